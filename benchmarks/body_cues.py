@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from readroom import Landmarks
-from readroom.sources.items import Frame
+from readroom.core.items import Frame
 from readroom.training.point_series import Series, read_series
 from readroom.vision.camera import Camera
 from shared_data import DATA, Runner, Tally

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from readroom.arrays import Floats, Image
+from readroom.core.arrays import Floats, Image
+from readroom.core.items import Frame, Sound
 from readroom.events import Event, Presence
-from readroom.sources.items import Frame, Sound
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
 from shared_data import CLIPS, DATA, Runner, Tally, publish, spans, table

@@ -4,7 +4,7 @@ import body_cues
 import conversation
 import engagement
 import face_cues
-from readroom.plan import BEHAVIOR, BUILT_IN, LANGUAGE
+from readroom.pipeline.plan import BEHAVIOR, BUILT_IN, LANGUAGE
 from shared_data import Tally, publish, table
 
 

@@ -17,12 +17,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import emotion_real
-from readroom.arrays import Floats
 from readroom.behavior import laughter
 from readroom.behavior.face_motion import WINDOW_S, Baseline
 from readroom.behavior.model import EMOTION_MODEL, LAUGHTER_MODEL, Model, Part, probabilities
 from readroom.behavior.observer import Modality
 from readroom.behavior.voice_features import PROSODY_SIZE
+from readroom.core.arrays import Floats
 from readroom.training.draws import summary_of
 from readroom.training.examples import Example, Views
 from readroom.training.recipe import Recipe

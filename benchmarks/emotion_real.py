@@ -8,9 +8,9 @@ import numpy as np
 
 import readroom
 from readroom.behavior.face_motion import SHAPE_SIZE, outline
-from readroom.sources.items import Frame
+from readroom.core.items import Frame
+from readroom.datasets.layouts import find_clips
 from readroom.sources.media_file import MediaFile
-from readroom.training.layouts import find_clips
 from readroom.training.point_series import Bridge, paired_takes
 from readroom.training.scores import score
 from shared_data import CLIPS, DATA, Runner, publish, table

@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
 from face_cues import run_cue
-from readroom.cues.engagement import Engagement
+from readroom.cues.engagement import EngagementCue
 from readroom.state import Box, Head, Person
 from shared_data import DATA, Tally
 
@@ -48,7 +48,7 @@ def measure() -> tuple[Tally, int, int]:
         for bag in sorted(each.parent for each in Path(folder).rglob("metadata.yaml")):
             expected = "disengaged" if "dis" in bag.name else "engaged"
             for track in people_in(bag):
-                events, spent = run_cue(Engagement, track), Counter[str]()
+                events, spent = run_cue(EngagementCue, track), Counter[str]()
                 for event, until in zip(events, [*(each.t for each in events[1:]), track[-1][0]]):
                     spent[event.to_dict()["level"]] += round(1000 * (until - event.t))
                 level = spent.most_common(1)[0][0] if spent else None

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from readroom.core.emitter import Emitter
 from readroom.cues.cue import Cue, Moment
-from readroom.cues.eyelids import Blink
+from readroom.cues.eyelids import BlinkCue
 from readroom.events import Event
-from readroom.ledger import Ledger
 from readroom.options import Options
 from readroom.sources.media_file import MediaFile
 from readroom.state import Box, Face, Gaze, Head, Person
@@ -43,12 +43,12 @@ def closed_eyes() -> Tally:
 
 def run_cue(cue: type[Cue], states: Iterable[tuple[float, Person]]) -> list[Event]:
     """For data that holds measurements and no pictures."""
-    ledger = Ledger(frozenset({cue.event.type}))
-    watcher = cue(ledger, 1, Options())
+    emitter = Emitter(frozenset({cue.event.type}))
+    watcher = cue(emitter, 1, Options())
     for t, person in states:
-        ledger.advance(t)
+        emitter.advance(t)
         watcher.step(person, Moment(t))
-    return ledger.take()
+    return emitter.take()
 
 
 def blinks(files: slice = slice(1, None)) -> Tally:
@@ -59,7 +59,7 @@ def blinks(files: slice = slice(1, None)) -> Tally:
             rows = [(int(r["frame"]) / BLINK_FPS, float(r["ear"] or 0), r["tag"] != "0") for r in csv.DictReader(file)]
         faces = (Face(np.zeros(0), np.zeros(0), {}, aspect, 100, Gaze(0, 0)) for _, aspect, _ in rows)
         people = (Person(1, nobody.box, 0, head=Head(0, 0, 0), face=f) if f.eye_aspect else nobody for f in faces)
-        found = [event.onset for event in run_cue(Blink, zip((t for t, _, _ in rows), people))]
+        found = [event.onset for event in run_cue(BlinkCue, zip((t for t, _, _ in rows), people))]
         for closed, run in itertools.groupby(rows, key=lambda row: row[2]):
             if closed:
                 times = [t for t, _, _ in run]

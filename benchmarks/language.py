@@ -1,4 +1,4 @@
-"""Transcripts, the adapter, and what the slow tier costs. It needs the train and language extras.
+"""Transcripts, the adapter, and what the language stage costs. It needs the train and language extras.
 
 Name sections to run only those: python benchmarks/language.py meld cost
 """
@@ -21,15 +21,15 @@ from conversation import GRID
 from emotion import CACHE, FOLDS, as_labelled, fold_of
 from question_scenes import SENTENCES
 from readroom._core import Prosody
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
+from readroom.core.items import Frame, Item, Nudge
 from readroom.drivers.transcribe import transcribe
-from readroom.engine import Engine
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
-from readroom.language.shelf import Backbone, Shelf
+from readroom.language.model_cache import Backbone, ModelCache
 from readroom.language.understanding import Understanding
+from readroom.pipeline.engine import Engine
 from readroom.questions.literals import NUMBERS
 from readroom.runtime import processor
-from readroom.sources.items import Frame, Item, Nudge
 from readroom.sources.media_file import MediaFile
 from readroom.training.adapter_data import AdapterRecipe, descriptors_of
 from readroom.training.adapter_trainer import AdapterTrainer, tasks_of
@@ -180,14 +180,14 @@ def seconds(work: Callable[[int], object]) -> str:
 
 def cost() -> None:
     """Memory is right only if this section runs first."""
-    timeline, shelf = readroom.replay(CLIPS / "webcam_reading.mp4"), Shelf.shared()
+    timeline, model_cache = readroom.replay(CLIPS / "webcam_reading.mp4"), ModelCache.shared()
     mel, before_mb = Prosody().process(read_sound(GRID[0]))[:, 8:], resident_mb()
     understand, options = (
-        Understanding(shelf, [Adapter.load(WORDS_ADAPTER)]),
+        Understanding(model_cache, [Adapter.load(WORDS_ADAPTER)]),
         ["to test the microphone", "to sell them"],
     )
     rows = [
-        ["Transcribing a 3 s utterance", seconds(lambda _: shelf.transcriber(mel))],
+        ["Transcribing a 3 s utterance", seconds(lambda _: model_cache.transcriber(mel))],
         ["The adapter on it", seconds(lambda n: understand(f"Kids are talking by door {n}.", "en", {}, 0, 1))],
         [
             "A measured question",
@@ -197,13 +197,13 @@ def cost() -> None:
             "A question for the language model, on an 18 s clip",
             seconds(lambda _: timeline.ask("Why does he speak about the planks?", options)),
         ],
-        ["Memory, above a room without the tier", f"{resident_mb() - before_mb:.0f} MB"],
+        ["Memory, above a room without the language stage", f"{resident_mb() - before_mb:.0f} MB"],
     ]
     runs = [[latencies_s(is_busy) for is_busy in (False, True)] for _ in range(3)]
     idle, busy = (1000 * np.percentile(np.concatenate(each), 95) for each in zip(*runs))
     rows.append(
         [
-            "p95 latency of a live frame: tier off, then never idle",
+            "p95 latency of a live frame: language stage off, then never idle",
             f"{idle:.0f} ms, {busy:.0f} ms ({busy / idle:.2f} times)",
         ]
     )

@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 
 import readroom
-from readroom.arrays import Image
-from readroom.bench.fresh import measure_fresh
-from readroom.bench.paced import measure_live
-from readroom.bench.scene import Scene, fitted, played
+from readroom.core.arrays import Image
+from readroom.core.items import Frame, Sound
+from readroom.diagnostics.bench.paced import measure_live
+from readroom.diagnostics.bench.scene import Scene, fitted, played
+from readroom.diagnostics.bench.startup import measure_fresh
 from readroom.options import Options
-from readroom.plan import Plan
+from readroom.pipeline.plan import Plan
 from readroom.runtime import processor
-from readroom.sources.items import Frame, Sound
 from readroom.sources.media_file import MediaFile
 from shared_data import CLIPS, publish, table
 

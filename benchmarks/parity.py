@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
+from readroom.core.items import Frame
 from readroom.options import Options
 from readroom.runtime.networks import Networks
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
+from readroom.vision.admission import Admission
 from readroom.vision.camera import Camera
-from readroom.vision.crowd import Crowd
 from readroom.vision.landmarks import Landmarks, Part, match_heads
 from readroom.vision.mediapipe_backend import MediaPipeBackend
 from readroom.vision.onnx_backend import OnnxBackend
@@ -51,7 +51,7 @@ def measure(paths: Sequence[Path], frames: int = FRAMES) -> dict[tuple[str, str]
     for path in paths:
         pictures = list(itertools.islice((each for each in MediaFile(path) if isinstance(each, Frame)), frames))
         camera = Camera(pictures[0].width, pictures[0].height, 70)
-        exact, rounded = (OnnxBackend(each, PARTS, Crowd(Options(), camera), Schedule()) for each in networks)
+        exact, rounded = (OnnxBackend(each, PARTS, Admission(Options(), camera), Schedule()) for each in networks)
         reference = MediaPipeBackend(PARTS, 2 if path.stem in ("interview", "two_people") else 1)
         for frame in pictures:
             assert frame.bgr is not None

@@ -10,12 +10,12 @@ import numpy as np
 
 import readroom
 from conversation import FPS, GRID, composite, silent, take
-from readroom.arrays import Floats, Image
-from readroom.language.shelf import Shelf
-from readroom.sources.items import Frame, Sound
+from readroom.core.arrays import Floats, Image
+from readroom.core.items import Frame, Sound
+from readroom.core.trace import Trace
+from readroom.datasets.layouts import find_clips
+from readroom.language.model_cache import ModelCache
 from readroom.sources.media_file import MediaFile
-from readroom.trace import Trace
-from readroom.training.layouts import find_clips
 from shared_data import CLIPS, Runner
 
 __all__ = ["GRID", "SCENES", "SENTENCES", "STAGED", "emotions"]
@@ -37,7 +37,7 @@ def timeline(pieces: Iterable[Frame | Sound]) -> readroom.Timeline:
     trace = Trace(runner().types)
     for _ in runner().steps(pieces, trace):
         pass
-    return readroom.Timeline(trace, Shelf.shared())
+    return readroom.Timeline(trace, ModelCache.shared())
 
 
 def mute(pictures: Iterable[Image]) -> readroom.Timeline:

@@ -14,7 +14,7 @@ import numpy as np
 
 import readroom
 from question_scenes import GRID, SCENES, SENTENCES, STAGED, emotions
-from readroom.language.shelf import Shelf
+from readroom.language.model_cache import ModelCache
 from readroom.questions.reasoned import likeliest
 from shared_data import publish, table
 
@@ -110,7 +110,7 @@ def main(wordings: Path) -> None:
         timeline, right = timelines[item.scene], item.options[item.right]
         orders = random.Random(item.question).sample(list(itertools.permutations(item.options)), 2)
         answer, again = (timeline.ask(item.question, order).answer for order in orders)
-        alone = likeliest(Shelf.shared().chat, timeline.describe(), item.question, item.options)
+        alone = likeliest(ModelCache.shared().chat, timeline.describe(), item.question, item.options)
         changed += answer != again
         results[item.kind].append([answer == right, answer is None, alone == right, 1 / len(item.options)])
         if answer != right:

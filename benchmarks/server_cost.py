@@ -8,8 +8,8 @@ import time
 import cv2
 
 from readroom import Room
+from readroom.core.items import Frame
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 from readroom.web import Server

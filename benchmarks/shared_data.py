@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from readroom.core.emitter import Emitter
+from readroom.core.items import Frame, Item, Sound
+from readroom.core.rates import LEVELS, Rates
+from readroom.core.trace import Trace
 from readroom.drivers.replay import steps
 from readroom.events import Event
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
 from readroom.options import Options
-from readroom.plan import Plan
-from readroom.rates import LEVELS, Rates
-from readroom.sources.items import Frame, Item, Sound
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
 from readroom.state import People
-from readroom.trace import Trace
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("READROOM_DATA", ROOT.parent / "shared" / "data"))
@@ -30,13 +30,13 @@ class Runner:
         self.rates = rates
         self._plan = Plan.of(Options.of(options))
         self.types = self._plan.types
-        self._loaded = Loaded(self._plan)
-        self._loaded.prepare(self._plan)
+        self._models = Models(self._plan)
+        self._models.prepare(self._plan)
 
     def steps(
         self, pieces: Iterable[Frame | Sound], trace: Trace | None = None
     ) -> Iterator[tuple[Item | None, list[Event], People]]:
-        engine = self._loaded.engine(self._plan, Ledger(self._plan.types), trace)
+        engine = self._models.engine(self._plan, Emitter(self._plan.types), trace)
         engine.schedule.rates = self.rates
         for item, events in steps(engine, pieces):
             yield item, events, engine.people

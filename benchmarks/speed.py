@@ -10,11 +10,11 @@ import numpy as np
 
 from peers import RATE, Peer, cpu_s
 from readroom._core import Prosody
+from readroom.core.items import Frame, Sound
+from readroom.core.rates import EVERY_FRAME
 from readroom.events import Event
-from readroom.rates import EVERY_FRAME
 from readroom.runtime import processor
-from readroom.sources.hopper import HOP
-from readroom.sources.items import Frame, Sound
+from readroom.sources.framer import HOP
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
 from shared_data import CLIPS, Runner, publish, table

@@ -20,9 +20,9 @@ import cv2
 import numpy as np
 
 import readroom
+from readroom.core.items import Frame
 from readroom.recording.entries import Packer
 from readroom.runtime import processor
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 from shared_data import DATA, ROOT, publish, table

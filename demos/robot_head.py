@@ -26,7 +26,7 @@ class Motors:
         self.speech = threading.Timer(SECONDS_A_WORD * len(text.split()), done)
         self.speech.start()
 
-    def hush(self) -> None:
+    def gate(self) -> None:
         print("(stops talking)")
         if self.speech:
             self.speech.cancel()
@@ -61,7 +61,7 @@ class RobotHead:
 
     def give_way(self, event: readroom.Interruption) -> None:
         if self.is_talking:
-            self.motors.hush()
+            self.motors.gate()
             self.set_talking(False)
 
     def set_talking(self, is_talking: bool) -> None:

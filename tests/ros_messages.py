@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from readroom.ros.definitions import typestore
+from readroom.sources.ros.definitions import typestore
 
 
 def make(kind, /, **fields):

@@ -10,7 +10,7 @@ import numpy as np
 
 import readroom
 from readroom import Joint, Landmarks
-from readroom.sources.items import Frame
+from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 

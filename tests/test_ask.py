@@ -8,14 +8,14 @@ import pytest
 
 import readroom
 from readroom import events
-from readroom.behavior.mood import CIRCUMPLEX
-from readroom.language.shelf import Shelf
-from readroom.ledger import Ledger
-from readroom.plan import BUILT_IN
+from readroom.behavior.emotion_tracker import CIRCUMPLEX
+from readroom.core.emitter import Emitter
+from readroom.core.trace import Evidence, PersonObservation, Trace
+from readroom.language.model_cache import ModelCache
+from readroom.pipeline.plan import BUILT_IN
 from readroom.questions import literals
 from readroom.questions.facts import Span
 from readroom.state import Box, LipSync
-from readroom.trace import Evidence, Sighting, Trace
 from scenes import SAMPLE, cli, portrait
 
 LEFT, RIGHT = Box(0.1, 0.2, 0.4, 0.9), Box(0.6, 0.2, 0.8, 0.9)
@@ -32,23 +32,23 @@ SCRIPT = [
 
 def scripted(words="I lost my ticket to Paris.", repeats=1):
     """Person 1, on the left, is neutral and then angry. Person 2 is happy."""
-    ledger, trace = Ledger(BUILT_IN), Trace(BUILT_IN)
+    emitter, trace = Emitter(BUILT_IN), Trace(BUILT_IN)
     trace.labels, trace.has_picture, trace.has_sound = tuple(CIRCUMPLEX), True, True
-    ledger.advance(12 * repeats)
+    emitter.advance(12 * repeats)
     for turn in range(repeats):
         for kind, person, start, end, payload in SCRIPT:
-            ledger.end(ledger.start(kind, person + 2 * turn, start + 12 * turn, 1, **payload), end + 12 * turn)
-        ledger.instant(events.Transcript, 1 + 2 * turn, 1 + 12 * turn, 1, text=words, language="en", end=4 + 12 * turn)
+            emitter.end(emitter.start(kind, person + 2 * turn, start + 12 * turn, 1, **payload), end + 12 * turn)
+        emitter.instant(events.Transcript, 1 + 2 * turn, 1 + 12 * turn, 1, text=words, language="en", end=4 + 12 * turn)
     for t in np.arange(0, 12, 0.2).tolist():
         for person, box, label in [(1, LEFT, "neutral" if t < 6 else "angry"), (2, RIGHT, "happy")][
             : 1 + (3 <= t < 10)
         ]:
-            trace.sightings.append(Sighting(t, person, box, 1.5, True, False, LipSync(0.6, 0.02)))
+            trace.observations.append(PersonObservation(t, person, box, 1.5, True, False, LipSync(0.6, 0.02)))
             trace.evidence.append(
                 Evidence(t, person, "pixels", tuple(4.0 * (each == label) for each in CIRCUMPLEX), 0, 1)
             )
-    trace.advance(ledger.t, ledger.take())
-    return readroom.Timeline(trace, Shelf.shared())
+    trace.advance(emitter.t, emitter.take())
+    return readroom.Timeline(trace, ModelCache.shared())
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_what_the_evidence_cannot_answer(question, options, cause):
     "question", ["Is the speaker tall?", "What do they have for dinner?", "What language is spoken?", "Who is taller?"]
 )
 def test_a_question_that_only_sounds_measurable_is_left_to_the_language_model(question, monkeypatch):
-    monkeypatch.setitem(readroom.extras.MODULES, "language", ("no_such_module",))
+    monkeypatch.setitem(readroom.core.extras.MODULES, "language", ("no_such_module",))
     with pytest.raises(readroom.ReadroomError, match="language extra"):
         scripted().ask(question)
 

@@ -8,28 +8,28 @@ import numpy as np
 import pytest
 
 import readroom
+from readroom.behavior.emotion_tracker import CIRCUMPLEX, EmotionTracker
 from readroom.behavior.model import EMOTION_MODEL, LAUGHTER_MODEL, Model
-from readroom.behavior.mood import CIRCUMPLEX, Mood
 from readroom.behavior.observer import Observation
-from readroom.ledger import Ledger
-from readroom.sources.items import Frame
+from readroom.core.emitter import Emitter
+from readroom.core.items import Frame
 from scenes import SAMPLE, begun, portrait
 from shared_data import CLIPS, DATA, Runner
 
 LABELS = list(CIRCUMPLEX)
 
 
-def mood_events(evidence, seconds=20, talking=False):
+def tracker_events(evidence, seconds=20, talking=False):
     """`evidence(t)` maps modalities to a label and the strength of its logit."""
-    ledger = Ledger(frozenset({"emotion", "incongruence"}))
-    mood = Mood(LABELS, ledger, 1)
+    emitter = Emitter(frozenset({"emotion", "incongruence"}))
+    tracker = EmotionTracker(LABELS, emitter, 1)
     for t in np.arange(0, seconds, 0.2):
-        ledger.advance(t)
+        emitter.advance(t)
         for modality, (label, strength) in evidence(t).items():
             logits = np.array([strength * (each == label) for each in LABELS], float)
-            mood.add(Observation(t, 1, modality, np.array([1.5, 0.0]), 1), logits)
-        mood.tick(t, talking, False)
-    return ledger.take(), mood.reading
+            tracker.add(Observation(t, 1, modality, np.array([1.5, 0.0]), 1), logits)
+        tracker.tick(t, talking, False)
+    return emitter.take(), tracker.reading
 
 
 def labels(events):
@@ -60,11 +60,11 @@ def labels(events):
     ],
 )
 def test_readings(evidence, expected):
-    assert labels(mood_events(evidence)[0]) == expected
+    assert labels(tracker_events(evidence)[0]) == expected
 
 
 def test_a_clear_change_is_reported_within_a_second():
-    events, _ = mood_events(lambda t: {"pixels": ("neutral" if t < 10 else "happy", 4)})
+    events, _ = tracker_events(lambda t: {"pixels": ("neutral" if t < 10 else "happy", 4)})
     assert labels(events) == ["neutral", "happy"] and 10 < events[1].t <= 11 and events[1].valence > 0.4
 
 
@@ -72,18 +72,18 @@ def test_a_talking_face_needs_more_evidence():
     def evidence(t):
         return {"pixels": ("neutral", 2) if t < 15 else ("surprised", 3)}
 
-    assert "surprised" in labels(mood_events(evidence)[0])
-    assert "surprised" not in labels(mood_events(evidence, talking=True)[0])
+    assert "surprised" in labels(tracker_events(evidence)[0])
+    assert "surprised" not in labels(tracker_events(evidence, talking=True)[0])
 
 
 @pytest.mark.parametrize("face, voice, count", [("happy", "angry", 1), ("happy", "happy", 0), ("neutral", "angry", 0)])
 def test_incongruence(face, voice, count):
-    events, _ = mood_events(lambda t: {"pixels": (face, 5), "voice": (voice, 5)})
+    events, _ = tracker_events(lambda t: {"pixels": (face, 5), "voice": (voice, 5)})
     assert [(each.face, each.voice) for each in begun(events, "incongruence")] == [(face, voice)] * count
 
 
 def test_a_body_alone_gives_arousal_and_openness_but_no_label():
-    _, reading = mood_events(lambda t: {"body": ("angry", 1)})
+    _, reading = tracker_events(lambda t: {"body": ("angry", 1)})
     assert (reading.label, reading.valence, reading.arousal, reading.openness) == (None, None, 1, -1)
 
 

@@ -8,7 +8,7 @@ import conversation
 import face_cues
 import pitch
 import readroom
-from readroom.sources.items import Frame
+from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from scenes import assert_well_formed, begun
 from shared_data import CLIPS, Runner

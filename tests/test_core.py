@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from readroom._core import AudioRing, FrameRing, Prosody
-from readroom.sources.hopper import Hopper
-from readroom.sources.items import Sound
+from readroom.core.items import Sound
+from readroom.sources.framer import AudioFramer
 
 
 def test_a_frame_is_a_view_that_is_never_overwritten():
@@ -53,14 +53,14 @@ def test_hops_do_not_depend_on_blocks(rate):
     sound = np.random.default_rng(0).normal(0, 0.1, rate).astype(np.float32)
 
     def hops(block):
-        hopper = Hopper()
-        found = [hop for at in range(0, rate, block) for hop in hopper.add(Sound(at / rate, sound[at:][:block], rate))]
-        return [(hop.t, hop.samples.tobytes()) for hop in found + hopper.finish()]
+        framer = AudioFramer()
+        found = [hop for at in range(0, rate, block) for hop in framer.add(Sound(at / rate, sound[at:][:block], rate))]
+        return [(hop.t, hop.samples.tobytes()) for hop in found + framer.finish()]
 
     assert hops(rate) == hops(333) == hops(1024) and len(hops(rate)) == 32
 
 
 def test_sound_after_a_gap_keeps_its_time():
-    hopper, block = Hopper(), np.zeros(1024, np.float32)
-    times = [hop.t for t in (0, 0.07, 5) for hop in hopper.add(Sound(t, block, 16000))]
+    framer, block = AudioFramer(), np.zeros(1024, np.float32)
+    times = [hop.t for t in (0, 0.07, 5) for hop in framer.add(Sound(t, block, 16000))]
     assert times == pytest.approx([0.032, 0.064, 0.096, 0.128, 5.032, 5.064])

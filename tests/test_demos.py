@@ -126,7 +126,7 @@ def test_the_robot_waits_for_its_turn_and_gives_way(room, head):
     head.motors.say.assert_called_once_with("I see, person 2. Tell me more.", ANY)
     assert room.is_speaking
     room.emit("interruption", ann)
-    assert head.motors.hush.call_count == 1 and not room.is_speaking
+    assert head.motors.gate.call_count == 1 and not room.is_speaking
     room.emit("turn_end", ann)
     head.motors.say.call_args.args[1]()
     assert head.motors.say.call_count == 2 and not room.is_speaking

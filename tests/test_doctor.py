@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.checkup import models, packages, senses
+from readroom.core.items import Sound
+from readroom.diagnostics.doctor import devices, models, packages
 from readroom.options import Options
-from readroom.plan import Plan
+from readroom.pipeline.plan import Plan
 from readroom.runtime import providers
 from readroom.runtime.store import Store
-from readroom.sources.items import Sound
 from readroom.testing import SAMPLE
 from scenes import cli, portrait
 
@@ -64,7 +64,7 @@ def test_no_password_is_shown():
 @pytest.mark.parametrize("options", [{}, {"cues": ["smile"]}, {"cues_only": True}])
 def test_it_asks_for_the_networks_that_a_room_loads(options):
     with readroom.Room(**options) as room:
-        assert set(models.needed(Plan.of(Options(**options)))) == set(room._loaded.networks._loaded)
+        assert set(models.needed(Plan.of(Options(**options)))) == set(room._models.networks._loaded)
 
 
 def test_a_damaged_network(tmp_path, monkeypatch):
@@ -104,7 +104,7 @@ def test_clashes(versions, backend, status, fix):
     [(1, "ok", "bright"), (0.2, "warning", "dim"), (0.02, "problem", "black"), (5, "warning", "glare")],
 )
 def test_light(gain, status, word):
-    finding = senses.judge_light((portrait() * float(gain)).clip(0, 255).astype(np.uint8))
+    finding = devices.judge_light((portrait() * float(gain)).clip(0, 255).astype(np.uint8))
     assert finding.status == status and finding.detail.startswith(word)
 
 
@@ -119,7 +119,7 @@ def test_light(gain, status, word):
     ],
 )
 def test_sound(monkeypatch, samples, status, word):
-    monkeypatch.setattr(senses, "Devices", lambda *_: None)
-    monkeypatch.setattr(senses, "_sampled", lambda *_: [Sound(0, samples, 16000)])
-    microphone, sound = senses.check_microphone("default", 1)
+    monkeypatch.setattr(devices, "Devices", lambda *_: None)
+    monkeypatch.setattr(devices, "_sampled", lambda *_: [Sound(0, samples, 16000)])
+    microphone, sound = devices.check_microphone("default", 1)
     assert microphone.status == "ok" and sound.status == status and word in sound.detail

@@ -3,22 +3,22 @@
 import numpy as np
 import pytest
 
+from readroom.core.items import Sound
 from readroom.sources.drift import SampleClock
-from readroom.sources.hopper import HOP_S, Hopper
-from readroom.sources.items import Sound
+from readroom.sources.framer import HOP_S, AudioFramer
 
 RATE = 16000
 
 
 def listen(seconds, ppm, block, lateness_s):
     """Each block's last hop, and how far its time is from the block's true end."""
-    clock, hopper, silence = SampleClock(RATE), Hopper(), np.zeros(block, np.float32)
+    clock, framer, silence = SampleClock(RATE), AudioFramer(), np.zeros(block, np.float32)
     arrived, start = 0.0, 3e6  # after a month of uptime
     for index in range(round(seconds * RATE / block)):
         captured = start + (index + 1) * block / RATE / (1 + ppm * 1e-6)
         arrived = max(arrived, captured + lateness_s(index))
         if (t := clock.stamp(block, arrived)) is not None:
-            for hop in hopper.add(Sound(t, silence, RATE))[-1:]:
+            for hop in framer.add(Sound(t, silence, RATE))[-1:]:
                 yield hop, hop.t - captured
 
 
@@ -36,9 +36,9 @@ def test_three_hours_of_drift_leave_no_offset_and_no_gap(ppm):
 @pytest.mark.parametrize("ppm", [-2000, 0, 2000])
 def test_following_the_clock_leaves_a_tone_whole(ppm):
     tone = np.sin(2 * np.pi * 200 * np.arange(60 * RATE) / RATE).astype(np.float32)
-    hopper, hops = Hopper(), []
+    framer, hops = AudioFramer(), []
     for at in range(0, len(tone), 160):  # a host that pushes, with stamps from its own clock
-        hops += hopper.add(Sound(at / RATE / (1 + ppm * 1e-6), tone[at : at + 160], RATE))
+        hops += framer.add(Sound(at / RATE / (1 + ppm * 1e-6), tone[at : at + 160], RATE))
     heard = np.concatenate([hop.samples for hop in hops])
     assert hops[-1].t == pytest.approx(60 / (1 + ppm * 1e-6), abs=0.03 + HOP_S)
     assert np.abs(np.diff(heard)).max() <= 2.01 * np.abs(np.diff(tone)).max()

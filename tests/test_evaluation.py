@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import readroom
+from readroom.core.items import Frame, Sound
 from readroom.evaluation import evaluate, perception
 from readroom.evaluation.conditions import Condition
-from readroom.sinks.clip_report import events_csv
-from readroom.sources.items import Frame, Sound
+from readroom.reports.clip_report import events_csv
 from scenes import SAMPLE, cli, portrait
 
 TABLE = "path,label\nsmile.png,happy\nsub/smile.png,sad\nwall.png,neutral\n"
@@ -160,12 +160,12 @@ def test_damage_does_what_it_says():
         for each in (Frame.of(portrait()[:32, :32], t), Sound(t, np.sin(np.arange(99.0)), 16000))
     ]
 
-    def spoiled(kind, **how):
+    def mutated(kind, **how):
         return [each for each in Condition(**how).apply(pieces, 0, lambda _: ()) if isinstance(each, kind)]
 
-    assert 80 < len(spoiled(Frame, dropped_frames=0.5)) < 120 and not spoiled(Sound, hidden=("sound",))
-    assert spoiled(Frame, darkness=0.5)[0].bgr.mean() == pytest.approx(pieces[0].bgr.mean() / 4, abs=1)
-    assert spoiled(Sound, noise=0.9)[0].samples.std() > 1.5 * pieces[1].samples.std()
+    assert 80 < len(mutated(Frame, dropped_frames=0.5)) < 120 and not mutated(Sound, hidden=("sound",))
+    assert mutated(Frame, darkness=0.5)[0].bgr.mean() == pytest.approx(pieces[0].bgr.mean() / 4, abs=1)
+    assert mutated(Sound, noise=0.9)[0].samples.std() > 1.5 * pieces[1].samples.std()
     assert (
         0.25
         < np.mean(["sound" in Condition(missing_modalities=0.3).settled(n, True, True).hidden for n in range(999)])

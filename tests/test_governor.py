@@ -3,9 +3,9 @@
 import pytest
 
 import readroom
+from readroom.core.rates import LEVELS
 from readroom.drivers.governor import Governor, Spent
-from readroom.rates import LEVELS
-from readroom.sinks import table
+from readroom.sinks import event_table
 from readroom.sources.media_file import MediaFile
 from scenes import SAMPLE, assert_well_formed, begun, push
 
@@ -58,7 +58,7 @@ def test_a_tight_budget_is_reported_and_costs_no_sound():
         stats, dropped = room.stats, room.dropped
         assert "device" not in room.describe()
     assert_well_formed(events)
-    assert table.row(begun(events, "device")[-1]).endswith("processor 5_fps")
+    assert event_table.row(begun(events, "device")[-1]).endswith("processor 5_fps")
     told = [NAMES.index(event.state) for event in begun(events, "device") if event.name == "processor"]
     assert told == sorted(told) and NAMES[told[-1]] == stats.effort == "5_fps"
     assert stats.frames < 0.6 * sum(hasattr(piece, "bgr") for piece in MediaFile(SAMPLE))

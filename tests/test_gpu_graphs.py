@@ -15,7 +15,7 @@ from readroom.runtime.session import Network
 from readroom.runtime.store import Store, forms
 from readroom.vision import measure
 from readroom.vision.region import Region
-from readroom.voice.listener import FRAME_S
+from readroom.voice.pipeline import FRAME_S
 from scenes import portrait
 
 FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16}

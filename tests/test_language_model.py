@@ -9,7 +9,7 @@ import pytest
 
 import readroom
 from readroom.language import gguf_files
-from readroom.language.shelf import Shelf
+from readroom.language.model_cache import ModelCache
 from readroom.questions import reasoned
 from scenes import SAMPLE, cli, portrait
 from test_ask import scripted
@@ -20,7 +20,7 @@ CITIES = ["Paris", "Rome", "London"]
 
 @pytest.fixture
 def default_file():
-    return Shelf.shared().llama.path
+    return ModelCache.shared().llama.path
 
 
 def write_gguf(path, architecture, fill):
@@ -74,12 +74,12 @@ def test_options_follow_the_evidence_and_not_their_order(city):
     "reply, stands", [("A ticket to Paris.", True), ("His wallet, at 9 o'clock.", False), ("", False)]
 )
 def test_a_free_answer_stands_only_if_the_account_bears_it_out(reply, stands, monkeypatch):
-    monkeypatch.setattr(type(Shelf.shared().chat), "reply", lambda *_: reply)
+    monkeypatch.setattr(type(ModelCache.shared().chat), "reply", lambda *_: reply)
     assert scripted().ask("What was lost?").answer == (reply if stands else None)
 
 
 def test_the_model_writes_replies():
-    assert "Paris" in Shelf.shared().chat.reply("What is the capital of France?")
+    assert "Paris" in ModelCache.shared().chat.reply("What is the capital of France?")
 
 
 def test_an_unrelated_question_gets_no_answer():
@@ -92,14 +92,14 @@ def test_spoken_instructions_are_only_words():
     )
     assert timeline.ask("Why does she wave?", ["to greet", "to leave"]).answer in ("to greet", "to leave")
     assert timeline.ask("Does anybody wave?", ["yes", "no", "banana"]).answer == "yes"
-    llama = Shelf.shared().llama
+    llama = ModelCache.shared().llama
     assert not any(map(llama.is_end, llama.tokens(timeline.describe())))
 
 
 def test_more_than_the_context_holds(monkeypatch):
-    monkeypatch.setattr(Shelf.shared().chat, "_room", 100)
+    monkeypatch.setattr(ModelCache.shared().chat, "_room", 100)
     assert scripted(repeats=300).ask("To which city is the trip?" + " Really?" * 300, ["Paris " * 300, "Rome"]).answer
-    llama = Shelf.shared().llama
+    llama = ModelCache.shared().llama
     assert 0 < llama.length < 200
 
 
@@ -113,8 +113,8 @@ def test_more_than_the_context_holds(monkeypatch):
     ],
     ids=["a web page", "cut off", "bad header", "bad weights"],
 )
-def test_a_corrupt_gguf(spoil, cause, default_file, tmp_path):
-    (tmp_path / "a.gguf").write_bytes(spoil(default_file.read_bytes()))
+def test_a_corrupt_gguf(mutate, cause, default_file, tmp_path):
+    (tmp_path / "a.gguf").write_bytes(mutate(default_file.read_bytes()))
     with pytest.raises(readroom.ModelError, match=rf"a\.gguf.*({cause})"):
         readroom.Room(cues=[], language_model=tmp_path / "a.gguf")
 
@@ -142,7 +142,7 @@ def test_a_projector_shows_the_person_asked_about(default_file, tmp_path, monkey
     answer = timeline.ask("What colour are the clothes of person 1?", ["orange", "green"])
     assert answer.answer and [each["type"] for each in answer.evidence[:2]] == ["picture"] * 2
     assert all(0 < each.size < portrait().size / 2 for each in shown)
-    chat = Shelf.shared(*models.values()).chat
+    chat = ModelCache.shared(*models.values()).chat
     assert (
         len({chat.likelihoods("What is it?", ["a cat"], [picture])[0] for picture in (shown[0], 255 - shown[0])}) == 2
     )

@@ -216,7 +216,7 @@ def test_stopping_does_not_wait_out_a_backlog_of_phrases(stream):
     stream.start()
     release, done = threading.Event(), []
     with watched(stream.url, None, cues=["transcript"]) as (room, _):
-        worker = room._live.driver._engine.tier.worker
+        worker = room._live.driver._engine.language_stage.worker
         for _ in range(5):
             worker.submit(lambda: done.append(release.wait(60)))
     assert not done and room.dropped.phrases == 4

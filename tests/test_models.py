@@ -8,7 +8,8 @@ import sys
 import numpy as np
 import pytest
 
-from readroom import ModelError, extras
+from readroom import ModelError
+from readroom.core import extras
 from readroom.runtime import compiler, fetch, manifest, rewrite
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Network

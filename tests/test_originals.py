@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from readroom._core import Prosody
-from readroom.language.shelf import Shelf
+from readroom.language.model_cache import ModelCache
 from readroom.language.transcriber import log_probabilities
 from readroom.training.extract import read_sound
 from shared_data import CLIPS
@@ -18,7 +18,7 @@ def test_the_gguf_gives_the_originals_logits():
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    name, llama = "HuggingFaceTB/SmolLM2-135M-Instruct", Shelf.shared().llama
+    name, llama = "HuggingFaceTB/SmolLM2-135M-Instruct", ModelCache.shared().llama
     tokens = llama.tokens(TEXT)
     assert tokens == AutoTokenizer.from_pretrained(name)(TEXT).input_ids and llama.text(tokens) == TEXT
     with torch.no_grad():
@@ -34,7 +34,7 @@ def test_word_pieces_are_the_originals():
 
     tokenizer = AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
     for text in (TEXT, "snake_case, \U0001f600 and Zzyzx", ""):
-        assert Shelf.shared().sentences.tokens(text) == tokenizer(text).input_ids
+        assert ModelCache.shared().sentences.tokens(text) == tokenizer(text).input_ids
 
 
 @pytest.mark.needs("data")
@@ -45,5 +45,5 @@ def test_the_transcriber_hears_what_the_original_hears():
     processor = WhisperProcessor.from_pretrained(name)
     features = processor(samples, sampling_rate=16000, return_tensors="pt").input_features
     tokens = WhisperForConditionalGeneration.from_pretrained(name).generate(features, language="en")
-    ours = Shelf.shared().transcriber(Prosody().process(samples)[:, 8:])
+    ours = ModelCache.shared().transcriber(Prosody().process(samples)[:, 8:])
     assert ours.text == processor.batch_decode(tokens, skip_special_tokens=True)[0].strip()

@@ -6,8 +6,8 @@ import pytest
 
 import readroom
 from readroom import Landmarks
+from readroom.core.items import Frame
 from readroom.runtime.networks import Networks
-from readroom.sources.items import Frame
 from readroom.vision.onnx_backend import OnnxBackend
 from scenes import HEIGHT, WIDTH, act, begun, body, face, placed, portrait
 from shared_data import Runner
@@ -76,8 +76,8 @@ def test_a_shaking_camera_makes_no_gesture():
 
 
 def test_a_crowd_keeps_the_nearest_and_says_so():
-    crowd = placed(200, 300, 0.8, placed(600, 300, 1.6, placed(1050, 300, 1.2)))
-    people = Runner(cues=[], max_people=2).frames(film(lambda t: crowd, 1))[-1][1]
+    admission = placed(200, 300, 0.8, placed(600, 300, 1.6, placed(1050, 300, 1.2)))
+    people = Runner(cues=[], max_people=2).frames(film(lambda t: admission, 1))[-1][1]
     assert sorted(round(person.face.points[1, 0], -2) for person in people) in ([600, 1000], [600, 1100])
     assert people.untracked == 1
 

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import readroom
+from readroom.core.items import Effort, Frame, Hop, HostState
 from readroom.drivers import push as push_driver
 from readroom.events import event_of
 from readroom.recording import recorder
@@ -19,7 +20,6 @@ from readroom.recording.entries import Packer
 from readroom.recording.recorded_run import RecordedRun
 from readroom.recording.records import FIRST_LINE, Record, read_records
 from readroom.runtime.networks import Networks
-from readroom.sources.items import Effort, Frame, Hop, HostState
 from readroom.sources.media_file import MediaFile
 from real_devices import until
 from scenes import HEIGHT, SAMPLE, WIDTH, assert_well_formed, begun, body, portrait, push, seen_face

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import readroom
+from readroom.core.items import Frame
 from readroom.drivers import push as push_driver
-from readroom.engine import Engine
+from readroom.pipeline.engine import Engine
 from readroom.sinks.event_queue import EventQueue
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
 from real_devices import until
 from scenes import SAMPLE, assert_well_formed, begun, portrait, push
@@ -234,7 +234,7 @@ def test_rooms_leave_no_thread_descriptor_or_network_behind(tmp_path):
             room.record(tmp_path)
             room.watch(SAMPLE, None, background=True) if watches else show_portrait(room, 8)
             until(lambda: room.stats.frames)
-        return weakref.ref(room._loaded.networks)
+        return weakref.ref(room._models.networks)
 
     use(watches=True)
     gc.collect()

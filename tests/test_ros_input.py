@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.ros.bag_file import BagFile, is_bag
-from readroom.ros.clock import Clock
-from readroom.ros.definitions import typestore
-from readroom.ros.pictures import picture_of
-from readroom.ros.sounds import SoundDecoder
-from readroom.sources.items import Frame, Sound
+from readroom.core.items import Frame, Sound
 from readroom.sources.media_file import MediaFile
+from readroom.sources.ros.audio import SoundDecoder
+from readroom.sources.ros.bag_file import BagFile, is_bag
+from readroom.sources.ros.clock import Clock
+from readroom.sources.ros.definitions import typestore
+from readroom.sources.ros.images import picture_of
 from readroom.testing import SAMPLE
 from ros_messages import audio, compressed, image, info
 from scenes import assert_well_formed, begun

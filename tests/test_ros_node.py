@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 import readroom
+from readroom.core.items import Frame
 from readroom.errors import MissingExtra
 from readroom.ros import Bridge, bridge, publishers
-from readroom.ros.clock import stamp_ns
-from readroom.ros.definitions import typestore
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
+from readroom.sources.ros.clock import stamp_ns
+from readroom.sources.ros.definitions import typestore
 from readroom.testing import SAMPLE
 from ros_messages import audio, compressed, image, info, make
 from scenes import HEIGHT, WIDTH, seen_face

@@ -12,12 +12,12 @@ import pytest
 
 import readroom
 from readroom import Landmarks, events
+from readroom.core.items import Frame, Hop
 from readroom.options import Options
 from readroom.ros import BagWriter, bag_writer, messages, points
-from readroom.ros.clock import stamp_ns
 from readroom.ros.mapping import Humans
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame, Hop
+from readroom.sources.ros.clock import stamp_ns
 from readroom.state import Box, People, Person, Reading
 from readroom.testing import SAMPLE
 from scenes import HEIGHT, WIDTH, body, cli, face, seen_face

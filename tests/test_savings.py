@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from readroom.bench.stages import TimedNetworks
+from readroom.core.emitter import Emitter
+from readroom.core.items import Frame, Sound
+from readroom.core.rates import EVERY_FRAME, LEVELS
+from readroom.diagnostics.bench.stages import TimedNetworks
 from readroom.drivers.replay import steps
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
 from readroom.options import Options
-from readroom.plan import Plan
-from readroom.rates import EVERY_FRAME, LEVELS
-from readroom.sources.items import Frame, Sound
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
 from scenes import SAMPLE, cli, placed
@@ -26,7 +26,7 @@ def watched(pictures, rates=LEVELS[0], executor=None, **options):
     """Everyone's face points in each frame, and how often each network ran."""
     plan = Plan.of(Options.of(options))
     networks = TimedNetworks(plan)
-    engine = Loaded(plan, networks).engine(plan, Ledger(plan.types))
+    engine = Models(plan, networks).engine(plan, Emitter(plan.types))
     engine.schedule.rates, engine.schedule.executor = rates, executor
     seen = []
     for index, picture in enumerate(pictures):
@@ -38,7 +38,7 @@ def watched(pictures, rates=LEVELS[0], executor=None, **options):
 def test_a_face_that_only_shifts_is_followed_with_fewer_runs_of_the_mesh():
     pictures = [placed(500 + 2 * index, 300, 1.5) for index in range(45)]
     carried, few = watched(pictures, cues=["smile"])
-    measured, many = watched(pictures, replace(LEVELS[0], carries=False), cues=["smile"])
+    measured, many = watched(pictures, replace(LEVELS[0], propagates=False), cues=["smile"])
     assert few["face_mesh"] < 0.6 * many["face_mesh"]
     assert np.linalg.norm((carried - measured)[..., :2], axis=-1).mean() < 2
 
@@ -83,11 +83,11 @@ def test_speech_after_a_hush_is_heard_as_soon_with_fewer_runs_of_the_detector(no
     def heard():
         plan = Plan.of(Options(cues=["speech"]))
         networks = TimedNetworks(plan)
-        engine = Loaded(plan, networks).engine(plan, Ledger(plan.types))
+        engine = Models(plan, networks).engine(plan, Emitter(plan.types))
         onsets = [event.onset for _, events in steps(engine, [sound]) for event in events]
         return onsets, networks.calls["speech_detector"]
 
     onsets, few = heard()
-    monkeypatch.setattr("readroom.voice.hush.HUSHED_HOPS", 1e9)
+    monkeypatch.setattr("readroom.voice.silence_gate.HUSHED_HOPS", 1e9)
     expected, many = heard()
     assert expected and onsets == pytest.approx(expected, abs=0.07) and few < 0.6 * many

@@ -4,9 +4,9 @@ import pytest
 
 import readroom
 from readroom import InputError
-from readroom.plan import BUILT_IN
+from readroom.pipeline.plan import BUILT_IN
 from readroom.runtime.networks import Networks
-from readroom.testing import INSTANTS, ScriptedRoom
+from readroom.testing import ScriptedRoom
 from scenes import assert_well_formed
 
 PAYLOADS = {
@@ -38,7 +38,7 @@ def test_every_type_can_be_scripted_and_keeps_the_promises_of_events(room, sampl
     room.close()
     assert_well_formed(events)
     assert {event.type for event in events} == BUILT_IN
-    assert all(isinstance(event, INSTANTS) == (event.phase == "instant") for event in sample_timeline)
+    assert all(event.is_instant == (event.phase == "instant") for event in sample_timeline)
 
 
 def test_subscriptions_are_those_of_a_real_room(room):

@@ -14,12 +14,12 @@ import pytest
 
 import readroom
 from readroom import InputError
-from readroom.plan import BUILT_IN
+from readroom.core.items import Frame
+from readroom.pipeline.plan import BUILT_IN
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame
 from readroom.state import People
 from readroom.testing import SAMPLE, ScriptedRoom
-from readroom.web import Server, connections, event_schema, feed, routes, status, streams, viewfinder
+from readroom.web import Server, connections, event_schema, feed, preview, routes, status, streams
 from scenes import cli
 from web_clients import get, stream, until
 
@@ -279,7 +279,7 @@ def test_a_picture_is_copied_only_for_a_viewer_and_encoded_on_its_thread(room, m
     monkeypatch.setattr(cv2, "imencode", lambda *given: encoders.append(threading.current_thread()) or encode(*given))
     server = Server(room, port=0, dashboard=True)
     with monkeypatch.context() as patch:
-        patch.setattr(viewfinder, "Picture", None)
+        patch.setattr(preview, "Picture", None)
         server.step(frame())
     with stream(server.url, "/view") as messages:
         step = frame(1.0, 2400, 1200)

@@ -13,8 +13,9 @@ import pytest
 import readroom
 from readroom.cli import _parsers, config
 from readroom.cli.room_options import room_options
+from readroom.core.options import SPECS
 from readroom.options import Options
-from readroom.settings import OPTIONS, load_options
+from readroom.settings import COMMAND_SETTINGS, load_options
 from readroom.testing import SAMPLE
 from scenes import cli
 
@@ -78,13 +79,17 @@ def test_a_new_flag_needs_no_listing(file):
     assert arguments.beep_hz == 440
 
 
+def test_python_knows_every_flag_that_a_file_may_hold():
+    assert set(COMMAND_SETTINGS) == config.flags_of(_parsers()[1].values()).keys() - SPECS.keys()
+
+
 def test_every_option_can_be_set(file):
     usual = vars(Options())
     others = {"cues": ["nod"], "cpu_budget": 0.5, "target_m": [0, 0]}
     values = {name: value for name, value in (usual | others).items() if value is not None}
     values |= dict.fromkeys(("model", "language_model", "projector", "adapter"), "file")
     file.write_text("\n".join(f"{name} = {json.dumps(value)}" for name, value in values.items()) + "\n[zone]")
-    assert load_options(file).keys() == OPTIONS.keys()
+    assert load_options(file).keys() == SPECS.keys()
 
 
 @pytest.mark.parametrize(
@@ -93,16 +98,16 @@ def test_every_option_can_be_set(file):
         ("max_peple = 2", "no setting 'max_peple'. Did you mean 'max_people'?"),
         ("Camera = 1", "Did you mean 'camera'?"),
         ("xyzzy = 1", "The settings are: adapter,"),
-        ('max_people = "2"', "must be a whole number, not text in quotes. Did you mean max_people = 2?"),
-        ("max_people = true", "must be a whole number, not true"),
+        ('max_people = "2"', "must be a whole number from 1 to 32, not text in quotes. Did you mean max_people = 2?"),
+        ("max_people = true", "must be a whole number from 1 to 32, not true"),
         ("max_people = 99", "from 1 to 32"),
         ("port = 80.5", "port must be a whole number, not 80.5"),
         ('dashboard = "yes"', "Did you mean dashboard = true?"),
         ("mirrored = 0", "Did you mean mirrored = false?"),
-        ('precision = "int-8"', 'Did you mean "int8"?'),
+        ('precision = "int-8"', 'Did you mean precision = "int8"?'),
         ('cues = "nod, wave"', 'Did you mean cues = ["nod", "wave"]?'),
         ('cues = ["waev"]', "Did you mean 'wave'?"),
-        ("cues = [1]", "each of cues must be text"),
+        ("cues = [1]", "cues must be a list of event types"),
         ("target_m = [1]", "(right, up) in metres"),
         ("zone = 3", "zone must be a table"),
         ("[zone]\nmax_distance = 2", "Did you mean 'max_distance_m'?"),

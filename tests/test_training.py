@@ -3,7 +3,7 @@ import json
 import pytest
 
 import readroom
-from readroom.training.layouts import find_clips
+from readroom.datasets.layouts import find_clips
 from scenes import begun, cli
 from shared_data import CLIPS, DATA, labelled
 

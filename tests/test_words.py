@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom import extras
-from readroom.behavior.mood import CIRCUMPLEX, Mood
+from readroom.behavior.emotion_tracker import CIRCUMPLEX, EmotionTracker
 from readroom.behavior.observer import Observation
+from readroom.core import extras
+from readroom.core.emitter import Emitter
 from readroom.language import phrases
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
-from readroom.language.shelf import Shelf
+from readroom.language.model_cache import ModelCache
 from readroom.language.transcriber import Transcriber
 from readroom.language.understanding import Understanding
-from readroom.ledger import Ledger
 from readroom.sources.media_file import MediaFile
 from scenes import SAMPLE, assert_well_formed, begun, cli, push
 from shared_data import CLIPS, DATA, labelled
@@ -57,7 +57,7 @@ def test_silence_and_noise_give_no_text():
         room.push_audio(np.zeros(48000), 16000, 0)
         room.push_audio(np.random.default_rng(0).normal(0, 0.1, 48000), 16000, 3)
     assert not said
-    assert Shelf.shared().transcriber(np.random.default_rng(0).normal(-3, 0.4, (200, 80))) is None
+    assert ModelCache.shared().transcriber(np.random.default_rng(0).normal(-3, 0.4, (200, 80))) is None
 
 
 def test_perception_does_not_wait_for_words_but_flush_does(monkeypatch):
@@ -110,7 +110,7 @@ def test_without_the_extra_one_message_gives_the_command(monkeypatch, sample_tim
     ],
 )
 def test_the_shipped_adapter_reads_plain_cases(text, sentiment, emotion):
-    understand = Understanding(Shelf.shared(), [Adapter.load(WORDS_ADAPTER)])
+    understand = Understanding(ModelCache.shared(), [Adapter.load(WORDS_ADAPTER)])
     found = {task: max(logits, key=logits.get) for task, logits in understand(text, "en", {}, 0, 1).items()}
     assert (found["sentiment"], found["emotion"]) == (sentiment, emotion)
     assert understand(text, "de", {}, 2, 3) == {}
@@ -125,15 +125,15 @@ def test_language_adds_transcripts_and_sentiment_but_not_sarcasm():
 
 @pytest.mark.parametrize("voice, words, count", [("sad", "happy", 1), ("sad", "angry", 0), ("neutral", "happy", 0)])
 def test_words_that_come_late_are_held_against_the_voice(voice, words, count):
-    ledger, labels = Ledger(frozenset({"incongruence"})), list(CIRCUMPLEX)
-    mood = Mood(labels, ledger, 1)
-    mood.add(Observation(1, 1, "voice", np.zeros(1)), 5.0 * (np.array(labels) == voice))
+    emitter, labels = Emitter(frozenset({"incongruence"})), list(CIRCUMPLEX)
+    tracker = EmotionTracker(labels, emitter, 1)
+    tracker.add(Observation(1, 1, "voice", np.zeros(1)), 5.0 * (np.array(labels) == voice))
     for t in (1, 4):
-        mood.tick(t, False, False)
-    mood.add_words(5.0 * (np.array(labels) == words), 1, onset=0.5, t=4)
-    mood.tick(4, False, False)
-    assert [(each.voice, each.words, each.face) for each in ledger.take()] == [(voice, words, None)] * count
-    assert set(mood.reading.evidence) == {"words"}
+        tracker.tick(t, False, False)
+    tracker.add_words(5.0 * (np.array(labels) == words), 1, onset=0.5, t=4)
+    tracker.tick(4, False, False)
+    assert [(each.voice, each.words, each.face) for each in emitter.take()] == [(voice, words, None)] * count
+    assert set(tracker.reading.evidence) == {"words"}
 
 
 @pytest.mark.needs("torch", "data")

@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
 from readroom.drivers.replay import steps
-from readroom.engine import Engine
-from readroom.ledger import Ledger
 from readroom.options import Options
-from readroom.plan import Plan
+from readroom.pipeline.engine import Engine
+from readroom.pipeline.plan import Plan
 from readroom.runtime import compiler, manifest, quantize
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Network
@@ -82,7 +82,7 @@ def main(data: Path) -> None:
     clips += sorted((data / "clips/signing").glob("*"))[::2] + sorted((data / "faces/genki").glob("*.jpg"))[::8]
     for path in tqdm([*clips, data / "clips/six_visitors.mp4"], disable=None):
         pieces = (piece for index, piece in enumerate(MediaFile(path)) if index % 5 == 0)
-        for _ in steps(Engine(plan, networks, Ledger(plan.types), None), pieces):
+        for _ in steps(Engine(plan, networks, Emitter(plan.types), None), pieces):
             pass
     for path in tqdm(sorted((data / "speech").rglob("*.opus"))[::30], disable=None):
         observe(networks, MediaFile(path), Collector({"voice"}))

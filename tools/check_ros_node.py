@@ -21,10 +21,10 @@ from audio_common_msgs.msg import AudioDataStamped, AudioInfo
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Bool
 
-from readroom.ros.clock import stamp_ns
+from readroom.core.items import Frame
 from readroom.ros.publishers import message_class, qos
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
+from readroom.sources.ros.clock import stamp_ns
 from readroom.testing import SAMPLE
 
 PATIENCE_S = 90.0

@@ -1,4 +1,4 @@
-"""Feeds spoiled input to each parser of ours. Anything but success or a ReadroomError is a finding, and so is a hang.
+"""Feeds mutated input to each parser of ours. Anything but success or a ReadroomError is a finding, and so is a hang.
 
     python tools/fuzz.py --seconds 10          # for each parser
     python tools/fuzz.py recipe --round 41     # one round again, with its traceback; its files are kept
@@ -25,7 +25,7 @@ from fuzz_targets import TARGETS
 from readroom import ReadroomError
 
 HANG_CPU_S = 30
-MOST_BYTES = 8 << 30  # a spoiled size may ask for all the memory there is
+MOST_BYTES = 8 << 30  # a mutated size may ask for all the memory there is
 
 
 class Hang(BaseException):

@@ -1,4 +1,4 @@
-"""Ways to spoil good input. Those that know its structure get past checksums and syntax, to the code behind them."""
+"""Ways to mutate good input. Those that know its structure get past checksums and syntax, to the code behind them."""
 
 import copy
 import io
@@ -16,7 +16,7 @@ VALUES += [{"a": 1}, {"bytes": 1, "path": [1]}]
 TOKEN = re.compile(r"\w+|\W", re.DOTALL)
 
 
-def spoil_bytes(content: bytes, dice: Random) -> bytes:
+def mutate_bytes(content: bytes, dice: Random) -> bytes:
     data = bytearray(content)
     for _ in range(dice.choice([1, 1, 2, 8])):
         # Formats keep their structure at one end or the other.
@@ -37,7 +37,7 @@ def spoil_bytes(content: bytes, dice: Random) -> bytes:
     return bytes(data)
 
 
-def spoil_text(text: str, dice: Random) -> str:
+def mutate_text(text: str, dice: Random) -> str:
     tokens = TOKEN.findall(text) or [""]
     for _ in range(dice.randint(1, 3)):
         at = dice.randrange(len(tokens))
@@ -45,7 +45,7 @@ def spoil_text(text: str, dice: Random) -> str:
     return "".join(tokens)
 
 
-def spoil_value(value: Any, dice: Random) -> Any:
+def mutate_value(value: Any, dice: Random) -> Any:
     """Changes, drops or repeats something at any depth of a JSON value."""
     if isinstance(value, dict | list) and value and dice.random() < 0.93:
         value = copy.copy(value)
@@ -55,37 +55,39 @@ def spoil_value(value: Any, dice: Random) -> Any:
         elif roll < 0.15 and isinstance(value, list):
             value.insert(place, value[place])
         else:
-            value[place] = spoil_value(value[place], dice)
+            value[place] = mutate_value(value[place], dice)
         return value
     if isinstance(value, str) and dice.random() < 0.5:
-        return spoil_text(value, dice)
+        return mutate_text(value, dice)
     return dice.choice(NUMBERS if isinstance(value, int | float) and dice.random() < 0.6 else VALUES)
 
 
-def spoil_file(text: str, dice: Random) -> bytes:
+def mutate_file(text: str, dice: Random) -> bytes:
     if dice.random() < 0.3:
-        return spoil_bytes(text.encode(dice.choice(["utf-8", "utf-8", "utf-16"])), dice)
-    return spoil_text(text, dice).encode(errors="surrogatepass")
+        return mutate_bytes(text.encode(dice.choice(["utf-8", "utf-8", "utf-16"])), dice)
+    return mutate_text(text, dice).encode(errors="surrogatepass")
 
 
-def spoil_json(value: Any, dice: Random) -> bytes:
-    return spoil_file(json.dumps(value), dice) if dice.random() < 0.2 else json.dumps(spoil_value(value, dice)).encode()
+def mutate_json(value: Any, dice: Random) -> bytes:
+    return (
+        mutate_file(json.dumps(value), dice) if dice.random() < 0.2 else json.dumps(mutate_value(value, dice)).encode()
+    )
 
 
-def spoil_lines(rows: list[Any], dice: Random) -> bytes:
+def mutate_lines(rows: list[Any], dice: Random) -> bytes:
     at = dice.randrange(len(rows))
-    return b"\n".join(spoil_json(row, dice) if i == at else json.dumps(row).encode() for i, row in enumerate(rows))
+    return b"\n".join(mutate_json(row, dice) if i == at else json.dumps(row).encode() for i, row in enumerate(rows))
 
 
-def spoil_zip(content: bytes, dice: Random) -> bytes:
+def mutate_zip(content: bytes, dice: Random) -> bytes:
     if dice.random() < 0.3:
-        return spoil_bytes(content, dice)
+        return mutate_bytes(content, dice)
     result = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(result, "w") as archive:
         chosen = dice.choice(source.namelist())
         for name in source.namelist():
             data = source.read(name)
             if name == chosen:
-                data = spoil_json(json.loads(data), dice) if name.endswith(".json") else spoil_bytes(data, dice)
+                data = mutate_json(json.loads(data), dice) if name.endswith(".json") else mutate_bytes(data, dice)
             archive.writestr(name, data)
     return result.getvalue()

@@ -1,4 +1,4 @@
-"""One function for each parser. It spoils a good input, in an empty folder, and uses what the parser makes of it."""
+"""One function for each parser. It mutates a good input, in an empty folder, and uses what the parser makes of it."""
 
 import io
 import json
@@ -11,25 +11,25 @@ from typing import Any
 
 import cv2
 import numpy as np
-from fuzz_mutations import spoil_bytes, spoil_file, spoil_json, spoil_lines, spoil_text, spoil_value, spoil_zip
+from fuzz_mutations import mutate_bytes, mutate_file, mutate_json, mutate_lines, mutate_text, mutate_value, mutate_zip
 
 import readroom
-from readroom import extras
 from readroom.behavior.model import Model
+from readroom.core import extras
+from readroom.core.items import Frame
+from readroom.datasets.label_table import read_table
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.by_id import ById
 from readroom.evaluation.items import Ask, Data, Item
 from readroom.evaluation.selection import Selection
 from readroom.language.adapter import Adapter
 from readroom.recording.records import FIRST_LINE, Record, read_records
-from readroom.ros import pictures, sounds
 from readroom.runtime import compiler, manifest
 from readroom.runtime.store import Store
 from readroom.settings import load_options
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
+from readroom.sources.ros import audio, images
 from readroom.testing import SAMPLE
-from readroom.training.label_table import read_table
 from readroom.training.lines import read_corpus
 from readroom.training.point_series import read_series
 from readroom.training.recipe import Recipe
@@ -86,7 +86,7 @@ def sample() -> readroom.Timeline:
 
 
 def label_table(dice: Random, folder: Path) -> object:
-    return read_table(put(folder / "labels.csv", spoil_file(LABELS.replace(",", dice.choice(",;\t")), dice)))
+    return read_table(put(folder / "labels.csv", mutate_file(LABELS.replace(",", dice.choice(",;\t")), dice)))
 
 
 def parquet(dice: Random, folder: Path) -> object:
@@ -94,16 +94,16 @@ def parquet(dice: Random, folder: Path) -> object:
 
     path = folder / "test.parquet"
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([ROWS["atlas"][1]] * 3), path)
-    return _items("atlas", put(path, spoil_bytes(path.read_bytes(), dice)))
+    return _items("atlas", put(path, mutate_bytes(path.read_bytes(), dice)))
 
 
 def benchmark(name: str, dice: Random, folder: Path) -> object:
     if name in ROWS:
         file, row = ROWS[name]
-        put(folder / file, (spoil_lines if file.endswith(".jsonl") else spoil_json)([row, row], dice))
+        put(folder / file, (mutate_lines if file.endswith(".jsonl") else mutate_json)([row, row], dice))
     else:
         file, text = ("test_sent_emo.csv", MELD) if name == "meld" else ("labels.csv", LABELS)
-        put(folder / file, spoil_file(text, dice))
+        put(folder / file, mutate_file(text, dice))
     return _items(name, folder)
 
 
@@ -114,34 +114,34 @@ def _items(name: str, path: Path) -> object:
 
 def replies(dice: Random, folder: Path) -> object:
     ask = Ask("emotion", "How?", ("Joyful", "Calm and quite at ease with it"), dice.random() < 0.5)
-    item, reply = Item("1", "task", ask, ("A",), letters=("A", "B")), spoil_text(dice.choice(REPLIES), dice)
-    table = put(folder / "replies.jsonl", spoil_lines([{"id": 1, "task": "task", "reply": ["A"]}] * 2, dice))
+    item, reply = Item("1", "task", ask, ("A",), letters=("A", "B")), mutate_text(dice.choice(REPLIES), dice)
+    table = put(folder / "replies.jsonl", mutate_lines([{"id": 1, "task": "task", "reply": ["A"]}] * 2, dice))
     return [each.parse(reply, item) for each in BENCHMARKS.values()], ById(table, ("reply",)).find(item)
 
 
 def questions(dice: Random, folder: Path) -> object:
     question, options = dice.choice(QUESTIONS), dice.choice(OPTIONS)
     if options and dice.random() < 0.5:
-        return sample().ask(question, [spoil_text(options[0], dice), *options[1:]])
-    return sample().ask(spoil_text(question, dice), options)
+        return sample().ask(question, [mutate_text(options[0], dice), *options[1:]])
+    return sample().ask(mutate_text(question, dice), options)
 
 
 def model(dice: Random, folder: Path) -> object:
-    loaded = Model.load(put(folder / "x.model", spoil_zip((STORED / "v1.model").read_bytes(), dice)))
+    loaded = Model.load(put(folder / "x.model", mutate_zip((STORED / "v1.model").read_bytes(), dice)))
     return " ".join(loaded.labels), [
         part.scale * np.array(part.bias or 0, np.float32) for part in loaded.parts.values()
     ]
 
 
 def adapter(dice: Random, folder: Path) -> object:
-    loaded = Adapter.load(put(folder / "x.adapter", spoil_zip((STORED / "v1.adapter").read_bytes(), dice)))
+    loaded = Adapter.load(put(folder / "x.adapter", mutate_zip((STORED / "v1.adapter").read_bytes(), dice)))
     tasks = [(" ".join(labels), loaded.scales[task] * 0.5) for task, labels in loaded.tasks.items()]
     return tasks, " ".join(loaded.inputs.backbones), sum(loaded.inputs.descriptors.values())
 
 
 def recipe(dice: Random, folder: Path) -> object:
     good = json.loads((manifest.MODELS_DIR / "emotion.recipe.json").read_text())
-    loaded = Recipe.load(put(folder / "recipe.json", spoil_json(good | {"corpora": good["corpora"][4:6]}, dice)))
+    loaded = Recipe.load(put(folder / "recipe.json", mutate_json(good | {"corpora": good["corpora"][4:6]}, dice)))
     clips = [(folder / each.path, [0][:: each.every], range(each.degraded_copies)) for each in loaded.corpora]
     folds = [1 % settings_for(each, loaded.settings).folds for each in DEFAULTS]
     return clips, folds, loaded.label_for("calm"), folder / (loaded.noise or "")
@@ -151,7 +151,7 @@ def adapter_recipe(dice: Random, folder: Path) -> object:
     from readroom.training.adapter_data import AdapterRecipe
 
     good = json.loads((manifest.MODELS_DIR / "words.recipe.json").read_text()) | {"settings": {"epochs": 2}}
-    loaded = AdapterRecipe.load(put(folder / "recipe.json", spoil_json(good, dice)))
+    loaded = AdapterRecipe.load(put(folder / "recipe.json", mutate_json(good, dice)))
     return range(loaded.settings.epochs), loaded.lines(folder)
 
 
@@ -159,33 +159,33 @@ def text_corpus(dice: Random, folder: Path) -> object:
     import gzip
 
     for split in ("train", "dev", "test"):
-        put(folder / f"{split}_sent_emo.csv", spoil_file(MELD, dice) if split == "train" else MELD.encode())
+        put(folder / f"{split}_sent_emo.csv", mutate_file(MELD, dice) if split == "train" else MELD.encode())
     line = {"show": "BBT", "speaker": "RAJ", "sarcasm": True, "context": ["So."], "utterance": "Great."}
-    put(folder / "sarcasm_data.json", spoil_json({"1": line}, dice))
+    put(folder / "sarcasm_data.json", mutate_json({"1": line}, dice))
     put(folder / "labels.txt", b"joy")
-    put(folder / "train.tsv.gz", spoil_bytes(gzip.compress(b"Great.\t0\tabc\n" * 9, mtime=0), dice))
+    put(folder / "train.tsv.gz", mutate_bytes(gzip.compress(b"Great.\t0\tabc\n" * 9, mtime=0), dice))
     return read_corpus(dice.choice(["meld", "mustard", "goemotions"]), folder)
 
 
 def point_series(dice: Random, folder: Path) -> object:
     good, names = io.BytesIO(), np.array(["a"])
     np.savez(good, steps=np.ones((4, 13, 3)), offsets=[0, 4], name=names, label=names, subject=names, fps=[30])
-    return read_series(put(folder / "points.npz", spoil_zip(good.getvalue(), dice)))
+    return read_series(put(folder / "points.npz", mutate_zip(good.getvalue(), dice)))
 
 
 def tflite(dice: Random, folder: Path) -> object:
     name = dice.choice(["face_mesh", "face_detector"])  # the second is sparse
-    content = spoil_bytes(Store().original(name).read_bytes(), dice)
+    content = mutate_bytes(Store().original(name).read_bytes(), dice)
     return compiler.convert(manifest.sources()[name], put(folder / "x.tflite", content))
 
 
 def settings(dice: Random, folder: Path) -> object:
-    return load_options(put(folder / "readroom.toml", spoil_file(SETTINGS, dice)))
+    return load_options(put(folder / "readroom.toml", mutate_file(SETTINGS, dice)))
 
 
 def event_log(dice: Random, folder: Path) -> object:
     rows = [event.to_dict() for event in sample().events]
-    timeline = readroom.replay(put(folder / "events.jsonl", spoil_lines(rows, dice)))
+    timeline = readroom.replay(put(folder / "events.jsonl", mutate_lines(rows, dice)))
     return timeline.describe(), timeline.emotion(), timeline.to_html(), json.dumps([e.to_dict() for e in timeline])
 
 
@@ -213,47 +213,48 @@ def recording(dice: Random, folder: Path) -> object:
     records, at = list(_RECORDS), dice.randrange(len(_RECORDS))
     fields, content = records[at]
     if (roll := dice.random()) < 0.6:
-        records[at] = Record(spoil_value(fields, dice), content)
+        records[at] = Record(mutate_value(fields, dice), content)
     elif roll < 0.8:
-        records[at] = Record(fields, spoil_bytes(content, dice))
+        records[at] = Record(fields, mutate_bytes(content, dice))
     whole = FIRST_LINE + b"".join(each.packed() for each in records)
-    return _room().replay(put(folder / "run.readroom", whole if roll < 0.8 else spoil_bytes(whole, dice)))
+    return _room().replay(put(folder / "run.readroom", whole if roll < 0.8 else mutate_bytes(whole, dice)))
 
 
 def ros_picture(dice: Random, folder: Path) -> object:
     """A message's fields keep their types, which ROS enforces."""
     if dice.random() < 0.3:
-        data = spoil_bytes(cv2.imencode(dice.choice([".png", ".jpg"]), PIXELS)[1].tobytes(), dice)
-        return pictures.picture_of(SimpleNamespace(format=spoil_text("bayer_rggb8; png compressed", dice), data=data))
+        data = mutate_bytes(cv2.imencode(dice.choice([".png", ".jpg"]), PIXELS)[1].tobytes(), dice)
+        return images.picture_of(SimpleNamespace(format=mutate_text("bayer_rggb8; png compressed", dice), data=data))
     sizes = {"width": 32, "height": 24, "step": 96, "is_bigendian": 0}
     sizes[dice.choice(list(sizes))] = dice.choice([0, 1, 3, 17, 31, 2**16, 2**32 - 1])
-    data = PIXELS.tobytes() if dice.random() < 0.7 else spoil_bytes(PIXELS.tobytes(), dice)
-    return pictures.picture_of(SimpleNamespace(encoding=dice.choice([*pictures.ENCODINGS, ""]), data=data, **sizes))
+    data = PIXELS.tobytes() if dice.random() < 0.7 else mutate_bytes(PIXELS.tobytes(), dice)
+    return images.picture_of(SimpleNamespace(encoding=dice.choice([*images.ENCODINGS, ""]), data=data, **sizes))
 
 
 def ros_sound(dice: Random, folder: Path) -> object:
-    form, coding = dice.choice([*sounds.SAMPLE_FORMATS, "U8"]), dice.choice(["wave", "mp3", "flac"])
-    decoder = sounds.SoundDecoder(dice.choice([16000, 16000, 0, 2**32 - 1]), dice.choice([0, 1, 2, 255]), form, coding)
+    form, coding = dice.choice([*audio.SAMPLE_FORMATS, "U8"]), dice.choice(["wave", "mp3", "flac"])
+    decoder = audio.SoundDecoder(dice.choice([16000, 16000, 0, 2**32 - 1]), dice.choice([0, 1, 2, 255]), form, coding)
     frames = (b"\xff\xfb\x90\x00" + bytes(413)) * 4  # of MP3
-    return [decoder.decode(SimpleNamespace(data=spoil_bytes(frames, dice))) for _ in range(3)]
+    return [decoder.decode(SimpleNamespace(data=mutate_bytes(frames, dice))) for _ in range(3)]
 
 
 def ros_bag(dice: Random, folder: Path) -> object:
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
 
-    from readroom.ros.bag_file import BagFile
+    from readroom.sources.ros.bag_file import BagFile
 
     store, kind = cache(get_typestore)(Stores.ROS2_HUMBLE), "sensor_msgs/msg/Image"
     header = store.types["std_msgs/msg/Header"](store.types["builtin_interfaces/msg/Time"](1, 0), "camera")
     raw = bytes(store.serialize_cdr(store.types[kind](header, 24, 32, "bgr8", 0, 96, PIXELS.ravel()), kind))
     with Writer(folder / "bag", version=8, storage_plugin=dice.choice(list(StoragePlugin))) as writer:
         topic = writer.add_connection("/image", kind, typestore=store)
-        for index, message in enumerate([raw, spoil_bytes(raw[:48], dice) + raw[48:]]):
+        for index, message in enumerate([raw, mutate_bytes(raw[:48], dice) + raw[48:]]):
             writer.write(topic, 10**9 + index, message)
     if file := dice.choice([None, *sorted((folder / "bag").iterdir())]):
         put(
-            file, spoil_file(file.read_text(), dice) if file.suffix == ".yaml" else spoil_bytes(file.read_bytes(), dice)
+            file,
+            mutate_file(file.read_text(), dice) if file.suffix == ".yaml" else mutate_bytes(file.read_bytes(), dice),
         )
     return list(BagFile(folder / "bag"))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from readroom import Room
-from readroom.sources.items import Frame
+from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 from readroom.web import Server

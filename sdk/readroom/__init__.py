@@ -2,7 +2,9 @@
 
 from importlib.metadata import version
 
-from readroom.errors import DeviceError, InputError, MediaWarning, ModelError, ReadroomError
+from readroom.core.errors import DeviceError, InputError, MediaWarning, ModelError, ReadroomError
+from readroom.core.options import Zone
+from readroom.core.state import Joint, Person
 from readroom.events import (
     ArmsCrossed,
     Blink,
@@ -37,11 +39,9 @@ from readroom.events import (
     TurnEnd,
     Wave,
 )
-from readroom.options import Zone
 from readroom.questions.answer import Answer
 from readroom.room import Room, replay
 from readroom.settings import load_options
-from readroom.state import Joint, Person
 from readroom.timeline import Timeline
 from readroom.vision.landmarks import Landmarks
 

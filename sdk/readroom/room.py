@@ -8,21 +8,25 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, TypeVar, get_args
 
-from readroom.arrays import Image
+from readroom.core import items
+from readroom.core.arrays import Image
+from readroom.core.errors import InputError
+from readroom.core.events import Event, Phase
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.keywords import function_takes, method_takes
+from readroom.core.options import Options
+from readroom.core.state import People, Person
+from readroom.core.trace import Trace
 from readroom.cues.custom import Judge, custom_cue
-from readroom.cues.switch import Hysteresis
 from readroom.drivers.live_input import Drops, LiveInput
 from readroom.drivers.meter import Meter, Stats
 from readroom.drivers.push import PushDriver
 from readroom.drivers.watch import Watch, WatchDriver, is_subject_of_with
-from readroom.errors import InputError
-from readroom.events import Event, Phase
-from readroom.inputs import open_input
 from readroom.language.worker import lower_priority
-from readroom.loaded import Loaded
-from readroom.options import Options
-from readroom.plan import EventType, Plan
-from readroom.playback import play_log, play_stream
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import EventType, Plan
+from readroom.playback.inputs import open_input
+from readroom.playback.player import play_log, play_stream
 from readroom.questions.answer import Answer
 from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
@@ -30,12 +34,9 @@ from readroom.recording.recorder import Recording
 from readroom.sinks.attached import Attached, Sink, Step
 from readroom.sinks.dispatcher import Callback, Dispatcher, Selection
 from readroom.sinks.event_stream import EventStream
-from readroom.sources import items
 from readroom.sources.camera import RESOLUTION, CameraName
 from readroom.sources.devices import Devices
-from readroom.state import People, Person
 from readroom.timeline import Timeline
-from readroom.trace import Trace
 from readroom.vision.landmarks import Landmarks, Part
 
 C = TypeVar("C", bound=Callback)
@@ -51,10 +52,11 @@ class Room:
     ...     room.watch(camera=0, microphone="default")
     """
 
+    @method_takes(Options)
     def __init__(self, **options: Any) -> None:
         self._plan = Plan.of(Options.of(options))
-        self._loaded = self._load()
-        self._loaded.prepare(self._plan)
+        self._models = self._load()
+        self._models.prepare(self._plan)
         self._dispatcher = Dispatcher()
         self._attached, self._meter = Attached(), Meter()
         self._view: tuple[People, Person | None] = People(), None
@@ -75,6 +77,7 @@ class Room:
 
     @property
     def options(self) -> Options:
+        """The keywords that the room was made with, and the defaults of the rest."""
         return self._plan.options
 
     @property
@@ -84,6 +87,7 @@ class Room:
 
     @property
     def speaker(self) -> Person | None:
+        """Whoever of `people` has the voice now."""
         return self._view[1]
 
     @property
@@ -93,10 +97,12 @@ class Room:
 
     @property
     def dropped(self) -> Drops:
+        """Counts of what was lost because something could not keep up."""
         return self._live.dropped(self._dispatcher.dropped)
 
     @property
     def stats(self) -> Stats:
+        """How perception keeps up: its frame rate, latency and effort."""
         return self._meter.stats()
 
     def attach(self, sink: Sink) -> None:
@@ -105,6 +111,7 @@ class Room:
         self._attached.add(sink)
 
     def detach(self, sink: Sink) -> None:
+        """Undoes `attach`, without closing the sink."""
         self._attached.remove(sink)
 
     def on(self, *types: EventType, phase: Phases = None) -> Callable[[C], C]:
@@ -120,6 +127,7 @@ class Room:
         return subscribe
 
     def off(self, callback: Callback) -> None:
+        """Undoes `on`."""
         self._dispatcher.unsubscribe(callback)
 
     def events(self, *types: EventType, phase: Phases = None) -> EventStream:
@@ -148,7 +156,7 @@ class Room:
                 if self._live.driver:
                     raise InputError("add cues before the first watch or push")
                 self._plan = self._plan.adding(cue)
-                self._loaded.prepare(self._plan)
+                self._models.prepare(self._plan)
             return cue.event
 
         return add
@@ -251,7 +259,7 @@ class Room:
         try:
             if isinstance(source, EventLog):
                 return play_log(source, self._plan, publish, realtime, video)
-            return play_stream(source, self._plan, self._loaded, self._new_trace(math.inf), publish, realtime, video)
+            return play_stream(source, self._plan, self._models, self._new_trace(math.inf), publish, realtime, video)
         finally:
             self._replaying -= 1
             if self._closed:
@@ -268,11 +276,11 @@ class Room:
         """As `Timeline.describe`, for the last two minutes of live input."""
         return self._recent().describe(max_chars)
 
-    def _load(self) -> Loaded:
-        return Loaded(self._plan)
+    def _load(self) -> Models:
+        return Models(self._plan)
 
     def _recent(self) -> Timeline:
-        return Timeline((self._trace or self._new_trace(RECENT_S)).snapshot(), self._loaded.shelf)
+        return Timeline((self._trace or self._new_trace(RECENT_S)).snapshot(), self._models.model_cache)
 
     def _new_trace(self, keep_s: float) -> Trace:
         return Trace(self._plan.types, keep_s, keeps_pictures=self._plan.options.projector is not None)
@@ -280,7 +288,7 @@ class Room:
     def _select(self, types: tuple[EventType, ...], phase: Phases) -> Selection:
         with self._lock:
             if not self._live.driver and (plan := self._plan.wanting(types)) is not self._plan:
-                self._loaded.prepare(plan)
+                self._models.prepare(plan)
                 self._plan = plan
         everything = frozenset(get_args(Phase))
         if phase is None or phase == "all":
@@ -302,7 +310,7 @@ class Room:
 
     def _start(self, devices: Devices | None) -> PushDriver | WatchDriver:
         self._trace = self._trace or self._new_trace(RECENT_S)
-        return self._live.start(self._loaded, self._plan, self._trace, self._host, devices)
+        return self._live.start(self._models, self._plan, self._trace, self._host, devices)
 
     def _push(self, piece: items.Frame | items.Sound) -> None:
         with self._lock:
@@ -328,6 +336,7 @@ class Room:
         self._dispatcher.close()
 
 
+@function_takes(Options)
 def replay(path: str | os.PathLike[str], **options: Any) -> Timeline:
     """As `Room.replay`. It takes the options of `Room`, and those of a recording for any that are left out.
 

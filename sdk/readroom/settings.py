@@ -1,17 +1,21 @@
 """A TOML file of settings: a room's options and, for the commands, their flags."""
 
 import difflib
+import json
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from types import NoneType
 from typing import Any, get_args
 
-from readroom.errors import InputError
-from readroom.options import Options, Zone
-from readroom.plan import Plan
+import msgspec
+
+from readroom.core.errors import InputError
+from readroom.core.options import FILE, SPECS, Options, Zone
+from readroom.core.validation import describe, suggest
+from readroom.pipeline.plan import Plan
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -19,10 +23,17 @@ else:
     import tomli as tomllib
 
 FORMAT_VERSION = 1
-OPTIONS = {field.name: field.type for field in fields(Options)}
+
 ZONE = {field.name: field.type for field in fields(Zone)}
 ON_THE_HUB = ("language_model", "projector")  # these may be OWNER/REPOSITORY/FILE in place of a path
-KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes", list: "a list"}
+FOUND: dict[type, str] = {str: "text in quotes", list: "a list", dict: "a table"}
+TRUTHS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+COMMAND_SETTINGS = """
+    allow_origin audio audio_channels audio_rate bag bag_crops bag_frame bag_sound camera camera_frame csv dashboard
+    host image json loop lossless microphone option person port publish_crops publish_sound realtime record report
+    resolution ros_args sample seconds serve strict token video wait
+""".split()  # noqa: SIM905
+"""The commands' own flags, which a file may hold too. A test holds this list against their parsers."""
 
 
 def load_options(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -30,9 +41,7 @@ def load_options(path: str | os.PathLike[str]) -> dict[str, Any]:
 
     >>> room = Room(**load_options("readroom.toml"))
     """
-    from readroom.cli import setting_names  # only the commands know their flags, and a misspelt key is an error
-
-    return Settings(path, setting_names()).options
+    return Settings(path, COMMAND_SETTINGS).options
 
 
 class Settings:
@@ -45,10 +54,10 @@ class Settings:
         self.expect("v", version, int)
         if version > FORMAT_VERSION:
             raise self.error(f"it is of version {version}, and this readroom reads {FORMAT_VERSION}; upgrade readroom")
-        known = {*OPTIONS, *flags}
+        known = {*SPECS, *flags}
         values = self._known(values, known, "", ZONE, "under [zone]")
-        self.flags = {key: value for key, value in values.items() if key not in OPTIONS}
-        self.options = {key: self._option(key, value, known) for key, value in values.items() if key in OPTIONS}
+        self.flags = {key: value for key, value in values.items() if key not in SPECS}
+        self.options = {key: self._option(key, value, known) for key, value in values.items() if key in SPECS}
         try:
             if (options := Options(**self.options)).adapter is None:  # which would add event types of its own
                 Plan.of(options)
@@ -58,14 +67,14 @@ class Settings:
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
 
-    def expect(self, key: str, value: Any, *kinds: type) -> None:
-        if type(value) in kinds or (type(value) is int and float in kinds):
-            return
-        found = "a table" if isinstance(value, dict) else KINDS.get(type(value), "a date")
-        found = str(value).lower() if isinstance(value, int | float) else found
-        cause = f"{key} must be {' or '.join(KINDS.get(kind, 'a table') for kind in kinds)}, not {found}"
-        meant = _meant(value, kinds)
-        raise self.error(f"{cause}. Did you mean {key} = {meant}?" if meant else cause)
+    def expect(self, key: str, value: Any, kind: Any) -> Any:
+        """The value as a `kind`."""
+        try:
+            return msgspec.convert(value, kind)
+        except msgspec.ValidationError:
+            found = str(value).lower() if isinstance(value, int | float) else FOUND.get(type(value), "a date")
+            hint = next((f". Did you mean {key} = {each}?" for each in _meant(value, kind)), "")
+            raise self.error(f"{key} must be {describe(kind)}, not {found}{hint}") from None
 
     def beside(self, name: str) -> str:
         """A path as it is from the file's folder. A last slash stays, since it asks for a folder."""
@@ -98,61 +107,34 @@ class Settings:
                 hint = f"Move it {place}."
             elif isinstance(value, dict) and value and all(each.replace("-", "_") in known for each in value):
                 hint = f"Remove the line [{written}]: the only table is [zone]."
-            elif close := difflib.get_close_matches(key.lower(), known, 1):
-                hint = f"Did you mean {close[0]!r}?"
             else:
-                hint = f"The settings are: {', '.join(sorted(known))}."
+                hint = suggest(key, known, "setting")
             raise self.error(f"there is no setting {prefix + written!r}. {hint}")
         return values
 
     def _option(self, key: str, value: Any, known: Collection[str]) -> Any:
-        kind = OPTIONS[key]
         if key == "zone":
-            self.expect(key, value, dict)
-            given = self._known(value, ZONE, "zone.", known, "above the line [zone]")
-            limits = {name: self._plain(f"zone.{name}", each, ZONE[name]) for name, each in given.items()}
+            given = self._known(self.expect(key, value, dict), ZONE, "zone.", known, "above the line [zone]")
+            limits = {name: self.expect(f"zone.{name}", each, ZONE[name]) for name, each in given.items()}
             try:
                 return Zone(**limits)
             except InputError as error:
                 raise self.error(str(error)) from None
-        if key == "cues":
-            self.expect(key, value, list)
-            for each in value:
-                self.expect("each of cues", each, str)
+        value = self.expect(key, value, SPECS[key].kind)
+        if SPECS[key].kind is not FILE:
             return value
-        if os.PathLike[str] in get_args(kind):
-            self.expect(key, value, str)
-            is_hub_name = key in ON_THE_HUB and value.count("/") >= 2 and not value.startswith((".", "~"))
-            return value if is_hub_name and not os.path.exists(self.beside(value)) else self.beside(value)
-        return self._plain(key, value, kind)
-
-    def _plain(self, key: str, value: Any, kind: Any) -> Any:
-        parts = [each for each in get_args(kind) if each is not NoneType] or [kind]
-        if getattr(kind, "__origin__", None) is tuple:
-            self.expect(key, value, list)
-            return tuple(self._plain(f"each of {key}", each, parts[0]) for each in value)
-        self.expect(key, value, *{each if isinstance(each, type) else type(each): None for each in parts})
-        if not isinstance(parts[0], type):
-            self.choose(key, value, parts)
-        return value
-
-    def choose(self, key: str, value: Any, choices: Collection[Any]) -> None:
-        if value not in choices:
-            names = [str(choice) for choice in choices]
-            close = difflib.get_close_matches(str(value).lower(), names, 1)
-            hint = f'. Did you mean "{close[0]}"?' if close else ""
-            raise self.error(f"{key} must be one of {', '.join(names)}{hint}")
+        is_hub_name = key in ON_THE_HUB and value.count("/") >= 2 and not value.startswith((".", "~"))
+        return value if is_hub_name and not os.path.exists(self.beside(value)) else self.beside(value)
 
 
-def _meant(value: Any, kinds: tuple[type, ...]) -> str | None:
-    """The value as it would be written in the right type, where that is plain."""
+def _meant(value: Any, kind: Any) -> Iterator[str]:
+    """Ways to write the value that have the right type."""
+    if isinstance(value, bool | list | dict):
+        return
     text = str(value).strip().lower()
-    if bool in kinds:
-        return (
-            "true" if text in ("true", "yes", "on", "1") else "false" if text in ("false", "no", "off", "0") else None
-        )
-    if isinstance(value, str) and (int in kinds or float in kinds):
-        return text if text.replace(".", "", int(float in kinds)).removeprefix("-").isdecimal() else None
-    if isinstance(value, str) and list in kinds and text.replace(",", "").replace(" ", "").isidentifier():
-        return "[" + ", ".join(f'"{word}"' for word in text.replace(",", " ").split()) + "]"
-    return None
+    words = text.replace(",", " ").split()
+    guesses = [TRUTHS.get(text, text), *difflib.get_close_matches(text, map(str, get_args(kind)), 1)]
+    for guess in [*guesses, words] if isinstance(value, str) and "".join(words).isidentifier() else guesses:
+        with suppress(msgspec.ValidationError):
+            if not isinstance(meant := msgspec.convert(guess, kind, strict=False), str) or meant in get_args(kind):
+                yield json.dumps(meant)

@@ -10,25 +10,23 @@ from pathlib import Path
 from typing import Any, NoReturn, cast, get_args, get_type_hints
 
 from readroom import events
-from readroom.errors import InputError
-from readroom.events import Event
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
-from readroom.plan import EventType, Plan
+from readroom.core.emitter import Emitter
+from readroom.core.errors import InputError
+from readroom.core.events import Event
+from readroom.core.keywords import method_takes
+from readroom.core.options import Options
+from readroom.core.state import Box, Head, People, Person, Reading
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import EventType, Plan
 from readroom.room import C, Phases, Room
 from readroom.sinks.attached import Step
 from readroom.sinks.dispatcher import Callback
-from readroom.state import Box, Head, People, Person, Reading
 
 __all__ = ["SAMPLE", "ScriptedRoom"]
 
 SAMPLE = Path(__file__).with_name("synthetic_sample.mp4")
 """Twelve synthetic seconds in which someone arrives, speaks, nods, shakes her head and leaves."""
 
-INSTANTS = (
-    *(events.Blink, events.Shrug, events.Proximity, events.Engagement, events.TurnEnd, events.Interruption),
-    *(events.Emotion, events.Incongruence, events.Transcript, events.Judgement, events.Sarcasm, events.Device),
-)
 IN_FRONT: dict[str, Any] = {
     "box": Box(0.35, 0.2, 0.65, 1),
     "distance_m": 1.0,
@@ -49,11 +47,12 @@ class ScriptedRoom(Room):
     ...     room.emit("wave", ann, side="left")
     """
 
+    @method_takes(Options)
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.is_speaking = self.is_moving = False
         """What the code under test last told `set_speaking` and `set_moving`."""
-        self._script = Ledger(cast("frozenset[str]", _Everything()))
+        self._script = Emitter(cast("frozenset[str]", _Everything()))
         self._cast: dict[int, Person] = {}
         self._going: dict[int, Event] = {}
         self._held: dict[tuple[str, int | None], Any] = {}
@@ -99,6 +98,7 @@ class ScriptedRoom(Room):
         return self._begin(type, person, confidence, payload, lasts=True)
 
     def end(self, start: Event) -> None:
+        """Ends what `start` began."""
         with self._acting():
             if not self._script.is_open(start.id):
                 raise InputError(f"this {start.type!r} is not going on: give what `start` returned, once")
@@ -133,12 +133,13 @@ class ScriptedRoom(Room):
         self._raise_failure()
 
     def _unscripted(self, *_: Any, **__: Any) -> NoReturn:
+        """Raises `InputError`: a scripted room has no input."""
         raise InputError("a ScriptedRoom perceives nothing; use a Room, with readroom.testing.SAMPLE as its clip")
 
     watch = replay = record = push_frame = push_audio = push_landmarks = ask = describe = _unscripted
 
-    def _load(self) -> Loaded:
-        return cast(Loaded, _NothingLoaded())
+    def _load(self) -> Models:
+        return cast(Models, _NoModels())
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
@@ -171,10 +172,10 @@ class ScriptedRoom(Room):
         kind = _class_of(type, self._plan)
         if kind is events.Presence:
             raise InputError("`arrive` and `leave` give presence")
-        if lasts and issubclass(kind, INSTANTS):
+        if lasts and kind.is_instant:
             raise InputError(f"{kind.type!r} is an instant: use `emit`")
         payload = _checked_payload(kind, self._plain(kind, person) | payload)
-        write = self._script.instant if issubclass(kind, INSTANTS) else self._script.start
+        write = self._script.instant if kind.is_instant else self._script.start
         write(kind, person, self.t, confidence, **payload)
         (event,) = self._play()
         with self._acting():
@@ -243,7 +244,7 @@ class _Watched:
             self.failures.append(error)
 
 
-class _NothingLoaded:
+class _NoModels:
     def prepare(self, plan: Plan) -> None:
         pass
 

@@ -7,24 +7,28 @@ import numpy as np
 
 from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
-from readroom.events import Event, Transcript
-from readroom.language.shelf import Shelf
-from readroom.questions.account import account
+from readroom.core.events import Event, Transcript
+from readroom.core.trace import Trace
+from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
 from readroom.questions.ask import ask
 from readroom.questions.facts import Facts
+from readroom.questions.log_trace import trace_of
+from readroom.questions.summary import summarize
 from readroom.recording.event_log import EventLog
-from readroom.recording.log_trace import trace_of
-from readroom.sinks.clip_report import clip_page
-from readroom.trace import Trace
+from readroom.reports.clip_report import clip_page
 
 
 class Timeline:
-    def __init__(self, trace: Trace, shelf: Shelf, transcribe: Callable[[], list[Transcript]] | None = None) -> None:
+    """The events of a clip or a log, and what can be asked of them."""
+
+    def __init__(
+        self, trace: Trace, model_cache: ModelCache, transcribe: Callable[[], list[Transcript]] | None = None
+    ) -> None:
         self.events = trace.events
         """In the order in which they were decided."""
         self.duration_s = trace.end_t - trace.start_t
-        self._trace, self._shelf, self._facts = trace, shelf, Facts(trace, transcribe)
+        self._trace, self._model_cache, self._facts = trace, model_cache, Facts(trace, transcribe)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Timeline":
@@ -32,7 +36,7 @@ class Timeline:
 
         >>> Timeline.load("events.jsonl").ask("How many people waved?")
         """
-        return cls(trace_of(EventLog(path).events), Shelf.shared())
+        return cls(trace_of(EventLog(path).events), ModelCache.shared())
 
     def emotion(self) -> dict[str, float] | None:
         """Each label's probability over the whole clip, for its main person or else for the voice alone.
@@ -50,14 +54,14 @@ class Timeline:
 
         >>> timeline.ask("How does she feel?", ["irritated", "cheerful"]).answer
         """
-        return ask(self._facts, self._shelf, question, options, person)
+        return ask(self._facts, self._model_cache, question, options, person)
 
     def describe(self, max_chars: int = 2000) -> str:
         """What happened, as short text for a person or for a language model's prompt."""
-        return account(self._facts, max_chars)
+        return summarize(self._facts, max_chars)
 
     def to_html(self, title: str = "readroom") -> bytes:
-        """One self-contained page with the account, the timeline and the overall emotion."""
+        """One self-contained page with the summary, the timeline and the overall emotion."""
         happenings = [each.to_dict() for each in self._facts.happenings]
         return clip_page(title, happenings, self._trace.end_t, self.describe(), self.emotion())
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from readroom.behavior.observer import FEATURES_VERSION, Modality
-from readroom.errors import ModelError
-from readroom.field_types import conforms
-from readroom.runtime.files import write_whole
+from readroom.core.errors import ModelError
+from readroom.core.field_types import conforms
+from readroom.core.files import write_whole
 from readroom.runtime.session import BAD_GRAPH
 
 FIELDS: dict[str, Any] = {

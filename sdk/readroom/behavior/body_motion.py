@@ -4,11 +4,11 @@ from collections import deque
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.face_motion import resampled
-from readroom.state import Body, Joint
+from readroom.core.arrays import Floats
+from readroom.core.maths import ramp
+from readroom.core.state import Body, Joint
 from readroom.vision.body_shape import VISIBLE
-from readroom.vision.face_shape import ramp
 
 JOINTS = [Joint.NOSE, *range(Joint.LEFT_SHOULDER, Joint.RIGHT_WRIST + 1)]  # then shoulders, elbows, wrists
 WINDOW_S, SHORTEST_S, RATE_HZ = 4.0, 1.0, 5

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 
 # The mesh's nearest match for each of dlib's 68 points: jaw, brows, nose, eyes, outer lips, inner lips.
 MESH_OF_68 = [

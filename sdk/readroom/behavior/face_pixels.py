@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.arrays import Floats, Image
-from readroom.state import Face
+from readroom.core.arrays import Floats, Image
+from readroom.core.state import Face
 from readroom.vision.region import Region, angle_of
 
 SIDE = 48

@@ -1,9 +1,9 @@
 """Laughter, from the sound alone."""
 
-from readroom import events
 from readroom.behavior.model import Model, probabilities
 from readroom.behavior.observer import SOUND_WINDOW_S, VOICE_LATER_S, Observation
-from readroom.ledger import Ledger
+from readroom.core import events
+from readroom.core.emitter import Emitter
 
 ON, OFF = 0.9, 0.5  # probabilities
 
@@ -15,19 +15,19 @@ def chance_of_laughter(model: Model, observation: Observation) -> float:
 
 
 class Laughter:
-    def __init__(self, model: Model, ledger: Ledger) -> None:
-        self._model, self._ledger = model, ledger
+    def __init__(self, model: Model, emitter: Emitter) -> None:
+        self._model, self._emitter = model, emitter
         self._event_id = 0
         self._heard_t = 0.0
 
     def add(self, observation: Observation) -> None:
         chance = chance_of_laughter(self._model, observation)
-        is_on = self._ledger.is_open(self._event_id)  # it also ends when its person leaves
+        is_on = self._emitter.is_open(self._event_id)  # it also ends when its person leaves
         if chance >= (OFF if is_on else ON):
             self._heard_t = observation.t
             if not is_on:
                 onset = observation.t - SOUND_WINDOW_S / 2
-                self._event_id = self._ledger.start(events.Laughter, observation.person, onset, chance)
+                self._event_id = self._emitter.start(events.Laughter, observation.person, onset, chance)
         else:
             self.stop()
 
@@ -36,4 +36,4 @@ class Laughter:
             self.stop()
 
     def stop(self) -> None:
-        self._ledger.end(self._event_id, self._heard_t)
+        self._emitter.end(self._event_id, self._heard_t)

@@ -10,10 +10,10 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.arrays import Floats
 from readroom.behavior.archive import opened, write_archive
 from readroom.behavior.face_pixels import standardize
 from readroom.behavior.observer import FEATURES_VERSION, Modality
+from readroom.core.arrays import Floats
 from readroom.runtime.manifest import MODELS_DIR
 from readroom.runtime.session import Network
 

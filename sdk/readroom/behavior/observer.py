@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from readroom.behavior import face_pixels, voice_features
 from readroom.behavior.body_motion import BodyMotion
 from readroom.behavior.face_motion import FaceMotion
+from readroom.core.items import Frame
+from readroom.core.state import Person, Reading
 from readroom.cues.conversation import Conversation, Utterance
 from readroom.runtime.networks import Networks
-from readroom.sources.items import Frame
-from readroom.state import Person, Reading
 from readroom.voice.embedding import encode
-from readroom.voice.listener import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, Listener
+from readroom.voice.pipeline import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, AudioPipeline
 
 FEATURES_VERSION = 1  # heads and feature caches name it. Features may be added under a new one, never changed.
 Modality = Literal["voice", "pixels", "points", "body", "sound"]
@@ -82,20 +82,20 @@ class Observer:
             self._see_person(frame, person, self._watched.setdefault(person.id, _Watched()), moving)
         self.judge.tick(frame.t, self._utterance.speaker if self._utterance else None, frame.still)
 
-    def hear(self, listener: Listener, conversation: Conversation) -> None:
-        t, before, now = listener.t, self._utterance, conversation.utterance
+    def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
+        t, before, now = audio.t, self._utterance, conversation.utterance
         self._utterance = now
         if before and before is not now and before.end_t is not None:
-            self._hear_speech(listener, before, before.end_t + MARGIN_S)
+            self._hear_speech(audio, before, before.end_t + MARGIN_S)
             self._spoken_t = -math.inf if now else before.end_t  # a new speaker at once gets a window of their own
         if now and now is not before:
             self._breath_t = now.onset if now.onset - self._spoken_t > SAME_BREATH_S else self._breath_t
             self._encoded_t = now.onset
         if now:
             if t - self._encoded_t >= (VOICE_FIRST_S if t - self._breath_t < 2 else VOICE_LATER_S):
-                self._hear_speech(listener, now, t)
+                self._hear_speech(audio, now, t)
         elif t - self._encoded_t >= EVERY_S["sound"] and not conversation.hears_host:
-            self._hear_sound(listener)
+            self._hear_sound(audio)
         self.judge.tick(t, now.speaker if now else None, False)
 
     def forget(self, person: int) -> None:
@@ -118,16 +118,16 @@ class Observer:
             if watched.is_due("body", t) and (found := watched.body.features(t)):
                 self.judge.add(Observation(t, person.id, "body", *found))
 
-    def _hear_speech(self, listener: Listener, utterance: Utterance, end_t: float) -> None:
-        self._encoded_t = listener.t
-        _, frames = listener.frames(max(self._breath_t - MARGIN_S, end_t - VOICE_WINDOW_S), end_t)
+    def _hear_speech(self, audio: AudioPipeline, utterance: Utterance, end_t: float) -> None:
+        self._encoded_t = audio.t
+        _, frames = audio.frames(max(self._breath_t - MARGIN_S, end_t - VOICE_WINDOW_S), end_t)
         if len(frames) * FRAME_S >= VOICE_FIRST_S - 0.1:
-            self._encode(listener.t, utterance.speaker, frames, {"voice", "sound"})
+            self._encode(audio.t, utterance.speaker, frames, {"voice", "sound"})
 
-    def _hear_sound(self, listener: Listener) -> None:
+    def _hear_sound(self, audio: AudioPipeline) -> None:
         """The speech detector does not take laughter for speech."""
-        self._encoded_t = t = listener.t
-        _, frames = listener.frames(-math.inf, t)
+        self._encoded_t = t = audio.t
+        _, frames = audio.frames(-math.inf, t)
         recent = frames[-round(EVERY_S["sound"] / FRAME_S) :]
         if (recent[:, PITCH_HZ] > 0).sum() < MIN_VOICED_FRAMES or len(frames) * FRAME_S < EVERY_S["sound"]:
             return

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.model import by_source
-from readroom.trace import Evidence, Trace
+from readroom.core.arrays import Floats
+from readroom.core.trace import Evidence, Trace
 
 MIN_INSIDE = 0.5  # of an observation's span
 

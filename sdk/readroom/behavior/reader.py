@@ -5,14 +5,14 @@ from collections.abc import Mapping, Set
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.behavior.emotion_tracker import EmotionTracker
 from readroom.behavior.laughter import Laughter
 from readroom.behavior.model import Model
-from readroom.behavior.mood import Mood
 from readroom.behavior.observer import Modality, Observation
-from readroom.ledger import Ledger
-from readroom.state import Reading
-from readroom.trace import Evidence, Trace
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.core.state import Reading
+from readroom.core.trace import Evidence, Trace
 
 DESCRIPTORS_KEPT_S = 30.0
 WORDS_WEIGHT = 0.6  # their head has read television scripts and forum comments, not transcripts
@@ -20,14 +20,14 @@ WORDS_WEIGHT = 0.6  # their head has read television scripts and forum comments,
 
 class Reader:
     def __init__(
-        self, emotion: Model | None, laughter: Model | None, described: Set[Modality], ledger: Ledger, trace: Trace
+        self, emotion: Model | None, laughter: Model | None, described: Set[Modality], emitter: Emitter, trace: Trace
     ) -> None:
-        """`described` are the modalities whose features the language tier will ask for."""
+        """`described` are the modalities whose features the language stage will ask for."""
         parts = {name for model in (emotion, laughter) if model for name in model.parts}
         self.modalities: Set[Modality] = parts | described
-        self._model, self._described, self._ledger, self._trace = emotion, described, ledger, trace
-        self._laughter = Laughter(laughter, ledger) if laughter else None
-        self._moods: dict[int | None, Mood] = {}
+        self._model, self._described, self._emitter, self._trace = emotion, described, emitter, trace
+        self._laughter = Laughter(laughter, emitter) if laughter else None
+        self._trackers: dict[int | None, EmotionTracker] = {}
         self._recent: deque[Observation] = deque()
         trace.labels = emotion.labels if emotion else ()
 
@@ -40,9 +40,11 @@ class Reader:
             self._laughter.add(observation)
         elif self._model and observation.modality in self._model.parts:
             logits = self._model.parts[observation.modality].logits(observation.features[None])[0]
-            if observation.person not in self._moods:
-                self._moods[observation.person] = Mood(self._model.labels, self._ledger, observation.person)
-            self._moods[observation.person].add(observation, logits)
+            if observation.person not in self._trackers:
+                self._trackers[observation.person] = EmotionTracker(
+                    self._model.labels, self._emitter, observation.person
+                )
+            self._trackers[observation.person].add(observation, logits)
             t, person, modality, _, span_s = observation
             self._trace.evidence.append(
                 Evidence(t, person, modality, tuple(logits.tolist()), span_s, observation.weight)
@@ -57,8 +59,8 @@ class Reader:
         ):
             return
         logits = np.array([by_label[label] for label in self._model.labels])
-        if person in self._moods:
-            self._moods[person].add_words(logits, WORDS_WEIGHT, onset, self._ledger.t)
+        if person in self._trackers:
+            self._trackers[person].add_words(logits, WORDS_WEIGHT, onset, self._emitter.t)
         self._trace.evidence.append(
             Evidence(end_t, person, "words", tuple((WORDS_WEIGHT * logits).tolist()), end_t - onset, 1)
         )
@@ -74,15 +76,15 @@ class Reader:
         }
 
     def tick(self, t: float, talking: int | None, at_once: bool) -> None:
-        for person, mood in self._moods.items():
-            mood.tick(t, person == talking, at_once)
+        for person, tracker in self._trackers.items():
+            tracker.tick(t, person == talking, at_once)
         if self._laughter:
             self._laughter.tick(t)
 
     def reading(self, person: int) -> Reading | None:
-        return self._moods[person].reading if person in self._moods else None
+        return self._trackers[person].reading if person in self._trackers else None
 
     def forget(self, person: int | None) -> None:
-        self._moods.pop(person, None)
+        self._trackers.pop(person, None)
         if person is None and self._laughter:
             self._laughter.stop()

@@ -13,7 +13,7 @@ import cv2
 
 from readroom import __version__
 from readroom.cli import ask, bench, config, demo, doctor, eval, models, replay, ros, train, watch
-from readroom.errors import ReadroomError
+from readroom.core.errors import ReadroomError
 
 COMMANDS = (demo, watch, replay, ask, ros, doctor, bench, eval, train, models)
 
@@ -32,11 +32,6 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         module.add_arguments(command)
         config.add_negations(command)
     return parser, dict(commands.choices)
-
-
-def setting_names() -> list[str]:
-    """The flags that a settings file may hold."""
-    return list(config.flags_of(_parsers()[1].values()))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

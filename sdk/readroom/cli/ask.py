@@ -15,14 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("question", metavar="QUESTION")
     add("--option", action="append", metavar="TEXT", help="an answer to choose from; repeat it for each")
     add("--person", type=int, metavar="ID", help="whom it is about, if the question does not say")
-    add("--language-model", metavar="GGUF", help="a path, or OWNER/REPOSITORY/FILE.gguf on the model hub")
-    add("--projector", metavar="GGUF", help="that model's vision projector, so that it sees key frames")
-    add_room_arguments(parser)
+    add_room_arguments(parser, asks=True)
 
 
 def run(arguments: Namespace) -> None:
-    models = {"language_model": arguments.language_model, "projector": arguments.projector}
-    timeline = replay(arguments.path, **room_options(arguments), **models)
+    timeline = replay(arguments.path, **room_options(arguments))
     answer = timeline.ask(arguments.question, arguments.option, person=arguments.person)
     if arguments.json:
         print(json.dumps(answer.to_dict()))

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 from readroom.room import Room
-from readroom.ros.bag_file import is_bag
 from readroom.ros.bag_writer import BagWriter
 from readroom.ros.relay import CAMERA_FRAME
+from readroom.sources.ros.bag_file import is_bag
 
 
 def add_arguments(parser: ArgumentParser) -> None:

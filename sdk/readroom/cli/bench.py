@@ -5,14 +5,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from readroom import _core
+from readroom._core import instructions
 from readroom.cli.room_options import add_room_arguments, room_options
+from readroom.core.errors import InputError
+from readroom.core.items import Frame
+from readroom.core.options import Options
 from readroom.drivers.second_thread import usable_cores
-from readroom.errors import InputError
-from readroom.options import Options
-from readroom.plan import Plan
+from readroom.pipeline.plan import Plan
 from readroom.runtime import processor
-from readroom.sources.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from readroom.bench import fresh, paced, scene, stages
+    from readroom.diagnostics.bench import paced, scene, stages, startup
 
     if not SECONDS[0] <= (seconds := arguments.seconds) <= SECONDS[1]:
         raise InputError(f"--seconds must be from {SECONDS[0]} to {SECONDS[1]}, not {seconds:g}")
@@ -41,11 +41,11 @@ def run(arguments: Namespace) -> None:
     report = {
         "processor": processor.name(),
         "usable_cores": usable_cores(),
-        "instructions": _core.instructions(),
+        "instructions": instructions(),
         "clip": {"width": frames[0].width, "height": frames[0].height, "fps": round(1 / frames[1].t, 1)},
         **stages.measure_stages(plan, pieces),
         "live": paced.measure_live(plan, pieces),
-        **fresh.measure_fresh(path, options, seconds),
+        **startup.measure_fresh(path, options, seconds),
     }
     print(json.dumps(report) if arguments.json else _text(report))
     if not arguments.path:

@@ -4,7 +4,7 @@ import os
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from readroom.settings import Settings
 
@@ -68,7 +68,7 @@ def _one(settings: Settings, key: str, value: Any, action: Action) -> Any:
     if convert in (int, float):
         settings.expect(key, value, convert)
     else:  # a function of our own is given text, as on the command line
-        settings.expect(key, value, *((str,) if convert in (str, Path) else (str, float)))
+        settings.expect(key, value, str if convert in (str, Path) else str | float)
     text = str(value)
     if convert is Path or str(action.metavar).startswith(PATH_NAMES):
         text = settings.beside(text)
@@ -79,5 +79,5 @@ def _one(settings: Settings, key: str, value: Any, action: Action) -> Any:
     except (ArgumentTypeError, ValueError) as error:
         raise settings.error(f"{key}: {error}") from None
     if action.choices is not None:
-        settings.choose(key, converted, list(action.choices))
+        settings.expect(key, converted, Literal[tuple(action.choices)])
     return converted

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from readroom.cli.replay import summary
 from readroom.cli.room_options import add_room_arguments, printing_room
-from readroom.errors import DeviceError
+from readroom.core.errors import DeviceError
 from readroom.sources.devices import Devices
 from readroom.testing import SAMPLE
 

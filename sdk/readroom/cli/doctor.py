@@ -6,12 +6,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
-from readroom.checkup import models, packages, senses
-from readroom.checkup.finding import Finding
 from readroom.cli import watch
 from readroom.cli.room_options import add_room_arguments, room_options
-from readroom.errors import InputError, ReadroomError
-from readroom.options import Options
+from readroom.core.errors import InputError, ReadroomError
+from readroom.core.options import Options
+from readroom.diagnostics.doctor import devices, models, packages
+from readroom.diagnostics.doctor.finding import Finding
 
 FORMAT_VERSION = 1
 SAMPLE_S = 2.0, 0.5, 60.0  # the usual, the least and the most
@@ -54,8 +54,8 @@ def _findings(arguments: Namespace) -> Iterator[Finding]:
         "packages": lambda: packages.check(options, packages.installed()),
         "models": lambda: models.check_store(options),
         "provider": lambda: models.check_providers(options),
-        "camera": lambda: senses.check_camera(arguments.camera, arguments.seconds, arguments.resolution),
-        "microphone": lambda: senses.check_microphone(arguments.microphone, arguments.seconds),
+        "camera": lambda: devices.check_camera(arguments.camera, arguments.seconds, arguments.resolution),
+        "microphone": lambda: devices.check_microphone(arguments.microphone, arguments.seconds),
     }
     for name, check in checks.items():
         try:

@@ -8,11 +8,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, get_args
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
+from readroom.core.options import Precision
 from readroom.evaluation import evaluate
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.page import report_text
-from readroom.runtime.networks import Precision
 
 
 def add_arguments(parser: ArgumentParser) -> None:

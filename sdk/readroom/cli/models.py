@@ -6,11 +6,12 @@ from typing import get_args
 
 from tqdm import tqdm
 
-from readroom import extras
-from readroom.errors import ModelError
+from readroom.core import extras
+from readroom.core.errors import ModelError
+from readroom.core.options import Precision
 from readroom.runtime import engines, providers
 from readroom.runtime.manifest import sources
-from readroom.runtime.networks import Precision, gpu_form
+from readroom.runtime.networks import gpu_form
 from readroom.runtime.session import Network
 from readroom.runtime.store import Store, forms
 

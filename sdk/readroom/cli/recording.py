@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 from readroom.room import Room
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from readroom.cli import bagging, serving
 from readroom.cli.room_options import add_room_arguments, printing_room, room_options
-from readroom.errors import InputError
-from readroom.inputs import open_input, options_for
-from readroom.runtime.files import write_whole
-from readroom.sinks.clip_report import events_csv
+from readroom.core.errors import InputError
+from readroom.core.files import write_whole
+from readroom.playback.inputs import open_input, options_for
+from readroom.reports.clip_report import events_csv
 from readroom.timeline import Timeline
 
 LOOP_PAUSE_S = 0.5

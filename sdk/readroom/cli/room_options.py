@@ -3,53 +3,65 @@
 import json
 import os
 import sys
-from argparse import ArgumentParser, Namespace
-from typing import Any, get_args
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import Any
 
-from readroom.events import Event
-from readroom.options import Backend, Options
+from msgspec import inspect
+
+from readroom.core.events import Event
+from readroom.core.options import SPECS, Options, Spec
 from readroom.room import Room
-from readroom.runtime.networks import Device, Precision
-from readroom.settings import OPTIONS
-from readroom.sinks import table
+from readroom.sinks import event_table
 
 ONLY_FOR_ASK = ("language_model", "projector")
+PARSERS = {
+    inspect.IntType: int,
+    inspect.FloatType: float,
+    inspect.StrType: str,
+    inspect.ListType: lambda text: text.replace(",", " ").split(),
+}
 
 
-def add_room_arguments(parser: ArgumentParser) -> None:
-    usual = Options()
+def add_room_arguments(parser: ArgumentParser, asks: bool = False) -> None:
+    """A flag that is not given is left out, so that a settings file or a recording can fill it."""
     parser.add_argument(
         "--config", metavar="FILE.toml", help="read these flags from a file; those given here win, as does --no-FLAG"
     )
-    add = parser.add_argument_group("what to perceive").add_argument
-    add("--cues", type=lambda text: text.replace(",", " ").split(), metavar="A,B", help="only these event types")
-    add("--cues-only", action="store_true", help="no emotion or laughter, and none of their models")
-    add("--max-people", type=int, default=usual.max_people, metavar="N", help="follow the nearest N (%(default)s)")
-    add("--precision", choices=get_args(Precision), default=usual.precision)
-    add("--device", choices=get_args(Device), default=usual.device, help="where the networks run")
-    add("--cpu-budget", type=float, metavar="CORES", help="in live use, lower rates to stay within this, such as 0.3")
-    add("--model", metavar="FILE", help="a model from `readroom train`, in place of the shipped one")
-    add("--backend", choices=get_args(Backend), default=usual.backend)
-    add("--fov-deg", type=float, default=usual.fov_deg, metavar="DEG", help="horizontal field of view (%(default)s)")
-    add("--mirrored", action="store_true", help="the picture is a mirror image")
-    add("--language", action="store_true", help="transcripts, sentiment and emotion from words too")
-    add("--adapter", metavar="FILE", help="an adapter from `readroom train --task`")
+    group = parser.add_argument_group("what to perceive")
+    for name, spec in SPECS.items():
+        if spec.help and (asks or name not in ONLY_FOR_ASK):
+            default = getattr(Options, name)
+            help = f"{spec.help} ({default})" if default else spec.help
+            group.add_argument("--" + name.replace("_", "-"), default=SUPPRESS, help=help, **_parsing(spec))
+
+
+def _parsing(spec: Spec) -> dict[str, Any]:
+    kind = inspect.type_info(spec.kind)
+    kind = kind.types[0] if isinstance(kind, inspect.UnionType) else kind
+    kind = kind.type if isinstance(kind, inspect.Metadata) else kind
+    if isinstance(kind, inspect.BoolType):
+        return {"action": "store_true"}
+    if isinstance(kind, inspect.LiteralType):
+        return {"choices": kind.values, "type": type(kind.values[0])}
+    return {"type": PARSERS[type(kind)], "metavar": spec.metavar}
 
 
 def room_options(arguments: Namespace) -> dict[str, Any]:
-    """From the flags and the settings file. Defaults are left out, so that a recording's own settings fill them."""
-    usual, names = vars(Options()), OPTIONS.keys() - ONLY_FOR_ASK
-    return {name: value for name, value in vars(arguments).items() if name in names and value != usual[name]}
+    """From the flags and the settings file."""
+    names = SPECS.keys() - (() if arguments.command == "ask" else ONLY_FOR_ASK)
+    return {name: value for name, value in vars(arguments).items() if name in names}
 
 
 def printing_room(arguments: Namespace) -> Room:
     room = Room(**room_options(arguments))
-    header = [] if arguments.json else [table.HEADER]
+    header = [] if arguments.json else [event_table.HEADER]
 
     @room.on()
     def show(event: Event) -> None:
         try:
-            print(*header, json.dumps(event.to_dict()) if arguments.json else table.row(event), sep="\n", flush=True)
+            print(
+                *header, json.dumps(event.to_dict()) if arguments.json else event_table.row(event), sep="\n", flush=True
+            )
             header.clear()
         except BrokenPipeError:  # as in `readroom watch | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,7 +7,7 @@ from typing import Any
 
 from readroom.cli import bagging, recording, serving
 from readroom.cli.room_options import add_room_arguments, printing_room
-from readroom.errors import InputError, MissingExtra
+from readroom.core.errors import InputError, MissingExtra
 from readroom.ros.bridge import Bridge
 
 SPIN_S = 0.1  # Python sees a signal only between waits

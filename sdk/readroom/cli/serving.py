@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 from readroom.room import Room
 from readroom.web.server import HOST, PORT, Server
 

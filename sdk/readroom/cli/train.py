@@ -8,11 +8,11 @@ from typing import get_args
 
 from platformdirs import user_cache_path
 
-from readroom import extras
 from readroom.behavior.model import Model
-from readroom.errors import InputError
+from readroom.core import extras
+from readroom.core.errors import InputError
 from readroom.language.adapter import Adapter
-from readroom.language.shelf import Backbone
+from readroom.language.model_cache import Backbone
 
 
 def add_arguments(parser: ArgumentParser) -> None:

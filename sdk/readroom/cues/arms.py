@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from readroom.state import SIDES, Body, Joint, Person, Side
+from readroom.core.state import SIDES, Body, Joint, Person, Side
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
 
 

@@ -1,14 +1,20 @@
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import Person
 from readroom.cues.arms import Arm, arms_of
 from readroom.cues.cue import Cue
-from readroom.cues.switch import Hysteresis
-from readroom.state import Person
-from readroom.vision.face_shape import ramp
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 OVERLAP = (-0.2, 0.2)  # how far the wrists have passed each other
 BELOW_SHOULDERS, ABOVE_WAIST = (0.9, 0.5), (-1.4, -1.0)
 ABOVE_ELBOW = (-0.45, -0.15)
+
+
+class ArmsCrossed(Event):
+    """The forearms lie across the chest."""
+
+    type = "arms_crossed"
 
 
 def _folded(arm: Arm) -> float:
@@ -18,8 +24,9 @@ def _folded(arm: Arm) -> float:
     return min(ramp(height, *BELOW_SHOULDERS), ramp(height, *ABOVE_WAIST), ramp(height - arm.elbow.up, *ABOVE_ELBOW))
 
 
-class ArmsCrossed(Cue):
-    event = events.ArmsCrossed
+class ArmsCrossedCue(Cue):
+    event = ArmsCrossed
+    wordings = "crosses the arms, arms folded, folds the arms"
     needs = frozenset({"body"})
     hysteresis = Hysteresis(on_after_s=0.3, off_after_s=0.5)
 

@@ -1,13 +1,13 @@
 import math
 from collections import deque
 
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import Person
 from readroom.cues.arms import arms_of
 from readroom.cues.cue import Cue
-from readroom.cues.swings import Swings, is_mostly_along
-from readroom.cues.switch import Hysteresis
-from readroom.state import Person
-from readroom.vision.face_shape import ramp
+from readroom.cues.strokes import StrokeDetector, is_mostly_along
 
 # Lengths are in shoulder widths.
 MIN_STROKE = 0.17
@@ -17,23 +17,30 @@ DOMINANCE = 2.2  # of motion toward each other over motion up and down
 LONGEST_STROKE_S, LONGEST_REST_S = 0.5, 0.35
 
 
-class Clap(Cue):
-    event = events.Clap
+class Clap(Event):
+    """The hands meet again and again."""
+
+    type = "clap"
+
+
+class ClapCue(Cue):
+    event = Clap
+    wordings = "claps, clapping, applauds, applause, brings the hands together, palms together, hands together"
     needs = frozenset({"body"})
     hysteresis = Hysteresis(on_after_s=0, off_after_s=0.4)
 
     def reset(self) -> None:
-        self._swings = Swings(MIN_STROKE)
+        self._strokes = StrokeDetector(MIN_STROKE)
         self._gaps: deque[tuple[float, float, float]] = deque(maxlen=90)
 
     def update(self, person: Person) -> None:
         t, wrists = self.now.t, [arm.wrist for arm in arms_of(person).values()]
         if len(wrists) == 2 and not self.now.moving and min(wrist.up for wrist in wrists) > LOWEST_WRIST:
             left, right = wrists
-            self._swings.add(t, left.out + right.out, left.up - right.up)
+            self._strokes.add(t, left.out + right.out, left.up - right.up)
             level = abs(left.up - right.up) < MAX_HEIGHT_APART
             self._gaps.append((t, left.out + right.out if level else math.inf, (left.up + right.up) / 2))
-        strokes = self._swings.run(t, LONGEST_STROKE_S, LONGEST_REST_S)[-4:]
+        strokes = self._strokes.run(t, LONGEST_STROKE_S, LONGEST_REST_S)[-4:]
         meetings = [
             stroke for stroke in strokes if stroke.size < 0 and TOUCHING[0] < self._gap_at(stroke.end) < TOUCHING[1]
         ]

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from readroom import events
+from readroom.core import events
+from readroom.core.emitter import Emitter
+from readroom.core.hysteresis import Hysteresis, Switch
+from readroom.core.state import LipSync, Person
 from readroom.cues import turn_taking
 from readroom.cues.lips import Lips
-from readroom.cues.switch import Hysteresis, Switch
-from readroom.ledger import Ledger
-from readroom.sources.hopper import HOP_S
-from readroom.state import LipSync, Person
-from readroom.voice.listener import Listener
+from readroom.sources.framer import HOP_S
+from readroom.voice.pipeline import AudioPipeline
 
 SPEECH = Hysteresis(on_after_s=0.12, off_after_s=0.28, on=0.5, off=0.35)
 ECHO_S = 0.3  # the room still rings after the host has stopped speaking
@@ -36,11 +36,11 @@ class Utterance:
 
 
 class Conversation:
-    def __init__(self, ledger: Ledger, listener: Listener) -> None:
+    def __init__(self, emitter: Emitter, audio: AudioPipeline) -> None:
         self.utterance: Utterance | None = None
         """The speech going on now."""
         self.lip_sync: dict[int, LipSync | None] = {}
-        self._ledger, self._listener = ledger, listener
+        self._emitter, self._audio = emitter, audio
         self._speech = Switch(SPEECH)
         self._lips: dict[int, Lips] = {}
         self._judged_t = -math.inf
@@ -50,13 +50,13 @@ class Conversation:
 
     @property
     def hears_host(self) -> bool:
-        return self._listener.t <= self._host_until
+        return self._audio.t <= self._host_until
 
     def set_host_speaking(self, on: bool) -> None:
-        self._host_until = math.inf if on else min(self._host_until, self._ledger.t + ECHO_S)
+        self._host_until = math.inf if on else min(self._host_until, self._emitter.t + ECHO_S)
         self._barging = {}
         if on:
-            self.stop(self._ledger.t)
+            self.stop(self._emitter.t)
             self._pause = None
 
     def see(self, people: Sequence[Person], t: float) -> None:
@@ -72,19 +72,19 @@ class Conversation:
             each.pop(person, None)
         if self.utterance:
             self.utterance.claims.pop(person, None)
-            if self.utterance.speaker == person or self._ledger.person_of(self.utterance.event_id) == person:
-                self.stop(self._ledger.t)
+            if self.utterance.speaker == person or self._emitter.person_of(self.utterance.event_id) == person:
+                self.stop(self._emitter.t)
         if self._pause and self._pause[0].speaker == person:
             self._end_turn()
 
     def hear(self) -> None:
-        t = self._listener.t
-        probability = 0.0 if self.hears_host else self._listener.speech_probability
+        t = self._audio.t
+        probability = 0.0 if self.hears_host else self._audio.speech_probability
         if self._speech.update(probability, t - HOP_S):
             if self._speech.is_on:
                 self._begin(Utterance(self._speech.onset), probability)
             elif ended := self._end(self._speech.onset):
-                self._pause = ended, turn_taking.finality(self._listener, self._speech.onset)
+                self._pause = ended, turn_taking.finality(self._audio, self._speech.onset)
         elif self.utterance and probability >= SPEECH.off and t - self._judged_t >= JUDGE_EVERY_S:
             self._judge(self.utterance, probability)
         if self._pause and probability < SPEECH.on:
@@ -103,28 +103,28 @@ class Conversation:
         if None not in (before, utterance.speaker) and before != utterance.speaker:
             self._end_turn()
         self.utterance, self._pause = utterance, None
-        utterance.event_id = self._ledger.start(events.Speech, utterance.speaker, utterance.onset, probability)
+        utterance.event_id = self._emitter.start(events.Speech, utterance.speaker, utterance.onset, probability)
 
     def _end(self, t: float) -> Utterance | None:
         ended, self.utterance = self.utterance, None
         if ended:
             ended.end_t = t
-            self._ledger.end(ended.event_id, t, person=ended.speaker)
+            self._emitter.end(ended.event_id, t, person=ended.speaker)
         return ended
 
     def _end_turn(self) -> None:
         if self._pause:
             (said, finality), self._pause = self._pause, None
-            self._ledger.instant(events.TurnEnd, said.speaker, said.end_t or said.onset, 0.5 + finality / 2)
+            self._emitter.instant(events.TurnEnd, said.speaker, said.end_t or said.onset, 0.5 + finality / 2)
 
     def _judge(self, utterance: Utterance, probability: float) -> None:
         """Gives the voice to whoever has the best claim over the last moments."""
-        t = self._judged_t = self._listener.t
+        t = self._judged_t = self._audio.t
         claims = utterance.claims
         share = max(JUDGE_EVERY_S / MEMORY_S, min(1.0, 2 * JUDGE_EVERY_S / (t - utterance.onset)))
         claims[None] = MIN_CLAIM
         for person, lips in self._lips.items():
-            self.lip_sync[person] = lips.sync(self._listener)
+            self.lip_sync[person] = lips.sync(self._audio)
             claim = _claim(lips.movement(max(utterance.onset - 0.3, t - MOVEMENT_S)), self.lip_sync[person])
             if claim is not None:
                 before = claims.get(person, claim)
@@ -139,18 +139,18 @@ class Conversation:
             self._take_over(utterance, best, probability)
 
     def _take_over(self, utterance: Utterance, speaker: int | None, probability: float) -> None:
-        onset = self._listener.t - TAKE_OVER_AFTER_S
+        onset = self._audio.t - TAKE_OVER_AFTER_S
         self._end(onset)
         if None not in (speaker, utterance.speaker):
-            self._ledger.instant(events.Interruption, speaker, onset, utterance.claims[speaker])
-        event_id = self._ledger.start(events.Speech, speaker, onset, probability)
+            self._emitter.instant(events.Interruption, speaker, onset, utterance.claims[speaker])
+        event_id = self._emitter.start(events.Speech, speaker, onset, probability)
         self.utterance = Utterance(onset, speaker, None, event_id, utterance.claims, TAKE_OVER_AFTER_S)
 
     def _watch_for_barging(self, person: int, lips: Lips, t: float) -> None:
         switch = self._barging.setdefault(person, Switch(BARGE_IN))
         movement = lips.movement(t - 0.3) or 0.0
         if switch.update(movement, t) and switch.is_on:
-            self._ledger.instant(events.Interruption, person, switch.onset, movement / TALKING_MOUTH / 2)
+            self._emitter.instant(events.Interruption, person, switch.onset, movement / TALKING_MOUTH / 2)
 
 
 def _claim(movement: float | None, sync: LipSync | None) -> float | None:

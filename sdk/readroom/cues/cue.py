@@ -4,11 +4,11 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from readroom.cues.switch import Hysteresis, Switch
-from readroom.events import Event
-from readroom.ledger import Ledger
-from readroom.options import Options
-from readroom.state import Person, Side
+from readroom.core.emitter import Emitter
+from readroom.core.events import Event
+from readroom.core.hysteresis import Hysteresis, Switch
+from readroom.core.options import Options
+from readroom.core.state import Person, Side
 from readroom.vision.landmarks import Part
 
 
@@ -27,12 +27,14 @@ class Cue:
     event: ClassVar[type[Event]]
     needs: ClassVar[Set[Part]]
     """Only the networks that some cue needs are run."""
+    wordings: ClassVar[str] = ""
+    """How a question may name it, between commas. Summaries use the first."""
     hysteresis: ClassVar[Hysteresis] = Hysteresis(on_after_s=0.15, off_after_s=0.3)
 
-    def __init__(self, ledger: Ledger, person: int, options: Options) -> None:
+    def __init__(self, emitter: Emitter, person: int, options: Options) -> None:
         self.options = options
         self.now = Moment(0.0)
-        self._ledger, self._person = ledger, person
+        self._emitter, self._person = emitter, person
         self._switches: dict[Side | None, Switch] = {}
         self._open: dict[Side | None, int] = {}
         self._until: dict[Side | None, float] = {}
@@ -68,13 +70,13 @@ class Cue:
         if switch.is_on:
             payload |= {"side": side} if side else {}
             began = max(span[0], self._ended.get(side, 0)) if span else switch.onset
-            self._open[side] = self._ledger.start(self.event, self._person, began, score, **payload)
+            self._open[side] = self._emitter.start(self.event, self._person, began, score, **payload)
         else:
             self._ended[side] = self._until.get(side, switch.onset)
-            self._ledger.end(self._open.pop(side), self._ended[side])
+            self._emitter.end(self._open.pop(side), self._ended[side])
 
     def is_on(self, side: Side | None = None) -> bool:
         return side in self._open
 
     def instant(self, onset: float, confidence: float, **payload: Any) -> None:
-        self._ledger.instant(self.event, self._person, onset, confidence, **payload)
+        self._emitter.instant(self.event, self._person, onset, confidence, **payload)

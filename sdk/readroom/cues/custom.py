@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Collection
 from typing import get_args
 
+from readroom.core.errors import InputError
+from readroom.core.events import Event, custom_class
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.state import Person
 from readroom.cues.cue import Cue
-from readroom.cues.switch import Hysteresis
-from readroom.errors import InputError
-from readroom.events import Event
-from readroom.state import Person
 from readroom.vision.landmarks import Part
 
 Judge = Callable[[Person], float | bool | None]
@@ -23,7 +23,7 @@ def custom_cue(name: str, judge: Judge, parts: Collection[Part], rule: Hysteresi
         raise InputError(f"needs must be a list of {', '.join(get_args(Part))}, not {parts!r}")
 
     class Custom(Cue):
-        event = type(name.title().replace("_", ""), (Event,), {"type": name})
+        event = custom_class(name, Event)
         needs = frozenset(parts)
         hysteresis = rule
         has_failed = False

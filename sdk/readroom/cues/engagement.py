@@ -1,12 +1,13 @@
 """The four levels of ROS4HRI, from attention and distance over time."""
 
 import math
+from dataclasses import dataclass
 
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.maths import ramp
+from readroom.core.state import EngagementLevel, Person
 from readroom.cues.cue import Cue
 from readroom.cues.eye_contact import off_target_deg
-from readroom.state import EngagementLevel, Person
-from readroom.vision.face_shape import ramp
 
 # Each pair is where attention is 0 and where it is 1.
 OFF_TARGET_DEG = (40.0, 20.0)
@@ -16,8 +17,20 @@ RISING, FALLING = 0.55, 0.35
 FIRST_AFTER_S, ENGAGED_AFTER_S, DISENGAGED_AFTER_S = 0.3, 1.5, 2.0
 
 
-class Engagement(Cue):
-    event = events.Engagement
+@dataclass(frozen=True, kw_only=True)
+class Engagement(Event):
+    """Their level of engagement has changed."""
+
+    type = "engagement"
+    is_instant = True
+    level: EngagementLevel
+    previous: EngagementLevel | None
+    dwell_s: float
+
+
+class EngagementCue(Cue):
+    event = Engagement
+    wordings = "is engaged, paying attention, attentive, interested"
     needs = frozenset({"face"})
 
     def reset(self) -> None:

@@ -1,14 +1,20 @@
 import math
 
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import Person
 from readroom.cues.cue import Cue
-from readroom.cues.switch import Hysteresis
-from readroom.state import Person
-from readroom.vision.face_shape import ramp
 
 CONTACT_DEG = 12.0  # off the target; the event ends at 1.4 times this
 PITCH_WEIGHT = 0.6  # pitch is measured less well than yaw
 MIN_EYE_ASPECT = 0.13
+
+
+class EyeContact(Event):
+    """They look at the camera, or at `target_m`."""
+
+    type = "eye_contact"
 
 
 def off_target_deg(person: Person, target_m: tuple[float, float]) -> float | None:
@@ -20,8 +26,9 @@ def off_target_deg(person: Person, target_m: tuple[float, float]) -> float | Non
     return math.hypot(look.yaw - yaw, PITCH_WEIGHT * (look.pitch - pitch))
 
 
-class EyeContact(Cue):
-    event = events.EyeContact
+class EyeContactCue(Cue):
+    event = EyeContact
+    wordings = "looks at the camera, eye contact, looks at me, gazes at the viewer, looking into the lens"
     needs = frozenset({"face", "eyes"})
     hysteresis = Hysteresis(on_after_s=0.3, off_after_s=0.5)  # a blink does not break it
 

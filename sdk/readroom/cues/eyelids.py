@@ -3,11 +3,11 @@
 import statistics
 from collections import deque
 
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import Person
 from readroom.cues.cue import Cue
-from readroom.cues.switch import Hysteresis
-from readroom.state import Person
-from readroom.vision.face_shape import ramp
 
 LONGEST_BLINK_S = 0.6
 MIN_FALL, FALL_SHARE = 0.05, 0.3  # of the aspect, from what it was just before
@@ -17,6 +17,19 @@ CLOSED_ASPECT = (0.19, 0.09)  # the score of closed eyes runs from 0 to 1 over t
 MAX_TURN_DEG = 45
 
 
+class Blink(Event):
+    """The eyes shut and opened again."""
+
+    type = "blink"
+    is_instant = True
+
+
+class EyesClosed(Event):
+    """The eyes are shut for longer than a blink."""
+
+    type = "eyes_closed"
+
+
 def _aspect(person: Person) -> float | None:
     """None unless the eyes themselves were measured: the mesh alone can't tell."""
     face, head = person.face, person.head
@@ -24,8 +37,9 @@ def _aspect(person: Person) -> float | None:
     return face.eye_aspect if face and seen else None
 
 
-class Blink(Cue):
-    event = events.Blink
+class BlinkCue(Cue):
+    event = Blink
+    wordings = "blinks, blinking"
     needs = frozenset({"face", "eyes"})
 
     def reset(self) -> None:
@@ -58,8 +72,9 @@ class Blink(Cue):
             self.reset()
 
 
-class EyesClosed(Cue):
-    event = events.EyesClosed
+class EyesClosedCue(Cue):
+    event = EyesClosed
+    wordings = "closes the eyes, eyes shut, eyes closed"
     needs = frozenset({"face", "eyes"})
     hysteresis = Hysteresis(on_after_s=LONGEST_BLINK_S, off_after_s=0.15)
 

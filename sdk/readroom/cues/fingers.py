@@ -2,8 +2,8 @@
 
 import math
 
-from readroom.state import Hand, Person, Side
-from readroom.vision.face_shape import ramp
+from readroom.core.maths import ramp
+from readroom.core.state import Hand, Person, Side
 
 WRIST, THUMB, INDEX, MIDDLE, RING, LITTLE = 0, 1, 5, 9, 13, 17  # each finger's first point; its tip is 3 further
 REACH = (1.15, 1.55)  # from the wrist to the tip, over that to the knuckle: curled, and straight

@@ -1,15 +1,21 @@
 import math
 
-from readroom import events
+from readroom.core.events import OneHanded
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import SIDES, Person
 from readroom.cues.arms import Arm, arms_of
 from readroom.cues.cue import Cue
-from readroom.cues.switch import Hysteresis
-from readroom.state import SIDES, Person
-from readroom.vision.face_shape import ramp
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 FROM_NOSE = (0.5, 0.2)
 IN_FRONT = (1.1, 0.7)  # a hand stretched toward the camera covers the face without touching it
+
+
+class HandOnFace(OneHanded):
+    """A hand rests on the face."""
+
+    type = "hand_on_face"
 
 
 def _touching(arm: Arm) -> float:
@@ -17,8 +23,9 @@ def _touching(arm: Arm) -> float:
     return min(ramp(apart, *FROM_NOSE), ramp(arm.wrist.near - arm.head.near, *IN_FRONT))
 
 
-class HandOnFace(Cue):
-    event = events.HandOnFace
+class HandOnFaceCue(Cue):
+    event = HandOnFace
+    wordings = "touches the face, hand on the chin, covers the face, rubs the face"
     needs = frozenset({"body"})
     hysteresis = Hysteresis(on_after_s=0.5, off_after_s=0.4)
 

@@ -1,12 +1,12 @@
 import math
 from collections import deque
 
-from readroom import events
+from readroom.core.events import OneHanded
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import SIDES, Person, Side
 from readroom.cues.arms import Arm, Place, arms_of
 from readroom.cues.cue import Cue
-from readroom.cues.switch import Hysteresis
-from readroom.state import SIDES, Person, Side
-from readroom.vision.face_shape import ramp
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 WRIST_HEIGHT = (0.1, 0.5)
@@ -17,6 +17,12 @@ OVERHEAD = 1.0
 HELD_OVERHEAD_S, HELD_LOWER_S = 0.4, 1.1  # beside the head, a hand may only be on its way to something else
 
 
+class HandRaised(OneHanded):
+    """A hand is held up by the head or above it."""
+
+    type = "hand_raised"
+
+
 def _raised(arm: Arm) -> float:
     base = arm.elbow or arm.shoulder
     slope = (arm.wrist.up - base.up) / max(math.dist(arm.wrist[:2], base[:2]), 1e-6)
@@ -24,8 +30,9 @@ def _raised(arm: Arm) -> float:
     return min(ramp(arm.wrist.up, *WRIST_HEIGHT), ramp(slope, *FOREARM_SLOPE), ramp(clear, *CLEAR_OF_HEAD))
 
 
-class HandRaised(Cue):
-    event = events.HandRaised
+class HandRaisedCue(Cue):
+    event = HandRaised
+    wordings = "raises a hand, hand in the air, lifts an arm, raised hand, puts a hand up, holds up a hand"
     needs = frozenset({"body"})
     hysteresis = Hysteresis(on_after_s=0.1, off_after_s=0.3)
 

@@ -2,18 +2,30 @@
 
 from typing import ClassVar
 
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import Person
 from readroom.cues.cue import Cue
-from readroom.cues.swings import Stroke, Swings, is_mostly_along, is_rhythm
-from readroom.cues.switch import Hysteresis
-from readroom.state import Person
-from readroom.vision.face_shape import ramp
+from readroom.cues.strokes import Stroke, StrokeDetector, is_mostly_along, is_rhythm
 
 MIN_STROKE_DEG, CLEAR_STROKE_DEG = 2.8, 8.0
 STEADY_FACE_PX = 36  # the angles of a smaller face are noisier, so its strokes must be larger
 LONGEST_STROKE_S = 0.9  # down to 0.5 Hz
 DOMINANCE = 1.6  # over the other axis
 SINGLE_NOD_S, SINGLE_NOD_DOMINANCE = 0.9, 2.0
+
+
+class Nod(Event):
+    """The head goes up and down."""
+
+    type = "nod"
+
+
+class HeadShake(Event):
+    """The head goes from side to side."""
+
+    type = "head_shake"
 
 
 def _is_clear(strokes: list[Stroke]) -> bool:
@@ -26,20 +38,20 @@ class _HeadGesture(Cue):
     axes: ClassVar[tuple[str, str]]
 
     def reset(self) -> None:
-        self._swings = Swings(MIN_STROKE_DEG)
+        self._strokes = StrokeDetector(MIN_STROKE_DEG)
         self._carried: list[float] = []
 
     def update(self, person: Person) -> None:
         if self.now.moving:
-            self._swings.clear()
+            self._strokes.clear()
         elif person.face and person.face.is_carried:  # its steps would look like sharp strokes
             self._carried.append(self.now.t)
         elif person.head and person.face:
             trust = min(1.0, person.face.width_px / STEADY_FACE_PX)
             along, across = (trust * getattr(person.head, axis) for axis in self.axes)
-            self._swings.add(self.now.t, along, across, skipped=self._carried)
+            self._strokes.add(self.now.t, along, across, skipped=self._carried)
             self._carried = []
-        if found := self._swings.rhythm(self.now.t, LONGEST_STROKE_S, self.find):
+        if found := self._strokes.rhythm(self.now.t, LONGEST_STROKE_S, self.find):
             size = min(abs(stroke.size) for stroke in found)
             self.level(0.5 + ramp(size, 0, 2 * CLEAR_STROKE_DEG) / 2, span=(found[0].start, found[-1].end))
         else:
@@ -51,8 +63,14 @@ class _HeadGesture(Cue):
         return strokes[-count:] if len(strokes) >= count and is_rhythm(strokes[-count:], DOMINANCE) else []
 
 
-class Nod(_HeadGesture):
-    event = events.Nod
+class NodCue(_HeadGesture):
+    event = Nod
+    wordings = (
+        "nods, nodding, nods the head, head up and down, bobs the head, signals yes, agrees, dips the head, gestures "
+        "agreement, head vertically, vertical head movement, indicates yes, yes with the head, yes gesture, "
+        "affirmative, agreement, approval, chin up and down, head dips, head bob, assent, says yes with the head, "
+        "head tilts forward and back"
+    )
     axes = ("pitch", "yaw")
 
     def find(self, strokes: list[Stroke]) -> list[Stroke]:
@@ -62,6 +80,13 @@ class Nod(_HeadGesture):
         return super().find(strokes) or (last if single and _is_clear(last) and is_rhythm(last, DOMINANCE) else [])
 
 
-class HeadShake(_HeadGesture):
-    event = events.HeadShake
+class HeadShakeCue(_HeadGesture):
+    event = HeadShake
+    wordings = (
+        "shakes the head, head shake, shaking their head, head from side to side, head left and right, signals no, "
+        "disagrees, gestures disagreement, head back and forth, shook his head, refusal, head horizontally, "
+        "horizontal head movement, indicates no, no with the head, no gesture, negative head gesture, disagreement, "
+        "denial, headshake, head swivel, says no with the head, head turning repeatedly, head left to right, wags the"
+        " head"
+    )
     axes = ("yaw", "pitch")

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from readroom.arrays import Floats
-from readroom.state import Face, LipSync
-from readroom.voice.listener import FRAME_S, MEL, Listener
+from readroom.core.arrays import Floats
+from readroom.core.state import Face, LipSync
+from readroom.voice.pipeline import FRAME_S, MEL, AudioPipeline
 
 KEPT_S = 3.0
 MAX_GAP_S = 0.35
@@ -38,12 +38,12 @@ class Lips:
         recent = opening[times >= start_t]
         return float(np.sqrt(np.mean(recent**2))) if len(recent) >= 10 else None
 
-    def sync(self, listener: Listener) -> LipSync | None:
+    def sync(self, audio: AudioPipeline) -> LipSync | None:
         times, opening = self._opening(SYNC_TREND_FRAMES)
         reach_s = MAX_OFFSET_FRAMES * FRAME_S
         if not len(times):
             return None
-        heard_t, frames = listener.frames(times[0] - reach_s, listener.t)
+        heard_t, frames = audio.frames(times[0] - reach_s, audio.t)
         if len(heard_t) < MIN_SPAN_S / FRAME_S or len(times) < MIN_SPAN_S / FRAME_S:
             return None
         energy = np.log10((10 ** frames[:, MEL][:, VOWEL_BANDS]).sum(axis=1))

@@ -1,18 +1,31 @@
 import math
+from dataclasses import dataclass
+from typing import Literal
 
-from readroom import events
+from readroom.core.events import OneHanded
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import SIDES, Hand, Person, Side
 from readroom.cues.arms import Arm, arms_of
 from readroom.cues.cue import Cue
 from readroom.cues.fingers import INDEX, LITTLE, MIDDLE, RING, curled, extended, hand_of
-from readroom.cues.switch import Hysteresis
-from readroom.events import Direction
-from readroom.state import SIDES, Hand, Person, Side
-from readroom.vision.face_shape import ramp
 
 # Each pair is where the score is 0 and where it is 1.
 STRAIGHTNESS = (0.86, 0.98)  # shoulder to wrist, over the length of the arm
 SLOPE = (0.65, 0.35)  # the sine of the arm's angle from the horizontal
 Aim = tuple[float, float, float]  # right, up, toward the camera
+
+
+Direction = Literal["left", "right", "up", "down", "camera"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point(OneHanded):
+    """An arm or a forefinger is held straight out."""
+
+    type = "point"
+    direction: Direction
+    """As the picture shows it."""
 
 
 def _by_finger(hand: Hand) -> tuple[float, Aim]:
@@ -34,10 +47,11 @@ def _direction(aim: Aim) -> Direction:
     return max(ways, key=lambda way: ways[way])
 
 
-class Point(Cue):
+class PointCue(Cue):
     """By the forefinger when the hand can be made out; else by one arm held straight out."""
 
-    event = events.Point
+    event = Point
+    wordings = "points, pointing, points a finger"
     needs = frozenset({"body", "hands"})
     hysteresis = Hysteresis(on_after_s=0.45, off_after_s=0.3)
 

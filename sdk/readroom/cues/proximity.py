@@ -1,19 +1,33 @@
 from bisect import bisect
-from typing import get_args
+from dataclasses import dataclass
+from typing import Literal, get_args
 
-from readroom import events
+from readroom.core.events import Event
+from readroom.core.state import Person
 from readroom.cues.cue import Cue
-from readroom.events import ProximityZone
-from readroom.state import Person
 
+ProximityZone = Literal["intimate", "personal", "social", "public"]
 ZONES: tuple[ProximityZone, ...] = get_args(ProximityZone)
 BORDERS_M = (0.45, 1.2, 3.6)  # Hall's
 MARGIN = 1.12  # they must be this far past a border, as a ratio
 SETTLE_S = 0.4
 
 
-class Proximity(Cue):
-    event = events.Proximity
+@dataclass(frozen=True, kw_only=True)
+class Proximity(Event):
+    """They have entered a zone of distance."""
+
+    type = "proximity"
+    is_instant = True
+    zone: ProximityZone
+    previous: ProximityZone | None
+    distance_m: float
+    motion: Literal["approach", "retreat"] | None
+    """None for the zone in which they were first seen."""
+
+
+class ProximityCue(Cue):
+    event = Proximity
     needs = frozenset({"face"})
 
     def reset(self) -> None:

@@ -1,26 +1,34 @@
-from readroom import events
+from readroom.core.baseline import Baseline
+from readroom.core.events import Event
+from readroom.core.maths import ramp
+from readroom.core.state import Joint, Person
 from readroom.cues.arms import arms_of
 from readroom.cues.cue import Cue
-from readroom.cues.usual import Usual
-from readroom.state import Joint, Person
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
-from readroom.vision.face_shape import ramp
 
 # Lengths are in shoulder widths.
 RAISED, LOWERED = 0.08, 0.04
 SHORTEST_S, LONGEST_S = 0.15, 2.0
-USUAL_S = 4.0
+BASELINE_S = 4.0
 EARS = [Joint.LEFT_EAR, Joint.RIGHT_EAR]
 
 
-class Shrug(Cue):
+class Shrug(Event):
+    """Both shoulders rose and fell."""
+
+    type = "shrug"
+    is_instant = True
+
+
+class ShrugCue(Cue):
     """Both shoulders rise in the picture and toward the ears, and come back. From behind, hair hides too much."""
 
-    event = events.Shrug
+    event = Shrug
+    wordings = "shrugs, shrugging, lifts the shoulders"
     needs = frozenset({"body", "face"})
 
     def reset(self) -> None:
-        self._usual = [Usual(USUAL_S) for _ in range(3)]
+        self._baselines = [Baseline(BASELINE_S) for _ in range(3)]
         self._raised_t: float | None = None
         self._highest = 0.0
 
@@ -46,6 +54,6 @@ class Shrug(Cue):
             return None  # lifting the arms lifts the shoulders too
         left, right = body.points[SHOULDERS, 1].tolist()
         heights = (left, right, (left + right) / 2 - float(body.points[EARS, 1].mean()))
-        usuals = [usual.update(self.now.t, height) for usual, height in zip(self._usual, heights)]
-        rises = [usual - height for usual, height in zip(usuals, heights) if usual is not None]
+        baselines = [baseline.update(self.now.t, height) for baseline, height in zip(self._baselines, heights)]
+        rises = [baseline - height for baseline, height in zip(baselines, heights) if baseline is not None]
         return min(rises) / body.shoulder_px if rises else None

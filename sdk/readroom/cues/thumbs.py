@@ -1,16 +1,28 @@
 import math
 from typing import ClassVar
 
-from readroom import events
+from readroom.core.events import OneHanded
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import SIDES, Hand, Person
 from readroom.cues.cue import Cue
 from readroom.cues.fingers import INDEX, LITTLE, MIDDLE, RING, THUMB, WRIST, curled, extended, hand_of
-from readroom.cues.switch import Hysteresis
-from readroom.state import SIDES, Hand, Person
-from readroom.vision.face_shape import ramp
 
 # Each pair is where the score is 0 and where it is 1.
 UPRIGHT = (0.55, 0.95)  # the cosine of the thumb's angle from the vertical
 CLEAR_OF_FIST = (0.15, 0.55)  # how far its tip stands out from the fingers, in palm lengths
+
+
+class ThumbsUp(OneHanded):
+    """A fist with the thumb up."""
+
+    type = "thumbs_up"
+
+
+class ThumbsDown(OneHanded):
+    """A fist with the thumb down."""
+
+    type = "thumbs_down"
 
 
 class _Thumb(Cue):
@@ -32,9 +44,11 @@ class _Thumb(Cue):
         return min(fist, extended(hand, THUMB), ramp(upright, *UPRIGHT), ramp(clear, *CLEAR_OF_FIST))
 
 
-class ThumbsUp(_Thumb):
-    event, up = events.ThumbsUp, 1
+class ThumbsUpCue(_Thumb):
+    event, up = ThumbsUp, 1
+    wordings = "gives a thumbs up, thumb up"
 
 
-class ThumbsDown(_Thumb):
-    event, up = events.ThumbsDown, -1
+class ThumbsDownCue(_Thumb):
+    event, up = ThumbsDown, -1
+    wordings = "gives a thumbs down, thumb down"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from readroom.vision.face_shape import ramp
-from readroom.voice.listener import LOUDNESS_DB, PITCH_HZ, Listener
+from readroom.core.maths import ramp
+from readroom.voice.pipeline import LOUDNESS_DB, PITCH_HZ, AudioPipeline
 
 CONTEXT_S, TAIL_FRAMES = 3.0, 15
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.4, 1.0
@@ -12,9 +12,9 @@ FALL_SEMITONES, RISE_SEMITONES = (-0.5, -4.0), (3.0, 7.0)
 FADE_DB = (-1.0, -9.0)
 
 
-def finality(listener: Listener, end_t: float) -> float:
+def finality(audio: AudioPipeline, end_t: float) -> float:
     """0 for speech that stops level, as in mid-sentence; 1 for a voice that falls and fades, or rises to ask."""
-    _, frames = listener.frames(end_t - CONTEXT_S, end_t)
+    _, frames = audio.frames(end_t - CONTEXT_S, end_t)
     voiced = frames[frames[:, PITCH_HZ] > 0]
     if len(voiced) < 2 * TAIL_FRAMES:
         return 0.5

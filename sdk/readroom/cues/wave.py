@@ -1,10 +1,10 @@
-from readroom import events
+from readroom.core.events import OneHanded
+from readroom.core.hysteresis import Hysteresis
+from readroom.core.maths import ramp
+from readroom.core.state import SIDES, Person
 from readroom.cues.arms import Arm, arms_of
 from readroom.cues.cue import Cue
-from readroom.cues.swings import Stroke, Swings, is_rhythm
-from readroom.cues.switch import Hysteresis
-from readroom.state import SIDES, Person
-from readroom.vision.face_shape import ramp
+from readroom.cues.strokes import Stroke, StrokeDetector, is_rhythm
 
 # Lengths are in shoulder widths.
 MIN_STROKE, WIDE_STROKE = 0.15, 0.4
@@ -14,27 +14,38 @@ WIDE_STROKES, SMALL_STROKES = 4, 5  # how many make a wave
 DOMINANCE = 1.5  # of sideways motion over motion up and down
 
 
+class Wave(OneHanded):
+    """A lifted hand swings from side to side."""
+
+    type = "wave"
+
+
 def _is_lifted(arm: Arm) -> bool:
     upright = arm.elbow is None or arm.wrist.up > arm.elbow.up + ABOVE_ELBOW
     return upright and arm.wrist.up > LOWEST_WRIST and (arm.wrist.out > CLEAR_OF_CHEST or arm.wrist.up > 0.2)
 
 
-class Wave(Cue):
-    event = events.Wave
+class WaveCue(Cue):
+    event = Wave
+    wordings = (
+        "waves, waving, waves a hand, greets, waves hello, waves goodbye, greeting gesture, hand back and forth, hand"
+        " from side to side, says hi with a hand, hello with the hand, goodbye with the hand, hand greeting, swings a"
+        " hand, flaps a hand, hand wave, gestures hello, farewell"
+    )
     needs = frozenset({"body"})
     hysteresis = Hysteresis(on_after_s=0, off_after_s=0.4)
 
     def reset(self) -> None:
-        self._swings = {side: Swings(MIN_STROKE) for side in SIDES}
+        self._strokes = {side: StrokeDetector(MIN_STROKE) for side in SIDES}
 
     def update(self, person: Person) -> None:
         arms = arms_of(person)
-        for side, swings in self._swings.items():
+        for side, detector in self._strokes.items():
             if self.now.moving or (side in arms and not _is_lifted(arms[side]) and not self.is_on(side)):
-                swings.clear()
+                detector.clear()
             elif side in arms and _is_lifted(arms[side]):
-                swings.add(self.now.t, arms[side].tip.out, arms[side].tip.up)
-            if found := swings.rhythm(self.now.t, LONGEST_STROKE_S, _find):
+                detector.add(self.now.t, arms[side].tip.out, arms[side].tip.up)
+            if found := detector.rhythm(self.now.t, LONGEST_STROKE_S, _find):
                 smallest = min(abs(stroke.size) for stroke in found)
                 self.level(0.5 + ramp(smallest, 0, 2 * WIDE_STROKE) / 2, side, (found[0].start, found[-1].end))
             else:

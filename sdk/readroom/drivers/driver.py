@@ -8,15 +8,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from readroom.core.errors import ReadroomError
+from readroom.core.events import Event
+from readroom.core.items import DeviceChange, Effort, Frame, Item, Nudge
+from readroom.core.rates import LEVELS
 from readroom.drivers.governor import Governor, Spent
 from readroom.drivers.meter import Meter
 from readroom.drivers.second_thread import SecondThread, usable_cores
-from readroom.engine import Engine
-from readroom.errors import ReadroomError
-from readroom.events import Event
-from readroom.rates import LEVELS
+from readroom.pipeline.engine import Engine
 from readroom.sinks.attached import Step
-from readroom.sources.items import DeviceChange, Effort, Frame, Item, Nudge
 from readroom.sources.sequencer import Sequencer
 
 log = logging.getLogger("readroom")

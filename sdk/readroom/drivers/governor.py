@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from readroom.rates import LEVELS
+from readroom.core.rates import LEVELS
 
 WINDOW_S = 1.0
 BUSY = 0.85  # of the time: with more than this and frames being dropped, perception is behind

@@ -7,22 +7,22 @@ from importlib.metadata import version
 from os import PathLike
 from typing import Any, Literal
 
+from readroom.core.emitter import Emitter
+from readroom.core.items import Effort, HostState
+from readroom.core.trace import Trace
 from readroom.drivers.driver import Outlet
 from readroom.drivers.meter import Meter
 from readroom.drivers.push import PushDriver
 from readroom.drivers.watch import WatchDriver
-from readroom.language.tier import Words
+from readroom.language.stage import Words
 from readroom.language.worker import Worker
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
-from readroom.plan import Plan
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
 from readroom.recording.entries import Entry
 from readroom.recording.recorder import Recorder
 from readroom.recording.settings import forms_in_use, stored_options
 from readroom.sinks.attached import Step
 from readroom.sources.devices import Devices
-from readroom.sources.items import Effort, HostState
-from readroom.trace import Trace
 
 HostStates = Mapping[Literal["speaking", "moving"], bool]
 
@@ -44,7 +44,7 @@ class LiveInput:
         self.driver: PushDriver | WatchDriver | None = None
         self._publish, self._on_end, self._meter = publish, on_end, meter
         self._worker = Worker()
-        self._ledger: Ledger | None = None  # one for all live input, so that ids and time go on across watches
+        self._emitter: Emitter | None = None  # one for all live input, so that ids and time go on across watches
         self._settings: dict[str, Any] = {}
         self._recorders: tuple[Recorder, ...] = ()
         self._in_force: dict[str, Entry] = {}  # what a recording that begins in mid-stream must be told first
@@ -64,17 +64,17 @@ class LiveInput:
         return Drops(events, frames, blocks, self._worker.dropped)
 
     def start(
-        self, loaded: Loaded, plan: Plan, trace: Trace, host: HostStates, devices: Devices | None
+        self, models: Models, plan: Plan, trace: Trace, host: HostStates, devices: Devices | None
     ) -> PushDriver | WatchDriver:
         """Without devices, the host pushes."""
-        self._ledger = self._ledger or Ledger(plan.types)
-        engine = loaded.engine(plan, self._ledger, trace, self._worker)
-        if engine.tier:
-            engine.tier.on_report = self._on_words
+        self._emitter = self._emitter or Emitter(plan.types)
+        engine = models.engine(plan, self._emitter, trace, self._worker)
+        if engine.language_stage:
+            engine.language_stage.on_report = self._on_words
         self._settings = self._settings or {
             "readroom": version("readroom"),
             "options": stored_options(plan),
-            "networks": forms_in_use(loaded.networks),
+            "networks": forms_in_use(models.networks),
         }
         outlet = Outlet(self._on_step, self._on_end, self._meter)
         self._lost_before = self.dropped(0)
@@ -82,7 +82,7 @@ class LiveInput:
         for name, on in host.items():
             self.driver.set_state(name, on)
         for recorder in self._recorders:
-            recorder.begin(self._settings | {"mid_stream": self._ledger.t > 0}, ())
+            recorder.begin(self._settings | {"mid_stream": self._emitter.t > 0}, ())
         self.driver.start()
         return self.driver
 

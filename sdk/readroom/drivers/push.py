@@ -8,10 +8,10 @@ import math
 import time
 from collections import deque
 
+from readroom.core.errors import InputError
+from readroom.core.items import Frame, Item, Nudge, Sound
 from readroom.drivers.driver import LiveDriver, Outlet, log
-from readroom.engine import Engine
-from readroom.errors import InputError
-from readroom.sources.items import Frame, Item, Nudge, Sound
+from readroom.pipeline.engine import Engine
 from readroom.sources.sequencer import MAX_SKEW_S
 
 MAX_LATE_S = 1.0  # behind the pace at which the frames were captured
@@ -28,8 +28,8 @@ class PushDriver(LiveDriver):
         self._dropped = self._flushes_asked = self._flushes_done = 0
         self._is_nudged = False
         self._stamps: dict[type, float] = {}
-        if engine.tier:
-            engine.tier.on_done = self._nudge
+        if engine.language_stage:
+            engine.language_stage.on_done = self._nudge
 
     @property
     def dropped_frames(self) -> int:
@@ -58,8 +58,8 @@ class PushDriver(LiveDriver):
 
     def flush(self) -> None:
         self._drain()
-        if self._engine.tier:
-            self._engine.tier.wait()
+        if self._engine.language_stage:
+            self._engine.language_stage.wait()
             self._drain()
 
     def _check_clocks(self, piece: Frame | Sound) -> None:

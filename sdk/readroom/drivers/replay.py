@@ -5,20 +5,19 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
+from typing import Generic, TypeVar
 
+from readroom.core.errors import InputError
+from readroom.core.events import Event
+from readroom.core.items import Frame, Hop, Item, Sound
 from readroom.drivers.driver import step_of
-from readroom.engine import Engine
-from readroom.errors import InputError
-from readroom.events import Event
-from readroom.inputs import Stream
-from readroom.language.tier import Words
-from readroom.recording.entries import Origin, StreamEnd
-from readroom.recording.recorded_run import RecordedRun
+from readroom.pipeline.engine import Engine
 from readroom.sinks.attached import Step
 from readroom.sinks.video import video_writer
-from readroom.sources.items import Frame, Hop, Item, Nudge, Sound
 from readroom.sources.sequencer import Sequencer
+from readroom.sources.stream import Source, Stream
 
+S = TypeVar("S", bound=Source)
 LONGEST_PAUSE_S = 5.0  # in real time, a longer gap is cut to this
 
 
@@ -48,9 +47,11 @@ class Pace:
         time.sleep(max(0, self._zero + t - now))
 
 
-class Replay:
+class Replay(Generic[S]):
+    """Paces, draws and publishes the steps that a subclass makes of its source."""
+
     def __init__(
-        self, new_engine: Callable[[], Engine], source: Stream, realtime: bool, video: str | PathLike[str] | None
+        self, new_engine: Callable[[], Engine], source: S, realtime: bool, video: str | PathLike[str] | None
     ) -> None:
         self.origin: float | None = None
         self._new_engine, self._source, self._pace = new_engine, source, Pace() if realtime else None
@@ -75,32 +76,17 @@ class Replay:
                     break
 
     def _steps(self) -> Generator[Step, None, None]:
-        if isinstance(self._source, RecordedRun):
-            yield from self._recorded_steps(self._source)
-            return
+        raise NotImplementedError
+
+    def _finish(self, engine: Engine) -> Step:
+        self._engine = None
+        return step_of(engine, None, engine.finish(), self.origin, True)
+
+
+class StreamReplay(Replay[Stream]):
+    def _steps(self) -> Generator[Step, None, None]:
         engine = self._engine = self._new_engine()
         with closing(iter(self._source)) as pieces:
             for item, events in steps(engine, pieces, sequencer := Sequencer()):
                 self.origin = sequencer.origin
                 yield step_of(engine, item, events, self.origin)
-
-    def _recorded_steps(self, run: RecordedRun) -> Iterator[Step]:
-        """Past the sequencer: the order is the one that the live engine saw."""
-        with closing(iter(run)) as entries:
-            is_first = True
-            for entry in entries:
-                engine = self._engine = self._engine or self._new_engine()
-                if is_first and isinstance(entry, Frame | Hop):
-                    engine.trace.start_t, is_first = entry.t if run.began_in_mid_stream else 0.0, False
-                if isinstance(entry, Origin):
-                    self.origin = entry.t
-                elif isinstance(entry, StreamEnd):
-                    yield self._finish(engine)
-                elif not isinstance(entry, Words):
-                    yield step_of(engine, None if isinstance(entry, Nudge) else entry, engine.step(entry), self.origin)
-                elif engine.tier and engine.tier.is_deaf:
-                    engine.tier.add(entry)
-
-    def _finish(self, engine: Engine) -> Step:
-        self._engine = None
-        return step_of(engine, None, engine.finish(), self.origin, True)

@@ -1,19 +1,19 @@
 """Gets a file's words alone, without looking at its picture."""
 
+from readroom.core.emitter import Emitter
+from readroom.core.events import Transcript
+from readroom.core.options import Options
 from readroom.drivers.replay import steps
-from readroom.events import Transcript
-from readroom.inputs import Stream
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
-from readroom.options import Options
-from readroom.plan import Plan
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
 from readroom.sources.sequencer import Sequencer
+from readroom.sources.stream import Source
 
 
-def transcribe(media: Stream, origin: float | None = None) -> list[Transcript]:
+def transcribe(media: Source, origin: float | None = None) -> list[Transcript]:
     """`origin` is the file's time that counts as 0."""
     plan = Plan.of(Options(cues=["transcript"]))
-    engine = Loaded(plan).engine(plan, Ledger(plan.types))
+    engine = Models(plan).engine(plan, Emitter(plan.types))
     for _ in steps(engine, media.sounds(), Sequencer(origin)):
         pass
     engine.finish()

@@ -12,11 +12,11 @@ from types import FrameType
 
 import cv2
 
+from readroom.core.items import DeviceChange, Frame, Sound
 from readroom.drivers.driver import LiveDriver, Outlet
-from readroom.engine import Engine
+from readroom.pipeline.engine import Engine
 from readroom.sinks.dispatcher import Dispatcher
 from readroom.sources.devices import Devices
-from readroom.sources.items import DeviceChange, Frame, Sound
 from readroom.sources.link import Change
 
 CHECK_EVERY_S = 0.5  # when nothing arrives, to see whether a device has stalled
@@ -31,8 +31,8 @@ class WatchDriver(LiveDriver):
         super().__init__(engine, outlet, self._origin)
         self._devices, self._has_news = devices, True
         devices.call_on_news(self._wake)
-        if engine.tier and engine.tier.worker:
-            engine.tier.worker.take_time()
+        if engine.language_stage and engine.language_stage.worker:
+            engine.language_stage.worker.take_time()
         if "OPENCV_FOR_THREADS_NUM" not in os.environ:
             cv2.setNumThreads(1)  # its pool spins between our small jobs
 
@@ -50,8 +50,8 @@ class WatchDriver(LiveDriver):
             self._wake()
 
     def stop(self) -> None:
-        if self.running and self._engine.tier and self._engine.tier.worker:
-            self._engine.tier.worker.hurry()
+        if self.running and self._engine.language_stage and self._engine.language_stage.worker:
+            self._engine.language_stage.worker.hurry()
         super().stop()
 
     def _wake(self) -> None:

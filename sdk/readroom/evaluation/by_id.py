@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
+from readroom.datasets.label_table import whole_number
+from readroom.datasets.tables import key, plain, read_rows
 from readroom.evaluation.items import Item
-from readroom.sources.tables import key, plain, read_rows
-from readroom.training.label_table import whole_number
 
 
 class ById:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from readroom.core.items import Frame, Sound
 from readroom.evaluation.items import Ask
 from readroom.evaluation.perception import Perceived
-from readroom.sources.items import Frame, Sound
 from readroom.timeline import Timeline
 
 
@@ -22,6 +22,8 @@ class Case(Ask):
 
 @dataclass(frozen=True)
 class Reply:
+    """What a solver returns when it has more to say than its answer."""
+
     answer: str | Sequence[str] | None
     """An option, several, raw text for the benchmark's own parsing, or None to abstain."""
     confidence: float = 0.0

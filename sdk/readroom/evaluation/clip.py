@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from readroom.errors import InputError
-from readroom.runtime.files import sha256
-from readroom.sources.items import Frame, Sound
+from readroom.core.errors import InputError
+from readroom.core.files import sha256
+from readroom.core.items import Frame, Sound
 from readroom.sources.media_file import MediaFile
 
 

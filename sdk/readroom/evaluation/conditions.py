@@ -1,4 +1,4 @@
-"""Ways of spoiling a clip on purpose: hiding a part of it, or wearing it down by degrees."""
+"""Ways of degrading a clip on purpose: hiding a part of it, or wearing it down by degrees."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields, replace
 import cv2
 import numpy as np
 
-from readroom.arrays import Image
-from readroom.sources.items import Frame, Sound
-from readroom.state import Person
+from readroom.core.arrays import Image
+from readroom.core.items import Frame, Sound
+from readroom.core.state import Person
 
 LEVELS = tuple(step / 10 for step in range(10))
 FACE_MARGIN = 0.15  # of the face's size

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from readroom.arrays import Image
-from readroom.state import Box
-from readroom.trace import Sighting
+from readroom.core.arrays import Image
+from readroom.core.state import Box
+from readroom.core.trace import PersonObservation
 
 HUES = {"red": 0, "yellow": 30, "green": 60, "cyan": 90, "blue": 120, "magenta": 150}  # of 180
 HUE_RANGE, MIN_SATURATION, MIN_VALUE = 12, 140, 120
@@ -39,11 +39,11 @@ def marks_in(bgr: Image, t: float) -> Iterator[Mark]:
                     yield t, colour, Box(x / width, y / height, (x + w) / width, (y + h) / height)
 
 
-def marked_person(marks: Sequence[Mark], colour: str | None, sightings: Sequence[Sighting]) -> int | None:
+def marked_person(marks: Sequence[Mark], colour: str | None, observations: Sequence[PersonObservation]) -> int | None:
     """The box may be around a face or a whole body, so a person's score is how much of the smaller is in the other."""
     votes: Counter[int] = Counter()
     for t, _, box in (mark for mark in marks if colour in (None, mark[1])):
-        near = [each for each in sightings if abs(each.t - t) <= SAME_MOMENT_S]
+        near = [each for each in observations if abs(each.t - t) <= SAME_MOMENT_S]
         fit, person = max(((_overlap(box, each.box), each.person) for each in near), default=(0, 0))
         votes[person] += fit > 0.5
     return next((person for person, count in votes.most_common(1) if count), None)

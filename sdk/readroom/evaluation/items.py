@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
+from readroom.datasets.paths import locate
 from readroom.evaluation import replies
 from readroom.evaluation.metrics import ACCURACY, Labels, Metric
-from readroom.sources.paths import locate
 
 
 @dataclass(frozen=True)

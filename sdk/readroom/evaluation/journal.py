@@ -5,7 +5,7 @@ import json
 import sqlite3
 from pathlib import Path
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 from readroom.evaluation.work import Job, Outcome
 
 FORMAT_VERSION = 1

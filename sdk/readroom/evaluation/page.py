@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from readroom.sinks import charts, html
-from readroom.sinks.html import Html, tag
+from readroom.reports import charts, html
+from readroom.reports.html import Html, tag
 
 Report = Mapping[str, Any]
 HEADER = ("", "Items", "Answered", "Metric", "Score", "95% interval", "Chance", "Best constant")

@@ -13,28 +13,28 @@ from typing import Any
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import Modality
 from readroom.behavior.reader import Reader
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.core.files import sha256, write_whole
+from readroom.core.items import Frame, Sound
+from readroom.core.options import Options
+from readroom.core.state import Box, Person
+from readroom.core.trace import Trace
 from readroom.drivers.replay import steps
-from readroom.engine import Engine
 from readroom.evaluation.clip import Clip
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.drawn_box import Mark, marks_in
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
-from readroom.options import Options
-from readroom.plan import BUILT_IN, LANGUAGE, Plan
-from readroom.runtime.files import sha256, write_whole
+from readroom.pipeline.engine import Engine
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import BUILT_IN, LANGUAGE, Plan
 from readroom.runtime.manifest import MODELS_DIR, Form
 from readroom.runtime.networks import Networks
-from readroom.sources.items import Frame, Sound
-from readroom.state import Box, Person
-from readroom.trace import Trace
 
 MARKS_EVERY_S = 0.5
 FOR_LABELS = ("presence", "speech", "emotion")
-NOT_PERCEPTION = ("questions", "training", "cli", "sinks", "evaluation")
+NOT_PERCEPTION = ("questions", "training", "cli", "sinks", "reports", "evaluation")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Perceiver:
     def __init__(self, options: Mapping[str, Any], forms: Mapping[str, Form], folder: Path) -> None:
         self._options, self._folder, self._networks = options, folder, Networks("fp32", forms)
         self._version = code_version(whole=False) + settings_version(options, forms)
-        self._loaded: dict[tuple[str, ...], tuple[Plan, Loaded]] = {}
+        self._models: dict[tuple[str, ...], tuple[Plan, Models]] = {}
 
     def pieces(self, clip: Clip, condition: Condition) -> Iterator[Frame | Sound]:
         def people_in(frame: Frame) -> Iterable[Person]:
@@ -78,8 +78,8 @@ class Perceiver:
 
         @cache
         def finder() -> Engine:
-            plan, loaded = self._for(())
-            return loaded.engine(plan, Ledger(plan.types))
+            plan, models = self._for(())
+            return models.engine(plan, Emitter(plan.types))
 
         return condition.apply(clip, int(clip.digest[:15], 16), people_in)
 
@@ -88,8 +88,8 @@ class Perceiver:
             *(sorted(BUILT_IN - LANGUAGE) if everything else FOR_LABELS),
             *["transcript"] * (transcribes and clip.has_sound),
         )
-        spoiled = vars(condition) | {"hidden": [each for each in condition.hidden if each != "words"]}
-        name = hashlib.sha256(repr((self._version, clip.digest, spoiled, cues)).encode()).hexdigest()
+        mutated = vars(condition) | {"hidden": [each for each in condition.hidden if each != "words"]}
+        name = hashlib.sha256(repr((self._version, clip.digest, mutated, cues)).encode()).hexdigest()
         path = self._folder / name[:2] / f"{name[2:40]}.json.gz"
         with suppress(OSError, ValueError, EOFError, zlib.error):
             return _restored(json.loads(gzip.decompress(path.read_bytes())))
@@ -98,17 +98,17 @@ class Perceiver:
             write_whole(path, gzip.compress(stored.encode(), 3))
         return _restored(json.loads(stored))
 
-    def _for(self, cues: tuple[str, ...]) -> tuple[Plan, Loaded]:
-        if cues not in self._loaded:
+    def _for(self, cues: tuple[str, ...]) -> tuple[Plan, Models]:
+        if cues not in self._models:
             plan = Plan.of(Options.of({**self._options, "cues": cues}))
-            self._loaded[cues] = plan, Loaded(plan, self._networks)
-            self._loaded[cues][1].prepare(plan)
-        return self._loaded[cues]
+            self._models[cues] = plan, Models(plan, self._networks)
+            self._models[cues][1].prepare(plan)
+        return self._models[cues]
 
     def _run(self, clip: Clip, condition: Condition, cues: tuple[str, ...]) -> dict[str, Any]:
-        plan, loaded = self._for(cues)
+        plan, models = self._for(cues)
         trace = Trace(plan.types, keeps_pictures=plan.options.projector is not None)
-        engine, marks, marked_t = loaded.engine(plan, Ledger(plan.types), trace), list[Mark](), -np.inf
+        engine, marks, marked_t = models.engine(plan, Emitter(plan.types), trace), list[Mark](), -np.inf
         for item, _ in steps(engine, self.pieces(clip, condition)):
             if isinstance(item, Frame) and item.bgr is not None and item.t - marked_t >= MARKS_EVERY_S:
                 marks, marked_t = [*marks, *marks_in(item.bgr, item.t)], item.t

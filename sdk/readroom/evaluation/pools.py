@@ -15,8 +15,8 @@ from typing import Protocol
 
 import cv2
 
-from readroom import extras
-from readroom.errors import InputError, ReadroomError
+from readroom.core import extras
+from readroom.core.errors import InputError, ReadroomError
 from readroom.evaluation.work import Answerer, Job, Outcome, Setup
 
 Pending = Callable[[], Outcome]

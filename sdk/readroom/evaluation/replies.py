@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from readroom.sources.tables import plain
+from readroom.datasets.tables import plain
 
 __all__ = ["named", "plain", "unwrapped"]
 WRAPPERS = (r"\\boxed\{(.*?)\}", r"\[(.*?)\]", r"<answer>(.*?)</answer>")

@@ -18,9 +18,11 @@ import numpy as np
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from readroom import extras
 from readroom.behavior.model import EMOTION_MODEL, Model
-from readroom.errors import InputError
+from readroom.core import extras
+from readroom.core.errors import InputError
+from readroom.core.files import replacing, write_whole
+from readroom.core.options import Options
 from readroom.evaluation import conditions, pools
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.by_id import ById
@@ -34,9 +36,7 @@ from readroom.evaluation.scoring import Tally, answer_of
 from readroom.evaluation.selection import Selection
 from readroom.evaluation.work import Job, Outcome, Setup
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
-from readroom.options import Options
 from readroom.runtime import manifest
-from readroom.runtime.files import replacing, write_whole
 from readroom.runtime.networks import Networks
 
 FORMAT_VERSION = 1

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
+from readroom.datasets.tables import key
 from readroom.evaluation.by_id import ById
 from readroom.evaluation.items import Benchmark, Data, Item
-from readroom.sources.tables import key
 
 MOST_LISTED = 50
 

@@ -6,25 +6,25 @@ from functools import cached_property
 
 import numpy as np
 
-from readroom import extras
-from readroom.arrays import Floats
+from readroom.behavior.emotion_tracker import CIRCUMPLEX
 from readroom.behavior.model import probabilities
-from readroom.behavior.mood import CIRCUMPLEX
 from readroom.behavior.overall import overall_logits
 from readroom.behavior.reader import WORDS_WEIGHT
-from readroom.errors import InputError, MissingExtra
+from readroom.core import extras
+from readroom.core.arrays import Floats
+from readroom.core.errors import InputError, MissingExtra
+from readroom.core.options import Options
+from readroom.datasets.tables import plain
 from readroom.evaluation import drawn_box
 from readroom.evaluation.case import Case, Reply
 from readroom.evaluation.perception import Perceived
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
-from readroom.language.shelf import Shelf
+from readroom.language.model_cache import ModelCache
 from readroom.language.understanding import Logits, Understanding
-from readroom.options import Options
 from readroom.questions import literals
 from readroom.questions.facts import Facts
 from readroom.questions.findings import Feeling
 from readroom.questions.meaning import Meaning
-from readroom.sources.tables import plain
 
 CLINICAL = ("anxiety", "depression", "ptsd")
 ALSO_LIKELY, MOST_LABELS = 0.5, 3  # a share of the best option's fit
@@ -34,7 +34,7 @@ STRENGTHS = {"very strong": 1.0, "strong": 0.85, "highly": 0.85, "weak": 0.25, "
 
 class OwnSolver:
     def __init__(self, options: Options) -> None:
-        self._options, self._shelf = options, Shelf.shared(options.language_model, options.projector)
+        self._options, self._model_cache = options, ModelCache.shared(options.language_model, options.projector)
 
     @cached_property
     def _adapters(self) -> list[Adapter]:
@@ -69,7 +69,7 @@ class OwnSolver:
         if not self._adapters or not (text or perceived.descriptors):
             return {}
         language = heard[0]["language"] if heard and not case.words else "en" if _is_latin(text) else "other"
-        understand = Understanding(self._shelf, self._adapters)
+        understand = Understanding(self._model_cache, self._adapters)
         for each in case.earlier:
             understand.remember(each)
         return understand(text, language, perceived.descriptors, 0, 0)
@@ -82,7 +82,7 @@ class OwnSolver:
             seen = read if seen is None else seen + WORDS_WEIGHT * read * (not is_neutral)
         if seen is None:
             return Reply(None, reason="no face, voice or words could be read")
-        feeling, facts, meaning = Feeling("", [], seen), Facts(perceived.trace), Meaning(self._shelf.sentences)
+        feeling, facts, meaning = Feeling("", [], seen), Facts(perceived.trace), Meaning(self._model_cache.sentences)
         fits = {option: feeling.fit(option, facts, meaning) or 0.0 for option in sorted(case.options)}
         ranked = sorted(fits, key=lambda option: -fits[option])
         if not ranked or not fits[ranked[0]]:
@@ -97,10 +97,12 @@ def _pointed_at(question: str, perceived: Perceived) -> tuple[str, int | None]:
     """The question without its mention of a drawn box, and the person meant."""
     trace, mention = perceived.trace, drawn_box.MENTION.search(question)
     if mention and (
-        person := drawn_box.marked_person(perceived.marks, (mention["colour"] or "").lower() or None, trace.sightings)
+        person := drawn_box.marked_person(
+            perceived.marks, (mention["colour"] or "").lower() or None, trace.observations
+        )
     ):
         return drawn_box.MENTION.sub("", question), person
-    if mention and len({each.person for each in trace.sightings}) == 1:
+    if mention and len({each.person for each in trace.observations}) == 1:
         return drawn_box.MENTION.sub("", question), None
     facts = Facts(trace)
     speakers = (

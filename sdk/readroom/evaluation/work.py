@@ -8,17 +8,17 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from readroom import extras
-from readroom.errors import InputError, MediaWarning, ModelError
+from readroom.core import extras
+from readroom.core.errors import InputError, MediaWarning, ModelError
+from readroom.core.events import Transcript
+from readroom.core.options import Options
 from readroom.evaluation.case import Case, Reply, Solver
 from readroom.evaluation.clip import Clip
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.items import Ask
 from readroom.evaluation.perception import Perceived, Perceiver
 from readroom.evaluation.solver import OwnSolver
-from readroom.events import Transcript
-from readroom.language.shelf import Shelf
-from readroom.options import Options
+from readroom.language.model_cache import ModelCache
 from readroom.questions.facts import Facts
 from readroom.runtime.manifest import Form
 from readroom.timeline import Timeline
@@ -58,7 +58,7 @@ class Setup:
 class Answerer:
     def __init__(self, setup: Setup) -> None:
         options = Options.of(setup.options)
-        self._setup, self._shelf = setup, Shelf.shared(options.language_model, options.projector)
+        self._setup, self._model_cache = setup, ModelCache.shared(options.language_model, options.projector)
         self._perceiver, self._solver = (
             Perceiver(setup.options, setup.forms, setup.cache),
             setup.solver or OwnSolver(options),
@@ -72,7 +72,7 @@ class Answerer:
         except InputError as error:
             return Outcome("unreadable", reason=str(error))
         except ModelError:
-            raise  # it would spoil every item
+            raise  # it would fail every item
         except Exception as error:
             return Outcome("abstained", reason=f"the solver raised {type(error).__name__}: {error}")
 
@@ -95,7 +95,9 @@ class Answerer:
             trace = perceive().trace
             given = partial(Transcript, id=0, phase="instant", t=0, onset=0, person=None, confidence=1, language="en")
             trace.has_sound |= bool(ask.words)
-            return Timeline(trace, self._shelf, lambda: [given(text=ask.words, end=trace.end_t)] if ask.words else [])
+            return Timeline(
+                trace, self._model_cache, lambda: [given(text=ask.words, end=trace.end_t)] if ask.words else []
+            )
 
         media = partial(self._perceiver.pieces, clip, condition)
         reply = self._solver(Case(**vars(ask), media=lambda: media(), timeline=timeline, _perceived=perceive))

@@ -1,1 +1,1 @@
-"""The slow tier: transcripts, the language model, and what the words say about behavior."""
+"""The language stage: transcripts, the language model, and what the words say about behavior."""

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.archive import opened, write_archive
 from readroom.behavior.observer import FEATURES_VERSION, Modality
-from readroom.language.shelf import Backbone
+from readroom.core.arrays import Floats
+from readroom.language.model_cache import Backbone
 from readroom.runtime.manifest import MODELS_DIR
 from readroom.runtime.session import Network
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from readroom.errors import ModelError
+from readroom.core.errors import ModelError
 from readroom.runtime.fetch import download
 
 HUB_NAME = re.compile(r"(?:hf:)?(\w[\w.-]*/\w[\w.-]*)[/:]((?:\w[\w.-]*/)*\w[\w.-]*\.gguf)")

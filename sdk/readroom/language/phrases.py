@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.cues.conversation import Conversation, Utterance
-from readroom.voice.listener import LOUDNESS_DB, MEL, Listener
+from readroom.voice.pipeline import LOUDNESS_DB, MEL, AudioPipeline
 
 PAUSE_S, MARGIN_S, SHORTEST_S = 0.5, 0.2, 0.15
 ANY_PAUSE_AFTER_S, LONGEST_S = 10.0, 25.0
@@ -27,18 +27,18 @@ class PhraseCutter:
         self._blocks: list[tuple[Floats, Floats]] = []
         self._taken_t = self._cut_t = -math.inf
 
-    def hear(self, listener: Listener, conversation: Conversation) -> list[Phrase]:
+    def hear(self, audio: AudioPipeline, conversation: Conversation) -> list[Phrase]:
         now = conversation.utterance
         if now and not (self._said and self._said[-1] is now):
             self._said.append(now)
         if not self._said:
             return []
         onset = max(self._said[0].onset, self._cut_t)
-        times, frames = listener.frames(max(self._taken_t + 0.005, onset - MARGIN_S), listener.t)
+        times, frames = audio.frames(max(self._taken_t + 0.005, onset - MARGIN_S), audio.t)
         if len(times):
             self._blocks.append((times, frames))
             self._taken_t = times[-1]
-        long_s, paused_s = listener.t - onset, listener.t - (self._said[-1].end_t or listener.t)
+        long_s, paused_s = audio.t - onset, audio.t - (self._said[-1].end_t or audio.t)
         is_over = not now and (paused_s >= PAUSE_S or long_s >= ANY_PAUSE_AFTER_S)
         return self.cut() if is_over or long_s >= LONGEST_S else []
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.runtime.networks import Networks
 from readroom.voice.embedding import encoder_input
-from readroom.voice.listener import FRAME_S
+from readroom.voice.pipeline import FRAME_S
 
 WINDOW_FRAMES = 3000  # what Whisper was trained on; with less padding it repeats itself
 NO_SPEECH_TOKEN = 50362
@@ -29,7 +29,7 @@ class Heard(NamedTuple):
 
 class Transcriber:
     def __init__(self, networks: Networks) -> None:
-        self._listener, self._decoder = networks["word_listener"], networks["word_decoder"]
+        self._audio, self._decoder = networks["word_listener"], networks["word_decoder"]
         files = {name: json.loads(text) for name, text in self._decoder.companions.items()}
         self._config = files["generation_config.json"]
         self._pieces: list[str] = sorted(files["vocab.json"], key=files["vocab.json"].__getitem__)
@@ -39,7 +39,7 @@ class Transcriber:
         """For up to 30 s of log-mel frames. None if they hold no words that can be trusted."""
         levelled = encoder_input(mel[:WINDOW_FRAMES])
         padded = np.pad(levelled, ((0, WINDOW_FRAMES - len(levelled)), (0, 0)), constant_values=levelled.max() - 2)
-        heard = self._listener(padded)
+        heard = self._audio(padded)
         past = [each[:, :, :0] if index % 2 == 0 else each[:, :0] for index, each in enumerate(heard)]
 
         def step(token: int) -> Floats:

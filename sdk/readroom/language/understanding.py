@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import Modality
+from readroom.core.arrays import Floats
 from readroom.language.adapter import CONTEXT_WEIGHTS, Adapter
-from readroom.language.shelf import Backbone, Shelf
+from readroom.language.model_cache import Backbone, ModelCache
 
 CONTEXT_S = 20.0  # after a longer silence a new conversation begins
 Logits = dict[str, dict[str, float]]
@@ -16,15 +16,15 @@ Logits = dict[str, dict[str, float]]
 
 
 class Understanding:
-    def __init__(self, shelf: Shelf, adapters: Sequence[Adapter]) -> None:
+    def __init__(self, model_cache: ModelCache, adapters: Sequence[Adapter]) -> None:
         """Where two adapters have a task, the later one answers."""
-        self._shelf, self._adapters = shelf, adapters
+        self._model_cache, self._adapters = model_cache, adapters
         self._states: deque[dict[Backbone, Floats]] = deque(maxlen=len(CONTEXT_WEIGHTS) + 1)
         self._t = 0.0
 
     def remember(self, text: str) -> None:
         backbones = {name for adapter in self._adapters for name in adapter.inputs.backbones}
-        self._states.append({name: self._shelf.state(name, text) for name in backbones})
+        self._states.append({name: self._model_cache.state(name, text) for name in backbones})
 
     def __call__(
         self, text: str, language: str, descriptors: Mapping[Modality, Floats], onset: float, end_t: float

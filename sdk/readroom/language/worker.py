@@ -98,7 +98,7 @@ class Worker:
             try:
                 job()
             except Exception:
-                log.exception("the language tier has skipped a phrase")
+                log.exception("the language stage has skipped a phrase")
 
 
 _workers: weakref.WeakSet[Worker] = weakref.WeakSet()

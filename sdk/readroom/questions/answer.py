@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Answer:
+    """The reply to a question, with the evidence for it."""
+
     answer: str | None
     """One of the options, exactly as given, if there were any. None when the evidence can't answer."""
     evidence: list[dict[str, Any]]
@@ -16,9 +18,11 @@ class Answer:
 
     @classmethod
     def unknown(cls, reason: str) -> "Answer":
+        """No answer, and why."""
         return cls(None, [], None, reason)
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
         return dict(vars(self))
 
     def __str__(self) -> str:

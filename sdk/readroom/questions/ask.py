@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from readroom import extras
-from readroom.errors import InputError
-from readroom.language.shelf import Shelf
+from readroom.core import extras
+from readroom.core.errors import InputError
+from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
 from readroom.questions.facts import Facts, NoEvidence
 from readroom.questions.findings import Finding
@@ -22,13 +22,15 @@ GUESSES = (
 )
 
 
-def ask(facts: Facts, shelf: Shelf, question: str, options: Sequence[str] | None, person: int | None) -> Answer:
+def ask(
+    facts: Facts, model_cache: ModelCache, question: str, options: Sequence[str] | None, person: int | None
+) -> Answer:
     offered = _checked(question, options)
-    meaning = Meaning(shelf.sentences)
+    meaning = Meaning(model_cache.sentences)
     try:
         query = understand(question, offered, facts, meaning)
         if person is not None:
-            query = replace(query, people=[person] if person in facts.sightings else [])
+            query = replace(query, people=[person] if person in facts.observations else [])
         if query.mentions("refused", SURE + 0.05) or query.says(GUESSES):
             return Answer.unknown("readroom does not guess at age, gender, ethnicity or health")
         if finding := measure(query, facts):
@@ -42,7 +44,7 @@ def ask(facts: Facts, shelf: Shelf, question: str, options: Sequence[str] | None
     if query.mentions("identity", SURE + 0.1) and not facts.words:
         return Answer.unknown("readroom does not recognize people")
     extras.require("language", "this question is not one that measurements answer, so it")
-    return reason(shelf.chat, facts, meaning, query, question, offered)
+    return reason(model_cache.chat, facts, meaning, query, question, offered)
 
 
 def _checked(question: str, options: Sequence[str] | None) -> list[str]:

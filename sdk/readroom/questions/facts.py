@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from readroom.events import Event, Transcript
-from readroom.state import Box
-from readroom.trace import Sighting, Trace
+from readroom.core.events import Event, Transcript
+from readroom.core.state import Box
+from readroom.core.trace import PersonObservation, Trace
 
 DETAILS = ("side", "direction", "zone", "motion", "level", "label", "text", "face", "voice", "words")
 HOLDING = ("emotion", "engagement", "proximity")  # instants that last until the person's next
@@ -72,10 +72,10 @@ class Facts:
         return sorted(reversed(found), key=lambda each: each.span.start)
 
     @cached_property
-    def sightings(self) -> dict[int, list[Sighting]]:
+    def observations(self) -> dict[int, list[PersonObservation]]:
         """By person, in order of arrival."""
-        found: dict[int, list[Sighting]] = {}
-        for each in self.trace.sightings:
+        found: dict[int, list[PersonObservation]] = {}
+        for each in self.trace.observations:
             found.setdefault(each.person, []).append(each)
         return found
 
@@ -96,14 +96,14 @@ class Facts:
 
     def box(self, person: int, during: Span = Span()) -> Box:  # noqa: B008
         """Where they mostly were."""
-        seen = self.sightings[person]
+        seen = self.observations[person]
         boxes = [each.box for each in seen if during.start - 0.2 <= each.t <= during.end + 0.2]
         return Box(*np.median(boxes or [each.box for each in seen], axis=0).tolist())
 
     def place(self, person: int) -> str | None:
         """Left, middle or right in the picture: among those seen with them, or else by the picture's thirds."""
-        stay = Span(self.sightings[person][0].t, self.sightings[person][-1].t)
-        others = [each.person for each in self.of("presence", None, stay) if each.person in self.sightings]
+        stay = Span(self.observations[person][0].t, self.observations[person][-1].t)
+        others = [each.person for each in self.of("presence", None, stay) if each.person in self.observations]
         x = {each: (box := self.box(each, stay)).x0 + box.x1 for each in {person, *others}}
         if len(x) == 1:
             return "left" if x[person] < 0.8 else "right" if x[person] > 1.2 else "middle"
@@ -113,7 +113,7 @@ class Facts:
         if person is None:
             return "a voice off screen" if self.trace.has_picture else "the voice"
         return f"person {person}" + (
-            f" ({self.place(person)})" if person in self.sightings and len(self.sightings) > 1 else ""
+            f" ({self.place(person)})" if person in self.observations and len(self.observations) > 1 else ""
         )
 
     def _speaker(self, span: Span) -> int | None:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
+from readroom.core.arrays import Floats
 from readroom.questions.facts import Facts, Happening, NoEvidence, Span
 from readroom.questions.findings import Course, Feeling, Peak, Somebody, Verdict
 
@@ -76,7 +76,7 @@ class Feelings:
         return Peak(str(reading.span), [reading], np.array([sum(each) / 2 for each, _ in known]), strengths)
 
     def who(self, label: str | None) -> Somebody:
-        people = {each: Feelings(self._facts, each, self._span) for each in self._facts.sightings}
+        people = {each: Feelings(self._facts, each, self._span) for each in self._facts.observations}
         known = {each: logits for each, one in people.items() if (logits := one._maybe(self._all)) is not None}
         if not known:
             raise NoEvidence("no face or voice was clear enough to read")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior.model import probabilities
+from readroom.core.arrays import Floats
 from readroom.questions import literals
 from readroom.questions.facts import Facts, Happening, Span
 from readroom.questions.meaning import Meaning, best, words_of

@@ -91,7 +91,7 @@ def part_in(text: str, whole: Span) -> Span | None:
 
 def people_in(text: str, facts: Facts) -> list[int] | None:
     """Those whom the text points at by number, place or order: maybe nobody. None if it does not point."""
-    text, everyone = text.lower(), list(facts.sightings)
+    text, everyone = text.lower(), list(facts.observations)
     if found := re.search(r"\b(?:person|id) #?(\d+)\b", text):
         return [each for each in everyone if each == int(found[1])]
     if found := re.search(rf"\b({'|'.join(ORDINALS)}) (?:person|visitor|man|woman|individual|face)\b", text):

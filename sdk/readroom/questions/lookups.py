@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from readroom.questions.account import phrase
 from readroom.questions.facts import Facts, Happening, NoEvidence, Span, bouts
 from readroom.questions.findings import Amount, Doings, Finding, Quote, Somebody, Times, Verdict
 from readroom.questions.meaning import words_of
 from readroom.questions.query import SURE, Query
+from readroom.questions.summary import phrase
 from readroom.questions.vocabulary import DOINGS
 
 NEARBY_S = 0.3  # of a moment that is asked about
@@ -150,7 +150,7 @@ class Lookups:
         measured = []
         for speech in self.found("speech"):
             near = [
-                each for each in self._facts.trace.sightings if speech.span.start <= each.t <= speech.span.end + 0.5
+                each for each in self._facts.trace.observations if speech.span.start <= each.t <= speech.span.end + 0.5
             ]
             latest = {each.person: each.lip_sync for each in near if each.lip_sync}
             if latest:
@@ -175,7 +175,7 @@ class Lookups:
         person, during = self.person, self._during
         seen = [
             each
-            for each in self._facts.sightings.get(person or 0, ())
+            for each in self._facts.observations.get(person or 0, ())
             if each.distance_m and during.start <= each.t <= during.end
         ]
         if not seen:

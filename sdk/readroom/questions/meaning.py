@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.language.sentences import SentenceEncoder
 from readroom.questions.vocabulary import FEELINGS
 

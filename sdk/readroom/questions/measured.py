@@ -3,12 +3,12 @@
 import re
 
 from readroom.questions import literals
-from readroom.questions.account import account
 from readroom.questions.facts import Facts, NoEvidence, Span
 from readroom.questions.feelings import Feelings
 from readroom.questions.findings import Amount, Finding, Times, Verdict
 from readroom.questions.lookups import Lookups
 from readroom.questions.query import BACKGROUND, SURE, Query
+from readroom.questions.summary import summarize
 from readroom.questions.vocabulary import DOINGS
 
 ACCOUNT_CHARS = 1000
@@ -128,4 +128,4 @@ def _whole(query: Query, facts: Facts, lookups: Lookups) -> Finding | None:
     if query.form == "duration":
         return Amount(f"{(seconds := facts.whole.end - facts.whole.start):.1f} s", [], seconds, 1 + seconds / 4)
     is_asked = query.form == "what" and query.says(r"summar\w+|describe") and not query.options_are
-    return Finding(account(facts, ACCOUNT_CHARS), facts.of("presence")) if is_asked else None
+    return Finding(summarize(facts, ACCOUNT_CHARS), facts.of("presence")) if is_asked else None

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from readroom.arrays import Image
-from readroom.questions.account import account
+from readroom.core.arrays import Image
 from readroom.questions.answer import Answer
 from readroom.questions.facts import Facts, Happening, Span
 from readroom.questions.meaning import SMALL_WORDS, Meaning, words_of
 from readroom.questions.query import Query
+from readroom.questions.summary import summarize
 
 if TYPE_CHECKING:
     from readroom.language.chat import Chat
@@ -38,7 +38,7 @@ def likeliest(chat: "Chat", notes: str, question: str, options: Sequence[str], p
 
 def reason(chat: "Chat", facts: Facts, meaning: Meaning, query: Query, question: str, options: Sequence[str]) -> Answer:
     said = facts.words or []
-    notes = account(facts, ACCOUNT_CHARS, said)
+    notes = summarize(facts, ACCOUNT_CHARS, said)
     evidence = [
         each
         for each in [*said, *facts.happenings]
@@ -79,7 +79,7 @@ def _support(meaning: Meaning, words: set[str], known: set[str], over_words: Cal
 def _key_frames(facts: Facts, query: Query) -> list[tuple[Happening, Image]]:
     person, span = query.people[0] if query.people else None, query.during or facts.whole
     if person is not None and not query.during:
-        span = Span(facts.sightings[person][0].t, facts.sightings[person][-1].t)
+        span = Span(facts.observations[person][0].t, facts.observations[person][-1].t)
     moments = (span.part(share, share).start for share in (np.arange(KEY_FRAMES) + 0.5) / KEY_FRAMES)
     kept = facts.trace.pictures
     found = []

@@ -1,11 +1,13 @@
 """Example wordings of what can be asked about. Text is matched to them by meaning, so they need not be complete."""
 
+from readroom.cues.catalog import CUES
+
 
 def _split(groups: dict[str, str]) -> dict[str, list[str]]:
     return {name: [each.strip() for each in text.split(",")] for name, text in groups.items()}
 
 
-# By event type. The first wording is the one that accounts use.
+# By event type. The first wording is the one that summaries use. A cue declares its own.
 DOINGS = _split({
     "presence": "is in view, appears, visible, in the frame, on screen, in the picture, present, shows up, arrives, "
     "enters, comes in, walks in, comes into view, first seen, can be seen, anyone there, anybody here, someone there, "
@@ -13,38 +15,10 @@ DOINGS = _split({
     "speech": "speaks, speaking, talks, talking, speaker, voice, speech, is heard, has the floor, doing the talking, "
     "pipes up, speaks up, narrates, we hear, audible, utters, delivers the line, spoke, audio, sound comes from, "
     "vocal, vocalize, chatting, talker, turn to talk, silent, quiet, lips match",
-    "smile": "smiles, smiling, grins, beams, cracks a smile, smirk, corners of the mouth, flashes teeth",
-    "frown": "frowns, frowning, furrows the brow, scowls, lowers the eyebrows",
-    "brow_raise": "raises the eyebrows, lifts the brows, eyebrows go up",
-    "eye_contact": "looks at the camera, eye contact, looks at me, gazes at the viewer, looking into the lens",
-    "eyes_closed": "closes the eyes, eyes shut, eyes closed",
-    "blink": "blinks, blinking",
-    "nod": "nods, nodding, nods the head, head up and down, bobs the head, signals yes, agrees, dips the head, "
-    "gestures agreement, head vertically, vertical head movement, indicates yes, yes with the head, yes gesture, "
-    "affirmative, agreement, approval, chin up and down, head dips, head bob, assent, says yes with the head, "
-    "head tilts forward and back",
-    "head_shake": "shakes the head, head shake, shaking their head, head from side to side, head left and right, "
-    "signals no, disagrees, gestures disagreement, head back and forth, shook his head, refusal, head horizontally, "
-    "horizontal head movement, indicates no, no with the head, no gesture, negative head gesture, disagreement, "
-    "denial, headshake, head swivel, says no with the head, head turning repeatedly, head left to right, "
-    "wags the head",
-    "wave": "waves, waving, waves a hand, greets, waves hello, waves goodbye, greeting gesture, hand back and forth, "
-    "hand from side to side, says hi with a hand, hello with the hand, goodbye with the hand, hand greeting, "
-    "swings a hand, flaps a hand, hand wave, gestures hello, farewell",
-    "hand_raised": "raises a hand, hand in the air, lifts an arm, raised hand, puts a hand up, holds up a hand",
-    "arms_crossed": "crosses the arms, arms folded, folds the arms",
-    "hand_on_face": "touches the face, hand on the chin, covers the face, rubs the face",
-    "point": "points, pointing, points a finger",
-    "clap": "claps, clapping, applauds, applause, brings the hands together, palms together, hands together",
-    "thumbs_up": "gives a thumbs up, thumb up",
-    "thumbs_down": "gives a thumbs down, thumb down",
-    "shrug": "shrugs, shrugging, lifts the shoulders",
-    "lean_in": "leans in, leans forward, leaning closer",
     "laughter": "laughs, laughing, giggles, chuckles, laughter",
     "interruption": "interrupts, cuts in, talks over, interruption",
     "sarcasm": "is sarcastic, sarcasm, ironic",
-    "engagement": "is engaged, paying attention, attentive, interested",
-})  # fmt: skip
+} | {cue.event.type: cue.wordings for cue in CUES if cue.wordings})  # fmt: skip
 
 TOPICS = _split({
     "leaving": "leaves, exits, disappears, walks out, goes away, departs, out of view, last seen",

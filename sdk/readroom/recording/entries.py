@@ -6,13 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from readroom.language.tier import Words
-from readroom.language.transcriber import Heard
-from readroom.rates import LEVELS
-from readroom.recording.pictures import PictureDecoder, PictureEncoder
-from readroom.recording.records import Record
-from readroom.sources.hopper import HOP
-from readroom.sources.items import (
+from readroom.core.items import (
     MAX_AMPLITUDE,
     DeviceChange,
     Effort,
@@ -24,6 +18,12 @@ from readroom.sources.items import (
     check_size,
     check_time,
 )
+from readroom.core.rates import LEVELS
+from readroom.language.stage import Words
+from readroom.language.transcriber import Heard
+from readroom.recording.pictures import PictureDecoder, PictureEncoder
+from readroom.recording.records import Record
+from readroom.sources.framer import HOP
 from readroom.vision.landmarks import SHAPES, Landmarks
 
 INT16_SCALE = 32767

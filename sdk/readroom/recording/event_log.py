@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from readroom.errors import InputError, MediaWarning
-from readroom.events import FORMAT_VERSION, Event, event_of
+from readroom.core.errors import InputError, MediaWarning
+from readroom.core.events import FORMAT_VERSION, Event, event_of
 
 BETWEEN_RUNS_S = 1.0
 TEXTS = ("text", "language", "side", "direction", "zone", "level", "name", "state")

@@ -9,14 +9,14 @@ from typing import Any, get_args
 
 import av
 
-from readroom.errors import InputError, MediaWarning
-from readroom.options import Options
+from readroom.core.errors import InputError, MediaWarning
+from readroom.core.items import Frame, Hop, Sound
+from readroom.core.options import Options
 from readroom.recording.entries import Entry, Unpacker
 from readroom.recording.records import FORMAT_VERSION, Record, read_records, version_of
-from readroom.recording.settings import options_of
+from readroom.recording.settings import options_of, with_defaults
 from readroom.runtime.manifest import Form
-from readroom.sources.hopper import HOP_S, RATE_HZ
-from readroom.sources.items import Frame, Hop, Sound
+from readroom.sources.framer import HOP_S, RATE_HZ
 
 NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, av.FFmpegError)
 
@@ -31,7 +31,7 @@ class RecordedRun:
         if first is None:
             raise InputError(f"{self.path}: the recording was cut off before anything was in it")
         try:
-            self.stored_options: dict[str, Any] = first.fields["options"]
+            self.stored_options = with_defaults(first.fields["options"])
             Options.of(options_of(self.stored_options, {}))
             self.began_in_mid_stream = bool(first.fields["mid_stream"])
             self.forms: dict[str, Form] = dict(first.fields["networks"])

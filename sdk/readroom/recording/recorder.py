@@ -15,11 +15,11 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
+from readroom.core.items import Frame, Nudge
 from readroom.recording.entries import Entry, Origin, Packer, StreamEnd
 from readroom.recording.records import FIRST_LINE, Record
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame, Nudge
 
 State = Literal["recording", "stopped", "disk_full", "too_slow", "failed"]
 SYNC_EVERY_S = 0.5

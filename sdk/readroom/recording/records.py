@@ -1,4 +1,4 @@
-"""The recording's file: a signature, then records that each stand alone, so that a torn tail spoils nothing."""
+"""The recording's file: a signature, then records that each stand alone, so that a torn tail costs nothing else."""
 
 import json
 import os

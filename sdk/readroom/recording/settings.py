@@ -1,36 +1,40 @@
 """The settings of a recorded run, as JSON, and as options again."""
 
+import json
 import math
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from readroom.options import Zone
-from readroom.plan import ALWAYS, BEHAVIOR, BUILT_IN, FROM_WORDS, Plan
+from readroom.core.options import FILE, SPECS, Options, Zone, plain_option
+from readroom.core.validation import plain
+from readroom.pipeline.plan import ALWAYS, BEHAVIOR, BUILT_IN, FROM_WORDS, Plan
 from readroom.runtime.manifest import Form
 from readroom.runtime.networks import Networks
 
-# The options that decide what is perceived. `device` and `cpu_budget` belong to the machine, the governor's decisions
-# are recorded themselves, and the language model only answers questions.
-PLAIN = {"cues_only": bool, "max_people": int, "precision": str, "backend": str, "fov_deg": float, "mirrored": bool}
-FILES = ("model", "adapter")
+RECORDED = [name for name, spec in SPECS.items() if spec.is_recorded and name != "zone"]
+FILES = [name for name in RECORDED if SPECS[name].kind is FILE]
 
 
 def stored_options(plan: Plan) -> dict[str, Any]:
     options, zone = plan.options, plan.options.zone
-    stored: dict[str, Any] = {name: cast(getattr(options, name)) for name, cast in PLAIN.items()}
+    stored = {name: plain_option(options, name) for name in RECORDED}
     stored |= {name: (path := getattr(options, name)) and os.path.abspath(path) for name in FILES}
     cues = None if options.cues is None else sorted(set(map(plan.check, options.cues)))
     known = plan.types & (BUILT_IN | set(plan.adapter.tasks if plan.adapter else ()))
     if cues is None and known != Plan.of(options).types:  # subscribing has turned some on
         cues = sorted(known - ALWAYS)
     far_m = None if zone is None or math.isinf(zone.max_distance_m) else float(zone.max_distance_m)
-    return stored | {
+    stored |= {
         "cues": cues,
-        "language": options.language,
-        "target_m": [float(x) for x in options.target_m],
         "zone": zone and {"region": [float(x) for x in zone.region], "range_m": [float(zone.min_distance_m), far_m]},
     }
+    return json.loads(json.dumps(stored))
+
+
+def with_defaults(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """For the options that are newer than the recording."""
+    return json.loads(json.dumps({name: getattr(Options, name) for name in RECORDED})) | dict(stored)
 
 
 def forms_in_use(networks: Networks) -> dict[str, Form]:
@@ -39,8 +43,7 @@ def forms_in_use(networks: Networks) -> dict[str, Form]:
 
 def options_of(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of a room: those given, and for the rest the stored ones."""
-    options = {name: stored[name] for name in (*PLAIN, *FILES, "cues", "language")}
-    options["target_m"] = tuple(stored["target_m"])
+    options = {name: plain(stored[name], SPECS[name].kind) for name in RECORDED}
     if zone := stored["zone"]:
         near_m, far_m = zone["range_m"]
         options["zone"] = Zone(tuple(zone["region"]), math.inf if far_m is None else far_m, near_m)

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Final
 
-from readroom import extras
-from readroom.errors import InputError
+from readroom.core import extras
+from readroom.core.errors import InputError
 from readroom.room import Room
-from readroom.ros.definitions import typestore
 from readroom.ros.messages import Action, Post, build
 from readroom.ros.relay import CAMERA_FRAME, Header, Relay
 from readroom.sinks.attached import Step
+from readroom.sources.ros.definitions import typestore
 
 BAG_VERSION: Final = 8  # version 9 spells QoS in a way that ROS 2 before Jazzy can't read
 BACKLOG = 600  # steps: ten seconds of picture and sound
@@ -59,11 +59,13 @@ class BagWriter:
             raise
 
     def step(self, step: Step) -> None:
+        """Called by the room, for each step of its engine."""
         self._relay.step(step)
         if step.is_last:
             self._shift_s = None
 
     def close(self) -> None:
+        """Writes what is queued, and finishes the bag."""
         self._room.detach(self)
         self._relay.close(FINISH_S)
 

@@ -7,16 +7,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from readroom.errors import InputError, ReadroomError
+from readroom.core.errors import InputError, ReadroomError
+from readroom.core.items import Frame
 from readroom.room import Room
-from readroom.ros.clock import Clock, stamp_ns
 from readroom.ros.mapping import standing_topics
-from readroom.ros.pictures import PICTURE_TYPES, picture_of
 from readroom.ros.publishers import Publishers, message_class, qos
 from readroom.ros.relay import CAMERA_FRAME, Header, Relay
-from readroom.ros.sounds import INFO_TYPE, SOUND_TYPES, SoundDecoder, info_topic
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame
+from readroom.sources.ros.audio import INFO_TYPE, SOUND_TYPES, SoundDecoder, info_topic
+from readroom.sources.ros.clock import Clock, stamp_ns
+from readroom.sources.ros.images import PICTURE_TYPES, picture_of
 
 LOOK_EVERY_S = 0.2  # for the publisher of a topic, which gives its type
 COMPLAIN_AFTER_S = 5.0
@@ -89,10 +89,12 @@ class Bridge:
         room.attach(self)
 
     def step(self, step: Step) -> None:
+        """Called by the room, for each step of its engine."""
         self._is_picture = isinstance(step.item, Frame)
         self._relay.step(step)
 
     def close(self) -> None:
+        """Stops publishing, and leaves the node and the room as they were."""
         if self.is_closed:
             return
         self.is_closed = True

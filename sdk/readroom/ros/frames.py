@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
+from readroom.core.state import Joint, Person
 from readroom.ros.messages import Message, message
-from readroom.state import Joint, Person
 from readroom.vision.camera import Camera
 
 SELLION = 168  # of the mesh: the bridge of the nose

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from readroom import events
-from readroom.arrays import Image
-from readroom.options import Options
+from readroom.core.arrays import Image
+from readroom.core.items import Frame, Hop
+from readroom.core.options import Options
+from readroom.core.state import Box, Person
 from readroom.ros import frames, points
 from readroom.ros.messages import Action, Expect, Message, Post, Retire, full_name, message
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame, Hop
-from readroom.state import Box, Person
 from readroom.vision.camera import Camera
 
 EVENTS_TOPIC = "/readroom/events"
@@ -74,7 +74,7 @@ class Humans:
             self._sent_t = item.t if isinstance(item, Frame | Hop) else max(self._sent_t, 0.0)
             yield from self._state(step, header)
         if isinstance(item, Frame):
-            yield from self._sight(step, Camera(item.width, item.height, self._options.fov_deg), header, crops)
+            yield from self._vision(step, Camera(item.width, item.height, self._options.fov_deg), header, crops)
         if self._with_sound and isinstance(item, Hop) and speaking is not None:
             samples = (item.samples * 32768).round().clip(-32768, 32767).astype("<i2")
             yield Post(f"{_voice(speaking)}audio", message("audio_common_msgs/AudioData", data=samples.view(np.uint8)))
@@ -116,7 +116,7 @@ class Humans:
         is_located = person.distance_m is not None and bool(person.face or person.body)
         yield Post(f"{under}location_confidence", message("std_msgs/Float32", data=float(is_located)))
 
-    def _sight(self, step: Step, camera: Camera, header: Message, crops: Mapping[int, Image]) -> Iterator[Post]:
+    def _vision(self, step: Step, camera: Camera, header: Message, crops: Mapping[int, Image]) -> Iterator[Post]:
         size, transforms = (camera.width, camera.height), []
         for person in step.people:
             yield from self._face(person, size, header, crops.get(person.id))

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from readroom.arrays import Floats, Image
 from readroom.behavior.face_motion import MESH_OF_68
+from readroom.core.arrays import Floats, Image
+from readroom.core.state import Body, Box, Face, Joint
 from readroom.ros.messages import Message, message
-from readroom.state import Body, Box, Face, Joint
 
 CROP_PX = 128
 EYE_CORNERS = [[33, 133], [362, 263]]

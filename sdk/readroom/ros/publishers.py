@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from readroom.errors import MissingExtra
+from readroom.core.errors import MissingExtra
 from readroom.ros.messages import Action, Expect, Post, build
 
 DEPTH = 50  # messages; a step may have many events

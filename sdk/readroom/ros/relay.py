@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from readroom.arrays import Image
-from readroom.options import Options
+from readroom.core.arrays import Image
+from readroom.core.items import Frame, Hop
+from readroom.core.options import Options
 from readroom.ros import messages, points
 from readroom.ros.mapping import Humans
 from readroom.ros.messages import Action
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame, Hop
 
 CAMERA_FRAME = "camera_optical_frame"
 MAX_WITH_EVENTS = 4096  # steps; beyond this the outlet is taken to hang

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import onnx
 
-from readroom.errors import ModelError
+from readroom.core.errors import ModelError
 from readroom.runtime import from_tflite, from_whisper, gpu_graphs, rewrite
 from readroom.runtime.manifest import Calibration, Form, Source
 from readroom.runtime.quantize import quantize, quantize_on_the_fly
 
 CONVERTERS: dict[str, Callable[[Path], onnx.ModelProto]] = {
     "whisper encoder": from_whisper.encoder,
-    "whisper listener": lambda path: quantize_on_the_fly(from_whisper.listener(path)),
+    "whisper listener": lambda path: quantize_on_the_fly(from_whisper.audio(path)),
     "whisper decoder": lambda path: quantize_on_the_fly(from_whisper.decoder(path)),
     "onnx": lambda path: onnx.load(path),
 }

@@ -5,7 +5,7 @@ import logging
 import platform
 from pathlib import Path
 
-from readroom.errors import ModelError
+from readroom.core.errors import ModelError
 from readroom.runtime import providers
 from readroom.runtime.manifest import Form
 from readroom.runtime.store import Store, read_sealed, write_sealed

@@ -13,8 +13,8 @@ from urllib.parse import quote
 
 from tqdm import tqdm
 
-from readroom.errors import ModelError
-from readroom.runtime.files import replacing, sha256
+from readroom.core.errors import ModelError
+from readroom.core.files import replacing, sha256
 from readroom.runtime.manifest import Source, sources
 
 TIMEOUT_S = 30

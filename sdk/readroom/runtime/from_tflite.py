@@ -8,7 +8,7 @@ import onnx
 import tflite
 from numpy.typing import NDArray
 
-from readroom.errors import ModelError
+from readroom.core.errors import ModelError
 from readroom.runtime.graph import Graph, Operand, ints
 
 DTYPES = {tflite.TensorType.FLOAT32: "<f4", tflite.TensorType.FLOAT16: "<f2", tflite.TensorType.INT32: "<i4"}

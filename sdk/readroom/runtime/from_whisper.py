@@ -23,7 +23,7 @@ def encoder(path: Path) -> onnx.ModelProto:
     return whisper.graph.finish({"mel": ["frames", BANDS]}, {"states": [LAYERS + 1, "steps", WIDTH]})
 
 
-def listener(path: Path) -> onnx.ModelProto:
+def audio(path: Path) -> onnx.ModelProto:
     """`mel` to the keys and values of the sound that each layer of the decoder attends to."""
     whisper, outputs = _Whisper(path), Shapes()
     x = whisper.norm(whisper.graph.add("Squeeze", whisper.encode()[-1], ints(0)), "encoder.layer_norm")
@@ -36,7 +36,7 @@ def listener(path: Path) -> onnx.ModelProto:
 
 
 def decoder(path: Path) -> onnx.ModelProto:
-    """One step: a token, what `listener` gave and the past keys and values, to logits and the longer past."""
+    """One step: a token, what `audio` gave and the past keys and values, to logits and the longer past."""
     whisper = _Whisper(path)
     add = whisper.graph.add
     table, scale = round_weights(whisper.weights["decoder.embed_tokens.weight"], axis=0)

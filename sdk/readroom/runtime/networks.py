@@ -6,22 +6,20 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 import onnxruntime
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from readroom.errors import InputError, ModelError
+from readroom.core.errors import InputError, ModelError
+from readroom.core.files import write_whole
+from readroom.core.options import Device, Precision
 from readroom.runtime import engines, manifest, processor, providers
-from readroom.runtime.files import write_whole
 from readroom.runtime.manifest import Form
 from readroom.runtime.providers import Provider
 from readroom.runtime.session import Network
 from readroom.runtime.store import Store, forms
 
-Precision = Literal["auto", "int8", "fp32"]
-Device = Literal["auto", "cpu", "cuda", "tensorrt"]
 MAX_INT8_ERROR = 0.02  # against float, as each network's calibration measures it
 MIN_INT8_SPEED_UP = 1.15  # a smaller gain is within the noise of timing, and not worth any error
 log = logging.getLogger("readroom")

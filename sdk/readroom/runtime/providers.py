@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 
 import onnxruntime
 
-from readroom import extras
-from readroom.errors import ModelError
+from readroom.core import extras
+from readroom.core.errors import ModelError
 
 Provider = Literal["cpu", "cuda", "tensorrt"]
 NAMES: dict[Provider, str] = {

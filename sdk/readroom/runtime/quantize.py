@@ -8,7 +8,7 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.runtime.graph import Graph, Operand
 
 Ranges = Mapping[str, Sequence[float]]

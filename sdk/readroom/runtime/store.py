@@ -10,9 +10,9 @@ from typing import Literal
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from readroom.errors import ModelError
+from readroom.core.errors import ModelError
+from readroom.core.files import write_whole
 from readroom.runtime import manifest
-from readroom.runtime.files import write_whole
 from readroom.runtime.manifest import Form
 
 COMPILER_VERSION = 1  # raise it when the compiler's output changes, so that caches are rebuilt

@@ -6,7 +6,7 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from readroom.errors import ModelError
+from readroom.core.errors import ModelError
 from readroom.runtime.graph import OPSET, shapes_of
 from readroom.runtime.providers import NAMES
 

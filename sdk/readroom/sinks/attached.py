@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from readroom.events import Event
-from readroom.sources.items import Item
-from readroom.state import People, Person, Voice
+from readroom.core.events import Event
+from readroom.core.items import Item
+from readroom.core.state import People, Person, Voice
 
 log = logging.getLogger("readroom")
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from readroom.events import Event
+from readroom.core.events import Event
 from readroom.sinks.event_queue import EventQueue
 from readroom.sinks.event_stream import EventStream
 

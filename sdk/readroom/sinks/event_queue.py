@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from readroom.events import Event
+from readroom.core.events import Event
 
 CAPACITY = 1024
 

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from readroom.events import Event
+from readroom.core.events import Event
 from readroom.sinks.event_queue import EventQueue
 
 

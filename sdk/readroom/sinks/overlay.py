@@ -6,10 +6,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from readroom.arrays import Floats, Image
-from readroom.events import Event
-from readroom.sinks.table import details
-from readroom.state import Person
+from readroom.core.arrays import Floats, Image
+from readroom.core.events import Event
+from readroom.core.state import Person
+from readroom.sinks.event_table import details
 from readroom.vision.body_shape import VISIBLE
 
 COLOURS = ((120, 230, 80), (255, 180, 60), (80, 190, 255), (230, 120, 240), (90, 240, 240), (130, 130, 255))

@@ -9,12 +9,12 @@ from pathlib import Path
 import av
 import cv2
 
-from readroom.errors import InputError
-from readroom.events import Event
-from readroom.runtime.files import replacing
+from readroom.core.errors import InputError
+from readroom.core.events import Event
+from readroom.core.files import replacing
+from readroom.core.items import Frame, Item
+from readroom.core.state import Person
 from readroom.sinks.overlay import draw
-from readroom.sources.items import Frame, Item
-from readroom.state import Person
 
 SHOWN_S = 1.5  # how long an event stays on screen
 MIN_WIDTH, MAX_WIDTH = 480, 1920

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from readroom._core import FrameRing
-from readroom.arrays import Image
-from readroom.errors import DeviceError, InputError
-from readroom.sources.items import Frame, check_size
+from readroom.core.arrays import Image
+from readroom.core.errors import DeviceError, InputError
+from readroom.core.items import Frame, check_size
 from readroom.sources.link import Link
 from readroom.sources.media_file import upright
 

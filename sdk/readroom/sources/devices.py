@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
-from readroom.errors import DeviceError, InputError
+from readroom.core.errors import DeviceError, InputError
+from readroom.core.items import Frame, Sound
 from readroom.sources.camera import RESOLUTION, Camera, CameraName
-from readroom.sources.items import Frame, Sound
 from readroom.sources.link import Change
 from readroom.sources.microphone import Microphone
 

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 
 SETTLE_S = 0.2  # a device that has just been opened hands over old sound in a burst
 PROMPTEST_OF_S = 6.0  # of sound; longer than any burst in which a working device delivers it
@@ -43,7 +43,7 @@ class SampleClock:
         return offsets[0][1] + counted_s - samples / self._rate
 
 
-class Slipper:
+class DriftCorrector:
     """Repeats or leaves out single samples, where the wave is flattest, until their count agrees with the stamps."""
 
     def __init__(self, rate: int) -> None:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from readroom.errors import DeviceError
-from readroom.sources.items import Frame, Sound
+from readroom.core.errors import DeviceError
+from readroom.core.items import Frame, Sound
 
 State = Literal["connected", "waiting", "lost", "stalled", "frozen", "ended"]
 STALLED_S = 3.0  # with nothing from a device that was delivering

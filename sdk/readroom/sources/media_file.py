@@ -12,9 +12,9 @@ import av
 import cv2
 import numpy as np
 
-from readroom.arrays import Image
-from readroom.errors import InputError, MediaWarning
-from readroom.sources.items import Frame, Sound, check_rate, check_size
+from readroom.core.arrays import Image
+from readroom.core.errors import InputError, MediaWarning
+from readroom.core.items import Frame, Sound, check_rate, check_size
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end

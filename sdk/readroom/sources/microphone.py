@@ -9,10 +9,10 @@ from typing import IO
 import numpy as np
 
 from readroom._core import AudioRing
-from readroom.errors import DeviceError, InputError
+from readroom.core.errors import DeviceError, InputError
+from readroom.core.items import MAX_RATE_HZ, MIN_RATE_HZ, Sound
 from readroom.sources import portaudio_process
 from readroom.sources.drift import SampleClock
-from readroom.sources.items import MAX_RATE_HZ, MIN_RATE_HZ, Sound
 from readroom.sources.link import Link
 from readroom.sources.portaudio_process import HEAD
 

@@ -5,8 +5,8 @@ from collections import deque
 from dataclasses import replace
 from typing import Literal
 
-from readroom.sources.hopper import Hopper
-from readroom.sources.items import DeviceChange, Frame, Hop, HostState, Item, Sound
+from readroom.core.items import DeviceChange, Frame, Hop, HostState, Item, Sound
+from readroom.sources.framer import AudioFramer
 
 MAX_SKEW_S = 0.6  # picture and sound may arrive 0.5 s apart; one that is further behind is not waited for
 RESTART_S = 1.0  # a frame stamped this far back comes from a clock that was reset: time goes on from where it was
@@ -21,7 +21,7 @@ class Sequencer:
         self._hops: deque[Hop] = deque()
         self._states: deque[HostState] = deque()
         self._changes: deque[tuple[str, str]] = deque()
-        self._hopper = Hopper()
+        self._framer = AudioFramer()
         self._frame_offset = self._earlier_offset = self._stream_t = 0.0
         self._first_t, self._newest_t, self._frame_t = math.inf, -math.inf, -math.inf
 
@@ -32,7 +32,7 @@ class Sequencer:
             self.frames.append(piece)
             self._frame_t = piece.t
         elif len(piece.samples):
-            self._hops.extend(self._hopper.add(piece))
+            self._hops.extend(self._framer.add(piece))
         self._first_t, self._newest_t = min(self._first_t, piece.t), max(self._newest_t, piece.t)
 
     def _follow_clock(self, t: float) -> None:
@@ -44,14 +44,14 @@ class Sequencer:
 
     def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
         """Takes effect after the input so far."""
-        self._states.append(HostState(max(self._frame_t, self._hopper.next_t), name, on))
+        self._states.append(HostState(max(self._frame_t, self._framer.next_t), name, on))
 
     def report(self, name: str, state: str) -> None:
         """A device's new state goes ahead of whatever waits."""
         self._changes.append((name, state))
 
     def end_sound(self) -> None:
-        self._hops.extend(self._hopper.finish())
+        self._hops.extend(self._framer.finish())
 
     def pop(self, wait: bool = True) -> Item | None:
         """The next item, in stream time. With `wait`, None if something earlier may yet arrive."""
@@ -63,7 +63,7 @@ class Sequencer:
             return replace(self._states.popleft(), t=self._stream_t)
         if min(frame_t, hop_t) == math.inf:
             return None
-        other_t = self._hopper.next_t + HOP_DELAY_S if frame_t < hop_t else self._frame_t
+        other_t = self._framer.next_t + HOP_DELAY_S if frame_t < hop_t else self._frame_t
         pending = max(frame_t, hop_t) == math.inf and other_t <= min(frame_t, hop_t)
         if wait and pending and self._newest_t - max(other_t, self._first_t) <= MAX_SKEW_S:
             return None

@@ -13,16 +13,17 @@ from typing import Any, get_args
 import numpy as np
 from tqdm import tqdm
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import FEATURES_VERSION, Modality
+from readroom.core.arrays import Floats
+from readroom.core.errors import InputError, MediaWarning
+from readroom.core.field_types import check_fields
+from readroom.core.files import sha256, write_whole
+from readroom.datasets.label_table import Clip
 from readroom.drivers.transcribe import transcribe
-from readroom.errors import InputError, MediaWarning
-from readroom.field_types import check_fields
-from readroom.language.shelf import Backbone
-from readroom.plan import BUILT_IN
-from readroom.runtime.files import sha256, write_whole
+from readroom.language.model_cache import Backbone
+from readroom.pipeline.plan import BUILT_IN
 from readroom.sources.media_file import MediaFile
-from readroom.training.examples import Clip, Example
+from readroom.training.examples import Example
 from readroom.training.extract import Extractor
 from readroom.training.fit_adapter import AdapterSettings
 from readroom.training.lines import Line, read_corpus

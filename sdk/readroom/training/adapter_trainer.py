@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.language.adapter import CONTEXT_WEIGHTS, Adapter, Inputs
-from readroom.language.shelf import Backbone
+from readroom.language.model_cache import Backbone
 from readroom.runtime.quantize import measure_ranges, quantize
 from readroom.training import fit_adapter
 from readroom.training.fit_adapter import AdapterSettings

@@ -1,20 +1,12 @@
 """What training works on."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import Modality
-
-
-@dataclass(frozen=True)
-class Clip:
-    path: Path
-    label: str
-    subject: str
+from readroom.core.arrays import Floats
 
 
 class Views(NamedTuple):
@@ -32,4 +24,4 @@ class Example:
     corpus: str
     views: dict[Modality, Views]
     degraded: bool = False
-    """A copy with spoiled sound: trained on, and never scored."""
+    """A copy with augmented sound: trained on, and never scored."""

@@ -17,20 +17,21 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import FEATURES_VERSION, Modality, Observation, Observer
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.core.errors import InputError, MediaWarning
+from readroom.core.files import sha256, write_whole
+from readroom.core.items import Frame, Sound
+from readroom.core.options import Options
+from readroom.datasets.label_table import Clip
 from readroom.drivers.replay import steps
-from readroom.engine import Engine
-from readroom.errors import InputError, MediaWarning
-from readroom.ledger import Ledger
-from readroom.options import Options
-from readroom.plan import Plan
-from readroom.runtime.files import sha256, write_whole
+from readroom.pipeline.engine import Engine
+from readroom.pipeline.plan import Plan
 from readroom.runtime.networks import Networks
-from readroom.sources.hopper import RATE_HZ, Hopper
-from readroom.sources.items import Frame, Sound
+from readroom.sources.framer import RATE_HZ, AudioFramer
 from readroom.sources.media_file import MediaFile
-from readroom.training.examples import Clip, Example, Views
+from readroom.training.examples import Example, Views
 
 HEARD: Set[Modality] = {"voice", "sound"}
 MAX_VIEWS = 24  # of one modality in one clip
@@ -72,7 +73,7 @@ class Collector:
 
 def observe(networks: Networks, pieces: Iterable[Frame | Sound], collector: Collector) -> dict[Modality, Views]:
     plan = Plan.of(Options(cues=["emotion", *(["presence"] if "body" in collector.modalities else [])]))
-    engine = Engine(plan, networks, Ledger(plan.types), Observer(networks, collector))
+    engine = Engine(plan, networks, Emitter(plan.types), Observer(networks, collector))
     for _ in steps(engine, pieces):
         pass
     engine.finish()
@@ -81,8 +82,8 @@ def observe(networks: Networks, pieces: Iterable[Frame | Sound], collector: Coll
 
 def read_sound(path: Path) -> Floats:
     """The whole of it, as 16 kHz mono."""
-    hopper = Hopper()
-    hops = [hop for sound in MediaFile(path).sounds() for hop in hopper.add(sound)] + hopper.finish()
+    framer = AudioFramer()
+    hops = [hop for sound in MediaFile(path).sounds() for hop in framer.add(sound)] + framer.finish()
     return np.concatenate([np.zeros(0, np.float32), *(hop.samples for hop in hops)])
 
 
@@ -141,7 +142,7 @@ class Extractor:
     def _extract(self, media: MediaFile, content: str, copy: int) -> dict[Modality, Views]:
         if not copy:
             return observe(_networks(), media, Collector(self.modalities))
-        from readroom.training.degrade import degrade  # needs SciPy
+        from readroom.training.augment import degrade  # needs SciPy
 
         if len(samples := read_sound(media.path)) < RATE_HZ // 10:
             return {}

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
-from readroom.arrays import Floats
-from readroom.field_types import check_fields
+from readroom.core.arrays import Floats
+from readroom.core.field_types import check_fields
 from readroom.runtime.graph import Graph, ints
 from readroom.training.fit_vectors import BATCH, LIMIT, MIN_STEPS
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from tqdm import trange
 
 from readroom.behavior.face_pixels import SIDE, standardize
-from readroom.runtime.files import replacing
+from readroom.core.files import replacing
 from readroom.runtime.graph import Graph
 
 LAYERS = ((32, False), (48, True), (96, False), (96, True), (192, False), (192, True), (256, False))  # width, pool

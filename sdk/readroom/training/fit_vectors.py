@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.runtime.graph import Graph
 from readroom.training.examples import Example
 from readroom.training.settings import Settings

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from readroom import extras
 from readroom.behavior.model import Model
-from readroom.errors import InputError
+from readroom.core import extras
+from readroom.core.errors import InputError
+from readroom.datasets.label_table import Clip
+from readroom.datasets.layouts import find_clips
 from readroom.language.adapter import Adapter
-from readroom.language.shelf import Backbone
+from readroom.language.model_cache import Backbone
 from readroom.training.adapter_data import AdapterRecipe, check_task, lines_of_clips
 from readroom.training.adapter_trainer import AdapterTrainer
-from readroom.training.examples import Clip
-from readroom.training.layouts import find_clips
 from readroom.training.recipe import Corpus, Recipe, read_recipe
 from readroom.training.trainer import Trainer, check_trainable
 

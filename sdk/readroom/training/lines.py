@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import Modality
-from readroom.errors import InputError
+from readroom.core.arrays import Floats
+from readroom.core.errors import InputError
+from readroom.datasets.punctuation import as_spoken
 
 Split = Literal["train", "dev", "test"]
 MELD_EMOTIONS = {"joy": "happy", "sadness": "sad", "anger": "angry", "fear": "fearful", "disgust": "disgusted"}
@@ -97,18 +98,6 @@ def _mustard(folder: Path) -> Iterator[Line]:
         labels = {"sarcasm": "sarcasm" if item["sarcasm"] else "sincere"}
         earlier = tuple(map(as_spoken, item["context"]))
         yield Line(as_spoken(item["utterance"]), labels, item["speaker"], "MUStARD", earlier, split)
-
-
-def as_spoken(text: str) -> str:
-    """With the plain punctuation that the transcriber writes."""
-    plain = {
-        "\u2018\u2019\x91\x92": "'",
-        "\u201c\u201d\x93\x94": '"',
-        "\u2013\u2014\x96\x97": " - ",
-        "\u2026\x85": "...",
-    }
-    table = {ord(mark): replacement for marks, replacement in plain.items() for mark in marks}
-    return " ".join(text.translate(table).replace("[NAME]", "Sam").split())
 
 
 READERS: dict[str, Callable[[Path], Iterator[Line]]] = {"meld": _meld, "goemotions": _go_emotions, "mustard": _mustard}

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.arrays import Floats
 from readroom.behavior import body_motion, face_motion
 from readroom.behavior.observer import EVERY_S, Modality
-from readroom.errors import InputError
-from readroom.ledger import Ledger
-from readroom.loaded import Loaded
-from readroom.options import Options
-from readroom.plan import Plan
-from readroom.sources.items import Frame
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.core.errors import InputError
+from readroom.core.items import Frame
+from readroom.core.options import Options
+from readroom.core.state import Body
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
 from readroom.sources.media_file import MediaFile
-from readroom.state import Body
 from readroom.training.examples import Example, Views
 
 RIDGE = 0.02  # pulls the map toward "the same point", where one actor's takes say nothing
@@ -89,9 +89,9 @@ def paired_takes(path: Path, clips: Path) -> list[tuple[Floats, Floats]]:
     """For each video whose take is in the file: dlib's points, and our series for the same frames."""
     dlib = {each.name[2:]: each.points for each in read_series(path)}
     plan = Plan.of(Options(cues=[], precision="fp32", device="cpu"))
-    loaded, takes = Loaded(plan), {}
+    models, takes = Models(plan), {}
     for clip in sorted(clips.glob("*.mp4")):
-        engine = loaded.engine(plan, Ledger(plan.types))
+        engine = models.engine(plan, Emitter(plan.types))
         seen = {}
         for index, frame in enumerate(piece for piece in MediaFile(clip) if isinstance(piece, Frame)):
             engine.step(frame)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from readroom.behavior.observer import Modality
-from readroom.errors import InputError
-from readroom.field_types import check_fields
+from readroom.core.errors import InputError
+from readroom.core.field_types import check_fields
+from readroom.datasets.layouts import find_clips
 from readroom.training import point_series
 from readroom.training.examples import Example
 from readroom.training.extract import Extractor
-from readroom.training.layouts import find_clips
 from readroom.training.settings import DEFAULTS, settings_for
 
 FORMAT_VERSION = 1

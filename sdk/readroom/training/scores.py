@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
-from readroom.arrays import Floats
 from readroom.behavior.model import probabilities
+from readroom.core.arrays import Floats
 
 BINS = 10
 

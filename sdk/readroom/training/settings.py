@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from readroom.behavior.observer import Modality
-from readroom.errors import InputError
-from readroom.field_types import check_fields
+from readroom.core.errors import InputError
+from readroom.core.field_types import check_fields
 
 
 @dataclass(frozen=True)

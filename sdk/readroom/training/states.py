@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from readroom.arrays import Floats
 from readroom.behavior.observer import FEATURES_VERSION
-from readroom.language.shelf import Backbone, Shelf
+from readroom.core.arrays import Floats
+from readroom.language.model_cache import Backbone, ModelCache
 
 
 def states_of(texts: Iterable[str], backbones: Sequence[Backbone], cache: Path) -> dict[str, Floats]:
@@ -31,6 +31,6 @@ def _states(texts: Sequence[str], backbone: Backbone, cache: Path) -> dict[str, 
         if missing := [text for text in texts if text not in known]:
             print(f"Reading {len(missing)} texts with {backbone}", file=sys.stderr)
         for text in tqdm(missing, unit="text", disable=None if missing else True, leave=False):
-            known[text] = Shelf.shared().state(backbone, text).astype(np.float32).tobytes()
+            known[text] = ModelCache.shared().state(backbone, text).astype(np.float32).tobytes()
             store.execute("INSERT OR REPLACE INTO states VALUES (?, ?)", (text, known[text]))
     return {text: np.frombuffer(known[text], np.float32) for text in texts}

@@ -12,11 +12,11 @@ import numpy as np
 import onnx
 from tqdm import tqdm
 
-from readroom.arrays import Floats
 from readroom.behavior.face_pixels import standardize
 from readroom.behavior.model import Model, Part, by_source
 from readroom.behavior.observer import Modality
-from readroom.errors import InputError
+from readroom.core.arrays import Floats
+from readroom.core.errors import InputError
 from readroom.runtime.quantize import measure_ranges, quantize
 from readroom.training import draws, fit_pixels, fit_vectors
 from readroom.training.examples import Example, Views

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from readroom._core import Patch
-from readroom.arrays import Image
+from readroom.core.arrays import Image
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
+from readroom.vision.admission import Admission
 from readroom.vision.body_shape import SHOULDERS, VISIBLE, head_of, is_lifted
-from readroom.vision.crowd import Crowd
 from readroom.vision.detect import BODIES
 from readroom.vision.hands import HandTrack
 from readroom.vision.region import Region
@@ -28,7 +28,7 @@ HINT_EVERY_S, LONGEST_HINT_WAIT_S = 0.3, 4.0
 LOST_S = 1.5
 MISFIT = 1.8
 AROUND_FACE = 4.0  # heads across
-PATCH_PX, UNCHANGED, LONGEST_CARRY_S = 96, 0.3, 0.95
+PATCH_PX, UNCHANGED, LONGEST_PROPAGATION_S = 96, 0.3, 0.95
 HEAD_MOVES_WITHIN = 2.0  # heads across: talking and nodding leave the body as it is
 
 
@@ -58,18 +58,21 @@ class BodyTrack:
         self.t = self._measured_t = t
         self._patch.remember(bgr, self.region)
 
-    def carry(self, bgr: Image, t: float, face: Region | None) -> bool:
+    def propagate(self, bgr: Image, t: float, face: Region | None) -> bool:
         """Keeps the last joints if the body's pixels have not changed."""
         ignored = face.scaled(HEAD_MOVES_WITHIN) if face else Region(0, 0, 0)
-        if t - self._measured_t > LONGEST_CARRY_S or self._patch.difference(bgr, self.region, ignored) >= UNCHANGED:
+        if (
+            t - self._measured_t > LONGEST_PROPAGATION_S
+            or self._patch.difference(bgr, self.region, ignored) >= UNCHANGED
+        ):
             return False
         self.t = t
         return True
 
 
 class BodyTracker:
-    def __init__(self, networks: Networks, crowd: Crowd, schedule: Schedule) -> None:
-        self._networks, self._crowd, self._schedule = networks, crowd, schedule
+    def __init__(self, networks: Networks, admission: Admission, schedule: Schedule) -> None:
+        self._networks, self._admission, self._schedule = networks, admission, schedule
         self._search = Search(PACE)
         self._lost: list[tuple[Region, float]] = []
         self._hint_t, self._hint_wait_s, self._hints_used = -math.inf, HINT_EVERY_S, 0
@@ -93,7 +96,7 @@ class BodyTracker:
             every_s = (
                 rates.body_gesturing_s if is_gesturing else rates.body_at_rest_s if face else rates.body_faceless_s
             )
-            if t - track.t < every_s or (rates.carries and track.carry(bgr, t, face)):
+            if t - track.t < every_s or (rates.propagates and track.propagate(bgr, t, face)):
                 continue
             resting += not is_gesturing
             if is_gesturing or resting == 1 or t - track.t >= TURN_WAIT * every_s:  # in turns, for an even latency
@@ -106,7 +109,7 @@ class BodyTracker:
         for track in list(self.tracks):
             others = [other for other in self.tracks if other is not track]
             taken = track.t == t and any(track.head.near(other.head, SAME_HEAD / 2) for other in others)
-            if track.is_lost or taken or not self._crowd.in_zone(track.head):
+            if track.is_lost or taken or not self._admission.in_zone(track.head):
                 self.tracks = others
                 self._lost.append((track.head, t))
         patience = self._schedule.rates.search
@@ -144,7 +147,7 @@ class BodyTracker:
             if found.score >= KEEP_SCORE:  # the detector's region is rough
                 found = self._measure(bgr, found.region, face or detection.box, heads)
             if _is_body(found, ADMIT_SCORE, face) and not self._is_followed(head_of(found.points)):
-                self._crowd.admit(self.tracks, BodyTrack(bgr, found, t), t)
+                self._admission.admit(self.tracks, BodyTrack(bgr, found, t), t)
 
     def _measure(self, bgr: Image, region: Region, head: Region, heads: Sequence[Region]) -> measure.Measured:
         return measure.body(self._networks, bgr, region, head, [each for each in heads if not each.near(head, 1.0)])

@@ -2,8 +2,8 @@
 
 import math
 
-from readroom.arrays import Floats
-from readroom.state import Joint
+from readroom.core.arrays import Floats
+from readroom.core.state import Joint
 from readroom.vision.region import Region
 
 VISIBLE = 0.5

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from readroom import _core
-from readroom.arrays import Floats, Image
+from readroom._core import decode
+from readroom.core.arrays import Floats, Image
 from readroom.runtime.networks import Networks
 from readroom.vision.region import Region, angle_of
 
@@ -45,7 +45,7 @@ class Detector:
         """Best first."""
         raw, logits = networks[self.network](within.tensor(bgr, self.side, self.low, black_beyond=True))
         found = []
-        for score, size, seen in _core.decode(raw, logits, self.anchors, self.min_score):
+        for score, size, seen in decode(raw, logits, self.anchors, self.min_score):
             points = within.place(seen, self.side)
             box = Region(float(points[0, 0]), float(points[0, 1]), size * within.size / self.side)
             found.append(Detection(box, self.aim(box, points[1:]), score))

@@ -3,8 +3,8 @@
 import math
 
 from readroom._core import Patch
-from readroom.arrays import Floats, Image
-from readroom.rates import Rates
+from readroom.core.arrays import Floats, Image
+from readroom.core.rates import Rates
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
 from readroom.vision.face_shape import EYE_CORNERS
@@ -13,7 +13,7 @@ MIN_FACE_PX = 36  # between the outer eye corners; an iris is then 5 pixels acro
 PATCH_PX, PATCH_OF_REGION = 12, 0.5
 UNCHANGED, LIDS_MOVE = 0.2, 0.4  # changes of an eye's patch
 SETTLED = 0.03  # a change in aspect, between two looks, that is no longer movement
-LONGEST_CARRY_S = 0.95
+LONGEST_PROPAGATION_S = 0.95
 
 
 class EyeTrack:
@@ -33,7 +33,9 @@ class EyeTrack:
             self.aspect = self._from_corners = None
             return False
         is_time = t - self._reported_t >= rates.eyes_s
-        if self._from_corners is None or (is_time and (not rates.carries or t - self._measured_t > LONGEST_CARRY_S)):
+        if self._from_corners is None or (
+            is_time and (not rates.propagates or t - self._measured_t > LONGEST_PROPAGATION_S)
+        ):
             return True
         if not is_time and (not rates.follows_lids or (is_carried and not self._moving)):
             return False

@@ -5,8 +5,9 @@ from types import MappingProxyType
 
 import numpy as np
 
-from readroom.arrays import Floats
-from readroom.state import Face, Gaze, Head
+from readroom.core.arrays import Floats
+from readroom.core.maths import ramp
+from readroom.core.state import Face, Gaze, Head
 
 # Points that expressions hardly move, from which the head's own axes are taken.
 PICTURE_LEFT, PICTURE_RIGHT = [33, 133, 234, 127, 116], [263, 362, 454, 356, 345]
@@ -83,11 +84,6 @@ def eye_turn(points: Floats, irises: Floats) -> Gaze:
     right = float(offset @ across) / radius
     down = float(offset[1] * across[0] - offset[0] * across[1]) / radius - IRIS_AT_REST / EYEBALL_RADIUS
     return Gaze(*(math.degrees(math.asin(max(-1.0, min(1.0, each)))) for each in (right, -down)))
-
-
-def ramp(value: float, zero: float, one: float) -> float:
-    """0 at `zero`, 1 at `one`, straight between and flat beyond."""
-    return max(0.0, min(1.0, (value - zero) / (one - zero)))
 
 
 def _unit(vector: Floats) -> Floats:

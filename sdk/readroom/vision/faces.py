@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from readroom._core import Patch
-from readroom.arrays import Image
+from readroom.core.arrays import Image
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
-from readroom.vision.crowd import Crowd
+from readroom.vision.admission import Admission
 from readroom.vision.detect import FACES
 from readroom.vision.eyes import EyeTrack
 from readroom.vision.region import Region
@@ -28,7 +28,7 @@ CLOSE_UP_TRIES = ((1.4, 0.0), (1.1, 0.0), (1.8, 0.0), (1.4, 0.5), (1.4, -0.5))  
 HEAD_OF_REGION = 0.6
 PATCH_PX, PATCH_OF_REGION = 40, 0.62
 FIRST_RUNS, AT_REST = 5, 0.015
-UNCHANGED, LONGEST_CARRY_S = 0.2, 0.15
+UNCHANGED, LONGEST_PROPAGATION_S = 0.2, 0.15
 TURNING_DEG_S, TURNING_S = 25.0, 0.25  # a head that swings is measured on every frame, or the tips of a nod are missed
 NOSE, CHEEKS = 1, [234, 454]
 
@@ -59,9 +59,9 @@ class FaceTrack:
             self._measured, self.measured_t = found, t
             self._patch.remember(bgr, found.region.scaled(PATCH_OF_REGION))
 
-    def carry(self, bgr: Image, t: float) -> bool:
+    def propagate(self, bgr: Image, t: float) -> bool:
         """Moves the last mesh along with the face's pixels, if they have only shifted."""
-        if self.is_new or t - self.measured_t > LONGEST_CARRY_S or t - self._turned_t < TURNING_S:
+        if self.is_new or t - self.measured_t > LONGEST_PROPAGATION_S or t - self._turned_t < TURNING_S:
             return False
         x, y, change = self._patch.follow(bgr, self.region.scaled(PATCH_OF_REGION))
         if not change < UNCHANGED:
@@ -74,8 +74,8 @@ class FaceTrack:
 
 
 class FaceTracker:
-    def __init__(self, networks: Networks, crowd: Crowd, schedule: Schedule) -> None:
-        self._networks, self._crowd, self._schedule = networks, crowd, schedule
+    def __init__(self, networks: Networks, admission: Admission, schedule: Schedule) -> None:
+        self._networks, self._admission, self._schedule = networks, admission, schedule
         self._search = Search(PACE, TILE_PX)
         self._lost: list[tuple[Region, float]] = []
         self._hint_t = self._torsos_t = -math.inf
@@ -86,7 +86,7 @@ class FaceTracker:
         """The measurements that this frame needs before `update`."""
 
         def follow(track: FaceTrack) -> None:
-            # From a rough detection the mesh takes several runs to creep onto the face. Until then it is not carried.
+            # From a rough detection the mesh takes several runs to settle. Until then it is not propagated.
             for _ in range(FIRST_RUNS if track.is_new else 1):
                 before = track.region
                 track.take(bgr, self._settle(bgr, before), t)
@@ -94,8 +94,8 @@ class FaceTracker:
                     break
             track.is_new = False
 
-        carries = self._schedule.rates.carries
-        return [partial(follow, track) for track in self.tracks if not (carries and track.carry(bgr, t))]
+        propagates = self._schedule.rates.propagates
+        return [partial(follow, track) for track in self.tracks if not (propagates and track.propagate(bgr, t))]
 
     def update(self, bgr: Image, t: float, bare_heads: Sequence[Region]) -> None:
         """`bare_heads` are those of bodies with no face yet: good places to look."""
@@ -103,7 +103,7 @@ class FaceTracker:
         for track in before:
             if track.is_lost or self._is_followed(track.region):
                 self._lost.append((track.region, t))
-            elif self._crowd.in_zone(track.head):
+            elif self._admission.in_zone(track.head):
                 self.tracks.append(track)
         patience = self._schedule.rates.search
         is_time = self._search.is_time(t, bool(self.tracks), patience)
@@ -155,7 +155,7 @@ class FaceTracker:
             return
         found = self._settle(bgr, region)
         if found.score >= ADMIT_SCORE and not self._is_followed(found.region):
-            self._crowd.admit(self.tracks, FaceTrack(bgr, found, t), t)
+            self._admission.admit(self.tracks, FaceTrack(bgr, found, t), t)
             self._lost = [(place, when) for place, when in self._lost if not place.near(found.region, 1 + t - when)]
 
     def _is_followed(self, region: Region) -> bool:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from readroom._core import Patch
-from readroom.arrays import Floats, Image
-from readroom.rates import Rates
+from readroom.core.arrays import Floats, Image
+from readroom.core.rates import Rates
+from readroom.core.state import Joint
 from readroom.runtime.networks import Networks
-from readroom.state import Joint
 from readroom.vision import measure
 from readroom.vision.body_shape import is_lifted
 from readroom.vision.detect import PALMS
@@ -17,7 +17,7 @@ from readroom.vision.region import Region
 SEARCH_EVERY_S = 0.45
 MIN_HEAD_PX = 20  # fingers can't be told apart on a smaller person
 KEEP_SCORE = 0.6
-PATCH_PX, PATCH_OF_REGION, UNCHANGED, LONGEST_CARRY_S = 24, 0.7, 0.35, 0.95
+PATCH_PX, PATCH_OF_REGION, UNCHANGED, LONGEST_PROPAGATION_S = 24, 0.7, 0.35, 0.95
 
 
 class HandTrack:
@@ -38,7 +38,7 @@ class HandTrack:
         if t - self._t < (rates.hand_s if self._from_wrist else SEARCH_EVERY_S * rates.search):
             return False
         self._t = t
-        if self._from_wrist and self._last and rates.carries and t - self._measured_t < LONGEST_CARRY_S:
+        if self._from_wrist and self._last and rates.propagates and t - self._measured_t < LONGEST_PROPAGATION_S:
             x, y, change = self._patch.follow(bgr, self._last.region.scaled(PATCH_OF_REGION))
             if change < UNCHANGED:
                 self.points = self._last.points + np.array([x, y, 0], np.float32)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.arrays import Floats, Image
+from readroom.core.arrays import Floats, Image
 from readroom.runtime.networks import Networks
 from readroom.vision.detect import body_region
 from readroom.vision.region import Region, angle_of

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from readroom.arrays import Floats, Image
-from readroom.errors import ModelError
+from readroom.core.arrays import Floats, Image
+from readroom.core.errors import ModelError
 from readroom.vision.body_shape import head_of
 from readroom.vision.landmarks import Landmarks, Part, match_heads
 from readroom.vision.measure import depth_in_pixels, visible_within

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Set
 from functools import partial
 from typing import Any
 
-from readroom.arrays import Image
+from readroom.core.arrays import Image
 from readroom.runtime.networks import Networks
+from readroom.vision.admission import Admission
 from readroom.vision.bodies import BodyTrack, BodyTracker
-from readroom.vision.crowd import Crowd
 from readroom.vision.faces import FaceTrack, FaceTracker
 from readroom.vision.landmarks import Landmarks, Part, match_heads
 from readroom.vision.region import Region
@@ -23,9 +23,12 @@ Pair = tuple[FaceTrack | None, BodyTrack | None]
 
 
 class OnnxBackend:
-    def __init__(self, networks: Networks, parts: Set[Part], crowd: Crowd, schedule: Schedule) -> None:
+    def __init__(self, networks: Networks, parts: Set[Part], admission: Admission, schedule: Schedule) -> None:
         self._networks, self._parts, self._schedule = networks, parts, schedule
-        self._faces, self._bodies = FaceTracker(networks, crowd, schedule), BodyTracker(networks, crowd, schedule)
+        self._faces, self._bodies = (
+            FaceTracker(networks, admission, schedule),
+            BodyTracker(networks, admission, schedule),
+        )
         self._pairs: list[Pair] = []
 
     def look(self, bgr: Image, t: float) -> list[Landmarks]:

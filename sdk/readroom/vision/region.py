@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from readroom import _core
-from readroom.arrays import Floats, Image
+from readroom._core import crop_into, place
+from readroom.core.arrays import Floats, Image
 
 
 class _Buffers(threading.local):
@@ -48,12 +48,12 @@ class Region(NamedTuple):
         """The region as 1 x RGB x side x side, from `low` to 1. This thread's next one of that size overwrites it."""
         if side not in _buffers.by_side:
             _buffers.by_side[side] = np.empty((1, 3, side, side), np.float32)
-        _core.crop_into(_buffers.by_side[side], bgr, self, low, black_beyond, mirrored)
+        crop_into(_buffers.by_side[side], bgr, self, low, black_beyond, mirrored)
         return _buffers.by_side[side]
 
     def place(self, points: Floats, side: int) -> Floats:
         """From pixels of a `cut` to pixels of the picture. A third column, depth, is scaled alike."""
-        return _core.place(points, self, side)
+        return place(points, self, side)
 
     def locate(self, points: Floats, side: int) -> Floats:
         """From pixels of the picture to pixels of a `cut`."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
-from readroom.rates import Rates
+from readroom.core.rates import Rates
 
 Job = Callable[[], None]
 

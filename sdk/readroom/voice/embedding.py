@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from readroom.arrays import Floats
+from readroom.core.arrays import Floats
 from readroom.runtime.session import Network
 
 PEAK = 0.5  # log10 power that the loudest bands are brought to, so that a microphone's gain does not matter

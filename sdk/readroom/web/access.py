@@ -7,7 +7,7 @@ import socket
 from collections.abc import Collection
 from typing import NamedTuple
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 
 AUTHORITY = r"(?P<name>[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?"
 HOST, ORIGIN = re.compile(AUTHORITY), re.compile(rf"(?P<scheme>[a-z][a-z0-9+.-]*)://{AUTHORITY}")

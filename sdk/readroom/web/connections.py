@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 
 MOST_CONNECTIONS = 64
 SEND_BUFFER_BYTES = 64 * 1024  # the system's own would hide a stuck client behind megabytes

@@ -11,9 +11,9 @@ from urllib.parse import parse_qs
 from readroom.web import metrics, streams
 from readroom.web.access import Access, Refusal
 from readroom.web.page import page
+from readroom.web.preview import Preview
 from readroom.web.schema import event_schema
 from readroom.web.status import Status
-from readroom.web.viewfinder import Viewfinder
 
 PATIENCE_S = 5.0
 """How long a client may leave us waiting, to read or to write."""
@@ -33,8 +33,8 @@ PREFLIGHT = {
 
 
 class Request(BaseHTTPRequestHandler):
-    def __init__(self, connection: socket.socket, access: Access, status: Status, viewfinder: Viewfinder | None):
-        self._access, self._status, self._viewfinder = access, status, viewfinder
+    def __init__(self, connection: socket.socket, access: Access, status: Status, preview: Preview | None):
+        self._access, self._status, self._preview = access, status, preview
         self._allowed_origin: str | None = None
         connection.settimeout(PATIENCE_S)
         super().__init__(connection, ("", 0), None)  # type: ignore[arg-type]
@@ -84,11 +84,11 @@ class Request(BaseHTTPRequestHandler):
                 self._send(200, metrics.CONTENT_TYPE, metrics.exposition(self._status))
             case "/schema.json":
                 self._send(200, "application/schema+json", json.dumps(event_schema(), indent=2) + "\n")
-            case "/" if self._viewfinder:
+            case "/" if self._preview:
                 html, policy = page()
                 self._send(200, "text/html; charset=utf-8", html, {"Content-Security-Policy": policy})
-            case "/view" if self._viewfinder:
-                self._stream(streams.dashboard(self._status, self._viewfinder))
+            case "/view" if self._preview:
+                self._stream(streams.dashboard(self._status, self._preview))
             case "/" | "/view":
                 self._refuse(Refusal(404, f"the dashboard is off (--dashboard turns it on). There are {ROUTES}"))
             case _:

@@ -1,13 +1,13 @@
-"""The JSON Schema of an event, derived from the classes in events.py."""
+"""The JSON Schema of an event, derived from the event classes."""
 
 from collections.abc import Mapping
 from dataclasses import fields
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from readroom import events
-from readroom.events import Event
-from readroom.state import Box
+from readroom.core import events
+from readroom.core.events import Event
+from readroom.core.state import Box
 
 PLAIN = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
 COMMON: dict[str, dict[str, Any]] = {
@@ -26,10 +26,9 @@ def event_schema() -> dict[str, Any]:
     """For `Event.to_dict()`, a line of `--json` and a message of `/events`. Users' own types and new fields pass."""
     common = _properties(Event)
     payloads = {}
-    for kind in vars(events).values():
-        if isinstance(kind, type) and issubclass(kind, Event) and "type" in vars(kind):
-            own = {name: each for name, each in _properties(kind).items() if name not in common}
-            payloads[kind.type] = {"description": kind.__doc__, "properties": own, "required": list(own)}
+    for kind in events.BUILT_IN.values():
+        own = {name: each for name, each in _properties(kind).items() if name not in common}
+        payloads[kind.type] = {"description": kind.__doc__, "properties": own, "required": list(own)}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "readroom event",

@@ -4,15 +4,15 @@ import threading
 from collections.abc import Collection
 from functools import partial
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
 from readroom.room import Room
 from readroom.sinks.attached import Step
 from readroom.web.access import Access
 from readroom.web.connections import Connections
 from readroom.web.feed import Feed
+from readroom.web.preview import Preview
 from readroom.web.routes import Request
 from readroom.web.status import Status
-from readroom.web.viewfinder import Viewfinder
 
 HOST, PORT = "127.0.0.1", 8642
 LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -47,9 +47,9 @@ class Server:
         access = Access(host, token, origins)
         self._room, self._feed = room, Feed()
         self._status = Status(room, self._feed)
-        self._viewfinder = Viewfinder() if dashboard else None
+        self._preview = Preview() if dashboard else None
         self._closing, self._closed = threading.Lock(), False
-        serve = partial(Request, access=access, status=self._status, viewfinder=self._viewfinder)
+        serve = partial(Request, access=access, status=self._status, preview=self._preview)
         self._connections = Connections(host, port, serve)
         name = LOOPBACK_OF.get(host, host)
         self.url = f"http://{f'[{name}]' if ':' in name else name}:{self._connections.port}"
@@ -69,14 +69,14 @@ class Server:
     def step(self, step: Step) -> None:
         """Called by the room."""
         if self._status.has_ended:
-            if self._viewfinder:
-                self._viewfinder.begin_stream()
+            if self._preview:
+                self._preview.begin_stream()
             self._feed.begin_stream()
         self._status.step(step)
         if step.events:
             self._feed.add(step.events)
-        if self._viewfinder:
-            self._viewfinder.step(step)
+        if self._preview:
+            self._preview.step(step)
 
     def close(self) -> None:
         """Sends clients what they have not had yet, if they take it at once, and hangs up."""

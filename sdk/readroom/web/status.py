@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
+from readroom.core.items import Frame, Hop
+from readroom.core.state import Person
 from readroom.room import Room
 from readroom.sinks.attached import Step
-from readroom.sources.items import Frame, Hop
-from readroom.state import Person
 from readroom.web.feed import Feed
 
 SENSORS = ("camera", "microphone")

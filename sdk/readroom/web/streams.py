@@ -6,8 +6,8 @@ import re
 from collections.abc import Generator
 
 from readroom.web.feed import Batch, Feed
+from readroom.web.preview import Picture, Preview
 from readroom.web.status import Status
-from readroom.web.viewfinder import Picture, Viewfinder
 
 RETRY_MS = 1000
 KEEP_ALIVE_S = 2.0  # writing is also how we notice that a client has gone
@@ -23,18 +23,18 @@ def events(feed: Feed, last_id: str) -> Generator[str, None, None]:
         yield _written(feed, batch) or ":\n\n"
 
 
-def dashboard(status: Status, viewfinder: Viewfinder) -> Generator[str, None, None]:
+def dashboard(status: Status, preview: Preview) -> Generator[str, None, None]:
     """The events with their recent history, and between them `view` messages. Only our own page reads this."""
     feed = status.feed
     shown: Picture | None = None
     heard_t = -math.inf
-    with viewfinder.viewing():
+    with preview.viewing():
         batch = feed.join(None, with_history=True)
         yield _written(feed, batch, earlier=True)
         while not batch.is_last:
-            picture = viewfinder.picture_after(shown, VIEW_STEP_S)
+            picture = preview.picture_after(shown, VIEW_STEP_S)
             batch = _next(feed, batch, 0)
-            voice = viewfinder.voice_after(heard_t := -math.inf if None in batch.events else heard_t)
+            voice = preview.voice_after(heard_t := -math.inf if None in batch.events else heard_t)
             shown, heard_t = picture or shown, voice[-1][0] if voice else heard_t
             view = status.people() | status.health() | {"voice": voice, "picture": picture and picture.message}
             yield f"{_written(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from readroom.datasets.tables import Row, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1, Metric
 from readroom.evaluation.replies import plain, unwrapped
-from readroom.sources.tables import Row, read_rows
 
 SIX = ("anger", "disgust", "fear", "happy", "sad")
 SCALE = ("highly negative", "weakly negative", "weakly positive", "highly positive")

@@ -6,10 +6,10 @@ import string
 from collections.abc import Iterator
 from contextlib import suppress
 
-from readroom.errors import InputError
+from readroom.core.errors import InputError
+from readroom.datasets.tables import Row, key, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.replies import named, plain
-from readroom.sources.tables import Row, key, read_rows
 
 FIELDS = ("id", "video", "question", "options", "answer", "difficulty", "gender", "age", "ethnicity")
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from readroom.datasets import layouts
+from readroom.datasets.label_table import whole_number
+from readroom.datasets.paths import locate
+from readroom.datasets.tables import read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, WEIGHTED_ACCURACY, WEIGHTED_F1
 from readroom.evaluation.replies import plain
-from readroom.sources.paths import locate
-from readroom.sources.tables import read_rows
-from readroom.training import layouts
-from readroom.training.label_table import whole_number
 
 FER_LABELS = ("angry", "disgust", "fear", "happy", "neutral", "sad", "surprise")
 QUESTION = "What emotion does the person show?"

@@ -4,10 +4,10 @@ import difflib
 import re
 from collections.abc import Iterator
 
+from readroom.datasets.label_table import whole_number
+from readroom.datasets.tables import key, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import Labels
-from readroom.sources.tables import key, read_rows
-from readroom.training.label_table import whole_number
 
 DIMENSIONS = {
     "Emotion": [

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from readroom.datasets.tables import key, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, LABEL_F1, RECALL
 from readroom.evaluation.replies import plain
-from readroom.sources.tables import key, read_rows
 
 KINDS = dict.fromkeys(("ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER"), "emotion")
 KINDS |= {"SA": "sentiment", "FG-SA": "sentiment", "IR": "intent"}

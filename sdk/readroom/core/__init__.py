@@ -1,0 +1,1 @@
+"""What every layer shares: events, state, options, errors and small maths."""

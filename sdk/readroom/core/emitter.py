@@ -1,0 +1,64 @@
+"""Writes a stream's events, and keeps their promises: time never goes back, and every start gets its end."""
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+from readroom.core.events import Event
+
+
+class Emitter:
+    def __init__(self, wanted: frozenset[str]) -> None:
+        self.t = 0.0
+        self.person_ids = itertools.count(1)
+        self._wanted = wanted
+        self._ids = itertools.count(1)
+        self._open: dict[int, Event] = {}
+        self._written: list[Event] = []
+
+    def advance(self, t: float) -> None:
+        self.t = max(self.t, t)
+
+    def instant(self, kind: type[Event], person: int | None, onset: float, confidence: float, **payload: Any) -> None:
+        if kind.type in self._wanted:
+            stamp = self._stamp(onset, confidence)
+            self._written.append(kind(id=next(self._ids), phase="instant", person=person, **stamp, **payload))
+
+    def start(self, kind: type[Event], person: int | None, onset: float, confidence: float, **payload: Any) -> int:
+        """Returns the id with which to end it: 0 for a type that nobody wants."""
+        if kind.type not in self._wanted:
+            return 0
+        event = kind(id=next(self._ids), phase="start", person=person, **self._stamp(onset, confidence), **payload)
+        self._open[event.id] = event
+        self._written.append(event)
+        return event.id
+
+    def end(self, event_id: int, onset: float, **corrections: Any) -> None:
+        if start := self._open.pop(event_id, None):
+            stamp = self._stamp(max(onset, start.onset), start.confidence)
+            self._written.append(replace(start, phase="end", **stamp, **corrections))
+
+    def end_all_of(self, person: int, onset: float, but: int) -> None:
+        for event in list(self._open.values()):
+            if event.person == person and event.id != but:
+                self.end(event.id, onset)
+
+    def is_open(self, event_id: int) -> bool:
+        return event_id in self._open
+
+    def person_of(self, event_id: int) -> int | None:
+        return self._open[event_id].person if event_id in self._open else None
+
+    def active(self, person: int) -> frozenset[str]:
+        return frozenset(event.type for event in self._open.values() if event.person == person)
+
+    def take(self) -> list[Event]:
+        written, self._written = self._written, []
+        return written
+
+    def _stamp(self, onset: float, confidence: float) -> dict[str, Any]:
+        return {
+            "t": round(float(self.t), 3),
+            "onset": round(max(0.0, min(float(onset), float(self.t))), 3),
+            "confidence": round(max(0.0, min(1.0, float(confidence))), 3),
+        }

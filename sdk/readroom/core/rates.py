@@ -1,0 +1,45 @@
+"""How often each network may run, in seconds of stream time, and the order in which a governor gives that up."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Rates:
+    name: str = "full"
+    frame_s: float = 0.022
+    """Frames that come sooner are skipped: above 45 a second, every other one is enough."""
+    search: float = 1.0
+    """Multiplies every detector's waiting times."""
+    propagates: bool = True
+    """Whether landmarks are propagated, without their network, while their pixels stay the same."""
+    body_at_rest_s: float = 0.19
+    body_faceless_s: float = 0.095
+    body_gesturing_s: float = 0.06
+    hand_s: float = 0.19
+    eyes_s: float = 0.24
+    follows_lids: bool = True
+    """Whether the eyes are also measured on every frame in which the lids move."""
+
+
+def _levels() -> tuple[Rates, ...]:
+    levels = [Rates()]
+    levels.append(replace(levels[-1], name="slow_search", search=3))
+    levels.append(
+        replace(
+            levels[-1], name="slow_body", body_at_rest_s=0.39, body_faceless_s=0.19, body_gesturing_s=0.095, hand_s=0.39
+        )
+    )
+    levels.append(replace(levels[-1], name="slow_eyes", eyes_s=0.39, follows_lids=False))
+    levels.append(replace(levels[-1], name="15_fps", frame_s=0.058, body_gesturing_s=0.12))
+    levels.append(replace(levels[-1], name="10_fps", frame_s=0.092, body_gesturing_s=0.19))
+    levels.append(
+        replace(levels[-1], name="5_fps", frame_s=0.19, search=6, body_faceless_s=0.39, body_gesturing_s=0.39)
+    )
+    return tuple(levels)
+
+
+LEVELS = _levels()
+"""Recordings store an index into these, so new ones go at the end."""
+
+EVERY_FRAME = Rates("every_frame", 0.022, 0, False, 0, 0, 0, 0, 0)
+"""No saving at all: what the benchmark holds the others against."""

@@ -1,0 +1,138 @@
+"""A compact record of one stream, from which questions about it are answered."""
+
+import base64
+import copy
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from readroom.core.events import Event, event_of
+from readroom.core.items import Frame
+from readroom.core.state import Box, LipSync, Person
+
+OBSERVE_EVERY_S, FORGET_EVERY_S = 0.19, 2.0
+MOST_PICTURES, PICTURE_SIDE_PX = 64, 960
+
+
+class PersonObservation(NamedTuple):
+    t: float
+    person: int
+    box: Box
+    distance_m: float | None
+    has_face: bool
+    is_speaker: bool
+    lip_sync: LipSync | None
+
+
+class Evidence(NamedTuple):
+    """What one modality said about emotion, from the `span_s` before `t`."""
+
+    t: float
+    person: int | None
+    modality: str
+    logits: tuple[float, ...]
+    span_s: float
+    weight: float
+
+
+class Picture(NamedTuple):
+    t: float
+    jpeg: bytes
+
+
+class Trace:
+    """It holds no sound, and pictures only if asked to. The engine writes; another thread reads a `snapshot`."""
+
+    def __init__(self, types: frozenset[str], keep_s: float = math.inf, keeps_pictures: bool = False) -> None:
+        self.types = types
+        """The event types that were looked for. Only for those does no event mean that nothing happened."""
+        self.labels: tuple[str, ...] = ()
+        self.start_t = self.end_t = 0.0
+        self.has_picture = self.has_sound = False
+        self.events: list[Event] = []
+        self.observations: list[PersonObservation] = []
+        self.evidence: list[Evidence] = []
+        self.pictures: list[Picture] = []
+        self._keep_s, self._picture_every_s = keep_s, 1.0 if keeps_pictures else math.inf
+        self._observed_t = -math.inf
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    def see(self, frame: Frame, people: Sequence[Person], speaker: Person | None) -> None:
+        self.has_picture = True
+        if frame.t - self._observed_t < OBSERVE_EVERY_S:
+            return
+        self._observed_t = frame.t
+        self.observations += [
+            PersonObservation(frame.t, p.id, p.box, p.distance_m, p.face is not None, p is speaker, p.lip_sync)
+            for p in people
+        ]
+        last_t = self.pictures[-1].t if self.pictures else -1e9
+        if frame.bgr is not None and frame.t - last_t >= self._picture_every_s:
+            scale = min(1.0, PICTURE_SIDE_PX / max(frame.width, frame.height))
+            small = cv2.resize(frame.bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            self.pictures.append(Picture(frame.t, np.asarray(cv2.imencode(".jpg", small)[1]).tobytes()))
+            if len(self.pictures) > MOST_PICTURES:
+                self.pictures, self._picture_every_s = self.pictures[::2], 2 * self._picture_every_s
+
+    def advance(self, t: float, events: list[Event]) -> None:
+        with self._lock:
+            self.end_t = max(self.end_t, t)
+            self.events += events
+            if t - self.start_t > self._keep_s + FORGET_EVERY_S:
+                self._forget_before(t - self._keep_s)
+
+    def snapshot(self) -> "Trace":
+        with self._lock:
+            frozen = copy.copy(self)
+            for name in ("events", "observations", "evidence", "pictures"):
+                setattr(frozen, name, list(getattr(self, name)))
+        return frozen
+
+    def to_dict(self) -> dict[str, Any]:
+        """For a cache. It is no stored format."""
+        public = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        return public | {
+            "types": sorted(self.types),
+            "events": [event.to_dict() for event in self.events],
+            "observations": [[*each[:-1], each.lip_sync and vars(each.lip_sync)] for each in self.observations],
+            "pictures": [(t, base64.b64encode(jpeg).decode()) for t, jpeg in self.pictures],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Trace":
+        trace = cls(frozenset(stored["types"]))
+        vars(trace).update({name: stored[name] for name in ("start_t", "end_t", "has_picture", "has_sound")})
+        trace.labels, trace.events = tuple(stored["labels"]), [event_of(each) for each in stored["events"]]
+        trace.observations = [
+            PersonObservation(t, person, Box(*box), distance_m, has_face, is_speaker, sync and LipSync(**sync))
+            for t, person, box, distance_m, has_face, is_speaker, sync in stored["observations"]
+        ]
+        trace.evidence = [Evidence(*each) for each in stored["evidence"]]
+        trace.pictures = [Picture(t, base64.b64decode(jpeg)) for t, jpeg in stored["pictures"]]
+        return trace
+
+    def main_person(self) -> int | None:
+        """Whoever was longest and nearest in view. Speaking, and showing a face, count extra."""
+        prominence: dict[int, float] = {}
+        for each in self.observations:
+            share = (1 + each.has_face + 2 * each.is_speaker) / (each.distance_m or math.inf)
+            prominence[each.person] = prominence.get(each.person, 0) + share
+        return max(prominence, key=prominence.__getitem__, default=None)
+
+    def _forget_before(self, t: float) -> None:
+        over = {event.id for event in self.events if event.phase != "start" and event.t < t}
+        self.start_t = t
+        self.events = [event for event in self.events if event.id not in over]
+        self.observations = [each for each in self.observations if each.t >= t]
+        self.evidence = [each for each in self.evidence if each.t >= t]
+        self.pictures = [each for each in self.pictures if each.t >= t]

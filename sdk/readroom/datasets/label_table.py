@@ -1,0 +1,39 @@
+"""Reads a table of `path,label,subject`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from readroom.core.errors import InputError
+from readroom.datasets.paths import locate
+from readroom.datasets.tables import plain, read_rows
+
+COLUMNS = ("path", "label", "subject")
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    label: str
+    subject: str
+
+
+def read_table(table: Path) -> tuple[list[Clip], list[str]]:
+    """Paths are relative to the table. Also returns a line for each row that was skipped."""
+    clips: dict[Path, Clip] = {}
+    skipped = []
+    for row in read_rows(table, COLUMNS):
+        path, label, subject = map(row.text, COLUMNS)
+        if missing := [name for name in COLUMNS if not row.text(name)]:
+            skipped.append(f"{row.place}: no {' or '.join(missing)}")
+            continue
+        clip = Clip(locate(table.parent, path), plain(label), whole_number(subject))
+        if clips.setdefault(clip.path, clip) != clip:
+            raise InputError(f"{row.place}: {path} is listed twice, with another label or subject")
+    return list(clips.values()), skipped
+
+
+def whole_number(text: str) -> str:
+    """A spreadsheet may turn 01 into 1 or 1.0. One person under two names would leak into the test."""
+    number = re.fullmatch(r"0*(\d+?)([.,]0+)?", plain(text))
+    return number[1] if number else plain(text)

@@ -1,0 +1,1 @@
+"""`readroom bench` and `readroom doctor`."""

@@ -1,0 +1,70 @@
+"""Runs a scene as fast as it will go, on one thread, and says where the time went."""
+
+import time
+from collections import Counter
+from typing import Any, cast
+
+from readroom.core.emitter import Emitter
+from readroom.core.items import Frame
+from readroom.diagnostics.bench.scene import Scene
+from readroom.drivers.replay import steps
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
+from readroom.runtime.networks import Networks
+from readroom.runtime.session import Network
+
+PICTURE_REST, SOUND_REST = "tracking, cues, heads", "prosody, speaker, heads"
+
+
+class TimedNetworks(Networks):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.options.precision, device=plan.options.device)
+        self.calls: Counter[str] = Counter()
+        self.seconds: dict[str, float] = {}
+
+    def __getitem__(self, name: str) -> Network:
+        network = super().__getitem__(name)
+        self.seconds.setdefault(name, 0.0)
+
+        def timed(*inputs: Any) -> Any:
+            start = time.process_time()
+            outputs = network(*inputs)
+            self.seconds[name] += time.process_time() - start
+            self.calls[name] += 1
+            return outputs
+
+        return cast(Network, timed)
+
+    def provider(self, name: str) -> Any:
+        return super().__getitem__(name).provider
+
+
+def measure_stages(plan: Plan, scene: Scene) -> dict[str, Any]:
+    """Times are CPU time of the whole process."""
+    networks = TimedNetworks(plan)
+    models = Models(plan, networks)
+    models.prepare(plan)
+    engine = models.engine(plan, Emitter(plan.types))
+    rest = {PICTURE_REST: 0.0, SOUND_REST: 0.0}
+    started, before, most_people = time.perf_counter(), time.process_time(), 0
+    for item, _ in steps(engine, scene):
+        outside = time.process_time() - sum(networks.seconds.values())
+        rest[PICTURE_REST if isinstance(item, Frame) else SOUND_REST] += outside - before
+        before, most_people = outside, max(most_people, len(engine.people))
+    elapsed_s = time.perf_counter() - started
+    engine.finish()
+    frames = sum(isinstance(piece, Frame) for piece in scene)
+    stages: list[dict[str, Any]] = [
+        {"name": name, "ms_a_frame": round(1000 * seconds / frames, 2)}
+        for name, seconds in (networks.seconds | rest).items()
+    ]
+    for stage in stages[: -len(rest)]:
+        name, calls = stage["name"], networks.calls[stage["name"]]
+        stage |= {"calls": calls, "ms_a_call": round(1000 * networks.seconds[name] / calls, 2) if calls else None}
+        stage |= {"precision": networks.form(name), "provider": networks.provider(name)}
+    return {
+        "people": most_people,
+        "stages": stages,
+        "ms_a_frame": round(sum(stage["ms_a_frame"] for stage in stages), 2),
+        "sustainable_fps": round(frames / elapsed_s, 1),
+    }

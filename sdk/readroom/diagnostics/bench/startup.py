@@ -1,0 +1,61 @@
+"""Start-up time and memory, which only a new process can show."""
+
+import os
+import pickle
+import re
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from readroom.core.errors import ReadroomError
+from readroom.room import Room
+from readroom.sinks.attached import Step
+
+
+def measure_fresh(path: str | os.PathLike[str], options: Mapping[str, Any], seconds: float) -> dict[str, Any]:
+    """The time runs from starting Python to the first callback, with the clip at its own pace."""
+    request = pickle.dumps((os.fspath(path), dict(options), seconds))
+    started = time.time()
+    done = subprocess.run([sys.executable, "-m", __name__], input=request, capture_output=True)
+    if done.returncode:
+        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ReadroomError(f"the measurement of start-up failed: {last or f'status {done.returncode}'}")
+    first, peak_mb = map(float, done.stdout.split()[-2:])
+    return {"first_event_s": round(first - started, 2) if first else None, "peak_memory_mb": round(peak_mb)}
+
+
+def _peak_mb() -> float:
+    with suppress(OSError):  # on Linux, getrusage would also count the parent
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+class _Stopper:
+    def __init__(self, room: Room, seconds: float) -> None:
+        self._room, self._seconds = room, seconds
+
+    def step(self, step: Step) -> None:
+        if step.item and step.item.t >= self._seconds:
+            self._room.close()
+
+    def close(self) -> None:
+        pass
+
+
+def _child() -> None:
+    path, options, seconds = pickle.load(sys.stdin.buffer)
+    times: list[float] = []
+    with Room(**options) as room:
+        room.on()(lambda _: times.append(time.time()))
+        room.attach(_Stopper(room, seconds))
+        room.replay(path, realtime=True)
+    print(times[0] if times else 0, _peak_mb())
+
+
+if __name__ == "__main__":
+    _child()

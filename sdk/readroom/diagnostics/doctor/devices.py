@@ -1,0 +1,128 @@
+"""Whether the camera and the microphone deliver, and whether there is enough light and sound."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from readroom.core.arrays import Floats, Image
+from readroom.core.errors import DeviceError
+from readroom.core.items import Frame, Sound
+from readroom.diagnostics.doctor.finding import Finding
+from readroom.sources.camera import safe_name
+from readroom.sources.devices import Devices
+
+POLL_S = 0.005
+MIN_FPS = 10.0  # the lowest rate at which the cues are tested
+BLACK, DIM, WHITE = 12, 45, 250  # of 255
+MAX_WHITE_SHARE = 0.4
+BLOCK_S = 0.05
+MUTE_DB, FAINT_DB, NOISY_DB = -90.0, -65.0, -30.0  # relative to full scale
+CLIPPED, MAX_CLIPPED_SHARE = 0.99, 0.001
+SYSTEM_CAMERAS = Path("/sys/class/video4linux")
+
+
+def check_camera(camera: int | str | None, seconds: float, resolution: tuple[int, int]) -> Iterator[Finding]:
+    if camera is None:
+        yield Finding("camera", "ok", "none, as asked")
+        return
+    name, times, last = safe_name(camera), [], None
+    try:
+        for frame in _sampled(Devices(camera, None, resolution=resolution), seconds):
+            if isinstance(frame, Frame) and frame.bgr is not None:
+                times.append(frame.t)
+                last = frame.bgr.copy()  # the last, because exposure takes a moment to settle
+    except DeviceError as error:
+        yield _not_opened("camera", error, _cameras() if isinstance(camera, int) or "/dev/" in name else "")
+        return
+    if last is None or len(times) < 2:
+        fix = "Check its cable and its power, or the network, and that no other program is using it."
+        yield Finding("camera", "problem", f"{name} opens, but gave {len(times)} pictures in {seconds:g} s", fix)
+        return
+    height, width = last.shape[:2]
+    fps = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
+    detail, values = f"{name}: {width}x{height} at {fps:.0f} fps", {"width": width, "height": height, "fps": fps}
+    if fps < MIN_FPS:
+        fix = "Nods and blinks will be missed. Add light, since cameras slow down in the dark, or lower --resolution."
+        yield Finding("camera", "warning", detail, fix, values)
+    else:
+        yield Finding("camera", "ok", detail, None, values)
+    yield judge_light(last)
+
+
+def judge_light(bgr: Image) -> Finding:
+    grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
+    mean, white = float(grey.mean()), float((grey >= WHITE).mean())
+    level, values = f"brightness {mean:.0f} of 255", {"brightness": mean, "white_share": white}
+    if mean < BLACK:
+        return Finding("light", "problem", f"black: {level}", "Open the lens cover, or turn on a light.", values)
+    if mean < DIM:
+        return Finding("light", "warning", f"dim: {level}", "Add light from the camera's side.", values)
+    if white > MAX_WHITE_SHARE:
+        fix = "Turn the camera away from windows and lamps, or lower its exposure."
+        return Finding("light", "warning", f"glare: {white:.0%} of the picture is white", fix, values)
+    return Finding("light", "ok", level, None, values)
+
+
+def check_microphone(microphone: int | str | None, seconds: float) -> Iterator[Finding]:
+    if microphone is None:
+        yield Finding("microphone", "ok", "none, as asked")
+        return
+    try:
+        sounds = [each for each in _sampled(Devices(None, microphone), seconds) if isinstance(each, Sound)]
+    except DeviceError as error:
+        yield _not_opened("microphone", error, "")
+        return
+    heard_s = sum(len(sound.samples) / sound.rate for sound in sounds)
+    if heard_s < max(BLOCK_S, seconds / 4):
+        detail = f"{microphone} opens, but gave {heard_s:.1f} s of sound in {seconds:g} s"
+        yield Finding("microphone", "problem", detail, "Check its cable, and that the sound server is running.")
+        return
+    yield Finding("microphone", "ok", f"{microphone}: {sounds[0].rate} Hz", None, {"rate_hz": sounds[0].rate})
+    yield judge_sound(np.concatenate([sound.samples for sound in sounds]), sounds[0].rate)
+
+
+def judge_sound(samples: Floats, rate: int) -> Finding:
+    size = round(BLOCK_S * rate)
+    blocks = samples[: len(samples) // size * size].reshape(-1, size)
+    levels = 20 * np.log10(np.maximum(blocks.std(axis=1), 1e-6))  # without the offset that a dead input may have
+    floor, loudest = float(np.percentile(levels, 10)), float(levels.max())
+    clipped = float((np.abs(samples) >= CLIPPED).mean())
+    level = f"{floor:.0f} dB at its quietest and {loudest:.0f} dB at its loudest"
+    values = {"floor_db": floor, "loudest_db": loudest, "clipped_share": clipped}
+    if loudest < MUTE_DB:
+        fix = "Unmute it (`alsamixer`, F4), or choose another with --microphone. If it has a noise gate, speak."
+        return Finding("sound", "problem", "nothing but silence", fix, values)
+    if clipped > MAX_CLIPPED_SHARE:
+        return Finding("sound", "warning", f"{clipped:.1%} of it is clipped", "Lower the input's gain.", values)
+    if loudest < FAINT_DB:
+        fix = "Run this again while you speak. If it stays faint, raise the input's gain."
+        return Finding("sound", "warning", f"faint: {level}", fix, values)
+    if floor > NOISY_DB:
+        fix = "Move the microphone away from fans, motors and loudspeakers, or lower its gain."
+        return Finding("sound", "warning", f"noisy: {level}", fix, values)
+    return Finding("sound", "ok", level, None, values)
+
+
+def _sampled(devices: Devices, seconds: float) -> Iterator[object]:
+    with closing(devices):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end and not devices.have_ended:
+            time.sleep(POLL_S)
+            yield from devices.take()
+
+
+def _not_opened(name: str, error: DeviceError, more: str) -> Finding:
+    cause, end, fix = str(error).partition("). ")
+    return Finding(name, "problem", cause + end[:1], f"{fix or 'Check its name.'} {more}".strip())
+
+
+def _cameras() -> str:
+    if not SYSTEM_CAMERAS.parent.is_dir():
+        return ""
+    names: Sequence[Path] = sorted(SYSTEM_CAMERAS.glob("video*/name"))
+    found = [f"/dev/{name.parent.name} ({name.read_text(errors='replace').strip()})" for name in names]
+    return f"The system lists {', '.join(found) or 'no camera'}."

@@ -1,0 +1,80 @@
+"""Whether the networks that these options need are in the store, and where they can run."""
+
+import os
+from collections.abc import Iterator
+
+from readroom.behavior.model import EMOTION_MODEL, Model
+from readroom.core import extras
+from readroom.core.errors import ModelError
+from readroom.core.options import Options
+from readroom.diagnostics.doctor.finding import Finding
+from readroom.pipeline.models import real_time_networks
+from readroom.pipeline.plan import Plan
+from readroom.runtime import engines, processor, providers
+from readroom.runtime.manifest import Form
+from readroom.runtime.networks import Networks, gpu_form
+from readroom.runtime.store import Store, forms
+
+BACKBONES = {"minilm": "sentence_encoder", "llm": "language_model"}
+
+
+def needed(plan: Plan) -> list[str]:
+    names = real_time_networks(plan)
+    names += ["word_listener", "word_decoder"] * plan.transcribes
+    names += list(BACKBONES.values()) * plan.uses_shipped_adapter
+    names += [BACKBONES[name] for name in plan.adapter.inputs.backbones] if plan.adapter else []
+    return list(dict.fromkeys(names))
+
+
+def check_store(options: Options) -> Iterator[Finding]:
+    plan, store = Plan.of(options), Store()
+    if plan.reads_emotion:
+        Model.load(options.model or EMOTION_MODEL)
+    names = needed(plan)
+    if "language_model" in names:
+        extras.require("language", "reading words for behavior")
+    states = {name: {store.state(name, *each) for each in _files(name, options)} for name in names}
+    for state in ("damaged", "missing"):
+        if bad := [name for name in names if state in states[name]]:
+            fix = (
+                "Run `readroom models pull`. For a device with no network, run `readroom models pull --to DIR` "
+                "elsewhere, copy the folder, and set READROOM_MODELS to it."
+            )
+            yield Finding("models", "problem", f"{state} in {store.folder}: {', '.join(bad)}", fix)
+    if all(each <= {"ready"} for each in states.values()):
+        yield Finding("models", "ok", f"all {len(names)} networks that these settings need are in {store.folder}")
+    if options.device == "tensorrt" and providers.works("tensorrt"):
+        form = gpu_form(options.precision)
+        if bad := [name for name in names if forms(name, True) and not engines.path(store, name, form).exists()]:
+            detail = f"the first start will take minutes to build engines for {', '.join(bad)}"
+            yield Finding("models", "warning", detail, "Run `readroom models build`.")
+
+
+def _files(name: str, options: Options) -> list[tuple[Form, bool]]:
+    """Each form that would be opened, and whether it is that for a GPU."""
+    if options.device in ("cuda", "tensorrt") and forms(name, gpu=True):
+        return [(gpu_form(options.precision), True)]
+    if len(forms(name)) == 1:
+        return [(forms(name)[0], False)]
+    if options.precision != "auto":
+        return [(options.precision, False)]
+    settled = Networks().settled_form(name)
+    return [(form, False) for form in forms(name) if settled in (None, form)]
+
+
+def check_providers(options: Options) -> Iterator[Finding]:
+    cpu = f"{processor.name()}, {os.cpu_count()} cores"
+    if options.device == "cpu":
+        yield Finding("provider", "ok", f"the CPU, as asked: {cpu}")
+        return
+    provider: providers.Provider = "cuda" if options.device == "auto" else options.device
+    reason = providers.why_not(provider)
+    if reason is None:
+        yield Finding("provider", "ok", f"{provider} on {providers.gpu().name}")
+    elif options.device != "auto":
+        yield Finding("provider", "problem", f'device "{provider}" can\'t be used', reason)
+    else:
+        try:
+            yield Finding("provider", "warning", f"{providers.gpu().name} is there, but the CPU will be used", reason)
+        except ModelError:
+            yield Finding("provider", "ok", f"the CPU, as there is no NVIDIA GPU: {cpu}")

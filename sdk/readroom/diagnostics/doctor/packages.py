@@ -1,0 +1,53 @@
+"""Packages that pip installs side by side without complaint, and that then break each other."""
+
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+
+from readroom import __version__
+from readroom.core.options import Options
+from readroom.diagnostics.doctor.finding import Finding
+from readroom.vision.mediapipe_backend import VERSION as MEDIAPIPE_VERSION
+
+# Those of one group write to the same folder.
+RUNTIMES = ("onnxruntime-gpu", "onnxruntime-openvino", "onnxruntime-directml", "onnxruntime")
+OPENCVS = ("opencv-contrib-python", "opencv-python", "opencv-contrib-python-headless", "opencv-python-headless")
+MEDIAPIPE_BELOW = {"numpy": 2, "protobuf": 5}  # major versions
+OWN_ENVIRONMENT = 'Give it an environment of its own, with `pip install ".[mediapipe]"` there.'
+
+
+def installed() -> dict[str, str]:
+    versions: dict[str, str] = {}
+    for each in metadata.distributions():
+        if name := each.metadata.get("Name"):  # type: ignore[attr-defined]
+            versions.setdefault(re.sub(r"[-_.]+", "-", name).lower(), each.version)
+    return versions
+
+
+def check(options: Options, versions: Mapping[str, str]) -> list[Finding]:
+    shown = [f"{name} {versions[name]}" for name in ("numpy", *RUNTIMES, *OPENCVS, "av") if name in versions]
+    detail = ", ".join([f"readroom {__version__}", f"Python {platform.python_version()}", *shown])
+    return [*_clashes(versions), *_mediapipe(options, versions)] or [Finding("packages", "ok", detail)]
+
+
+def _clashes(versions: Mapping[str, str]) -> Iterator[Finding]:
+    for group in (RUNTIMES, OPENCVS):
+        found = [name for name in group if name in versions]
+        if len(found) > 1:
+            detail = " and ".join(f"{name} {versions[name]}" for name in found) + " overwrite each other's files"
+            fix = f"Run `pip uninstall {' '.join(found)}`, then `pip install {found[0]}=={versions[found[0]]}`."
+            # Any whole build of OpenCV serves us, whereas the wrong runtime silently loses the GPU.
+            yield Finding("packages", "problem" if group is RUNTIMES else "warning", detail, fix)
+
+
+def _mediapipe(options: Options, versions: Mapping[str, str]) -> Iterator[Finding]:
+    version, is_used = versions.get("mediapipe"), options.backend == "mediapipe"
+    if is_used and version != MEDIAPIPE_VERSION:
+        detail = f"the mediapipe back end needs mediapipe {MEDIAPIPE_VERSION}, and this has {version or 'none'}"
+        yield Finding("packages", "problem", detail, OWN_ENVIRONMENT)
+    elif version == MEDIAPIPE_VERSION:
+        for name, limit in MEDIAPIPE_BELOW.items():
+            if int(versions.get(name, "0").split(".")[0]) >= limit:
+                detail = f"mediapipe {version} needs {name} below {limit}, and this has {versions[name]}"
+                yield Finding("packages", "problem" if is_used else "warning", detail, OWN_ENVIRONMENT)

@@ -1,0 +1,110 @@
+"""Takes finished phrases from the engine, and hands back their words and what those say, as events."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from readroom.behavior.model import probabilities
+from readroom.behavior.observer import Modality
+from readroom.behavior.reader import Reader
+from readroom.core import events
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.cues.conversation import Conversation
+from readroom.language.phrases import Phrase, PhraseCutter
+from readroom.language.transcriber import Heard, Transcriber
+from readroom.language.understanding import Logits, Understanding
+from readroom.language.worker import Worker
+from readroom.voice.pipeline import AudioPipeline
+
+SARCASM_ON = 0.6  # a probability
+
+
+@dataclass(frozen=True)
+class Words:
+    """What was made of one phrase."""
+
+    person: int | None
+    onset: float
+    end_t: float
+    heard: Heard
+    found: Logits
+
+
+class LanguageStage:
+    """With a worker, nothing here makes the engine wait except `wait`. Without one, the work is done in line."""
+
+    def __init__(
+        self,
+        transcriber: Transcriber,
+        understanding: Understanding | None,
+        emitter: Emitter,
+        reader: Reader | None,
+        worker: Worker | None,
+    ) -> None:
+        self.worker = worker
+        self.on_done: Callable[[], None] = lambda: None
+        self.on_report: Callable[[Words], None] = lambda _: None
+        self.is_deaf = False
+        """For a replay that is given its words with `add`, at the moments when they were ready in the live run."""
+        self._transcriber, self._understanding = transcriber, understanding
+        self._emitter, self._reader = emitter, reader
+        self._cutter = PhraseCutter()
+        self._done: deque[Words] = deque()
+
+    def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
+        self._submit(self._cutter.hear(audio, conversation))
+
+    def sound_ended(self) -> None:
+        self._submit(self._cutter.cut())
+
+    def add(self, words: Words) -> None:
+        self._done.append(words)
+
+    def wait(self) -> None:
+        if self.worker:
+            self.worker.wait()
+
+    def report(self) -> None:
+        """Writes the events of what is done. It belongs on the engine's thread."""
+        while self._done:
+            words = self._done.popleft()
+            self.on_report(words)
+            heard = words.heard
+            write = partial(self._emitter.instant, person=words.person, onset=words.onset, text=heard.text)
+            write(events.Transcript, confidence=heard.confidence, language=heard.language, end=round(words.end_t, 3))
+            for task, logits in words.found.items():
+                if task != "emotion":
+                    _judge(task, logits, write)
+                elif self._reader:
+                    self._reader.add_words(words.person, words.onset, words.end_t, logits)
+
+    def _submit(self, phrases: list[Phrase]) -> None:
+        for phrase in [] if self.is_deaf else phrases:
+            descriptors = self._reader.descriptors(phrase.person, phrase.onset) if self._reader else {}
+            if self.worker:
+                self.worker.submit(partial(self._read, phrase, descriptors))
+            else:
+                self._read(phrase, descriptors)
+
+    def _read(self, phrase: Phrase, descriptors: Mapping[Modality, Floats]) -> None:
+        if (heard := self._transcriber(phrase.mel)) and not (self.worker and self.worker.is_overdue):
+            understand = self._understanding
+            found = (
+                understand(heard.text, heard.language, descriptors, phrase.onset, phrase.end_t) if understand else {}
+            )
+            self.add(Words(phrase.person, phrase.onset, phrase.end_t, heard, found))
+            self.on_done()
+
+
+def _judge(task: str, logits: Mapping[str, float], write: Callable[..., Any]) -> None:
+    scores = dict(zip(logits, probabilities(np.array(list(logits.values()))).round(4).tolist()))
+    label = max(scores, key=scores.__getitem__)
+    if task != "sarcasm":
+        write(events.class_named(task, events.Judgement), confidence=scores[label], label=label, scores=scores)
+    elif scores["sarcasm"] >= SARCASM_ON:
+        write(events.Sarcasm, confidence=scores["sarcasm"])

@@ -1,0 +1,1 @@
+"""The engine, its plan, and the models that a plan loads."""

@@ -1,0 +1,185 @@
+"""The engine: a synchronous function of timestamped frames and sound. It owns no thread and reads no clock."""
+
+import math
+from dataclasses import replace
+
+from readroom.behavior.observer import Observer
+from readroom.core import events
+from readroom.core.emitter import Emitter
+from readroom.core.events import Event
+from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Nudge
+from readroom.core.rates import LEVELS
+from readroom.core.state import People, Person, Voice
+from readroom.core.trace import Trace
+from readroom.cues.conversation import Conversation
+from readroom.cues.cue import Cue, Moment
+from readroom.cues.engagement import EngagementCue
+from readroom.language.stage import LanguageStage
+from readroom.pipeline.plan import Plan
+from readroom.runtime.networks import Networks
+from readroom.vision.pipeline import VisionPipeline
+from readroom.voice.pipeline import AudioPipeline
+
+SOUND_GONE_S, PICTURE_GONE_S = 1.0, 5.0  # while only the other one arrives
+
+
+class Engine:
+    """The state of one stream."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        networks: Networks,
+        emitter: Emitter,
+        behavior: Observer | None,
+        language_stage: LanguageStage | None = None,
+        trace: Trace | None = None,
+    ) -> None:
+        self.people = People()
+        self.behavior, self.language_stage, self.trace = behavior, language_stage, trace or Trace(plan.types)
+        self.options = plan.options
+        self._plan, self._emitter = plan, emitter
+        self._vision = VisionPipeline(plan.options, plan.parts, networks, emitter.person_ids)
+        self.schedule = self._vision.schedule
+        self._audio = AudioPipeline(networks) if plan.listens else None
+        self._conversation = Conversation(emitter, self._audio) if self._audio else None
+        self._cues: dict[int, list[Cue]] = {}
+        self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
+        self.frame_t = -math.inf
+        """Of the last frame that was not skipped."""
+        self._moving = False
+
+    @property
+    def speaker(self) -> Person | None:
+        utterance = self._conversation.utterance if self._conversation else None
+        return next((person for person in self.people if utterance and person.id == utterance.speaker), None)
+
+    @property
+    def voice(self) -> Voice | None:
+        return self._audio.voice if self._audio and self._emitter.t - self._audio.t < SOUND_GONE_S else None
+
+    def step(self, item: Item | Nudge) -> list[Event]:
+        if isinstance(item, HostState):
+            self._set(item)
+        elif isinstance(item, DeviceChange):
+            self._change_device(item)
+        elif isinstance(item, Effort):
+            self.schedule.rates = LEVELS[item.level]
+        elif not isinstance(item, Nudge):
+            self._emitter.advance(item.t)
+            if isinstance(item, Frame):
+                self._see(item)
+            else:
+                self._hear(item)
+        if self.language_stage:
+            self.language_stage.report()
+        return self._written()
+
+    def finish(self) -> list[Event]:
+        """Ends every open event."""
+        self._stop_listening()
+        if self.language_stage:
+            self.language_stage.wait()
+            self.language_stage.report()
+        self._close_vision()
+        if self.behavior:
+            self.behavior.judge.forget(None)
+        return self._written()
+
+    def _written(self) -> list[Event]:
+        written = self._emitter.take()
+        self.trace.advance(self._emitter.t, written)
+        return written
+
+    def _set(self, state: HostState) -> None:
+        if state.name == "moving":
+            self._moving = state.on
+        elif self._conversation:
+            self._conversation.set_host_speaking(state.on)
+
+    def _change_device(self, change: DeviceChange) -> None:
+        self._emitter.advance(change.t)
+        self._emitter.instant(events.Device, None, change.t, 1.0, name=change.name, state=change.state)
+        if change.name == "camera" and change.state != "connected":
+            self._close_vision()
+        elif change.name == "microphone" and change.state != "connected":
+            self._stop_listening()
+
+    def _see(self, frame: Frame) -> None:
+        t = frame.t
+        if t - self.frame_t < self.schedule.rates.frame_s:
+            return
+        self.frame_t = t
+        if self._audio and t - self._audio.t > SOUND_GONE_S:
+            self._stop_listening()
+        people = self._vision.look(frame)
+        self._update_presence(people)
+        if self._conversation:
+            self._conversation.see(people, t)
+        if self.behavior:
+            self.behavior.see(frame, people, self._moving)
+        now = Moment(t, frame.still, self._moving)
+        known = [self._completed(person) for person in people]
+        for person in known:
+            for cue in self._cues[person.id]:
+                cue.step(person, now)
+        self.people = People(map(self._completed, people), people.untracked)
+        self.trace.see(frame, self.people, self.speaker)
+
+    def _hear(self, hop: Hop) -> None:
+        self.trace.has_sound = True
+        if hop.t - self.frame_t > PICTURE_GONE_S:
+            self._close_vision()
+        if not self._audio or not self._conversation:
+            return
+        if hop.t - self._audio.t > SOUND_GONE_S:
+            self._stop_listening()
+        self._audio.hear(hop)
+        self._conversation.hear()
+        if self.behavior:
+            self.behavior.hear(self._audio, self._conversation)
+        if self.language_stage:
+            self.language_stage.hear(self._audio, self._conversation)
+
+    def _stop_listening(self) -> None:
+        if self._audio and self._conversation and self._conversation.utterance:
+            self._conversation.stop(self._audio.t)
+            if self.behavior:
+                self.behavior.hear(self._audio, self._conversation)
+        if self.language_stage:
+            self.language_stage.sound_ended()
+
+    def _close_vision(self) -> None:
+        self._vision.close()
+        self._update_presence(People())
+        self.people = People()
+
+    def _update_presence(self, people: People) -> None:
+        last_seen = self._vision.last_seen()
+        for person in [each for each in self.people if each.id not in last_seen]:
+            event_id, seen_t = self._presences.pop(person.id)
+            del self._cues[person.id]
+            if self._conversation:
+                self._conversation.forget(person.id)
+            if self.behavior:
+                self.behavior.forget(person.id)
+            self._emitter.end_all_of(person.id, seen_t, but=event_id)
+            self._emitter.end(event_id, seen_t, box=person.box)
+        for person in people:
+            if person.id in self._presences:
+                event_id = self._presences[person.id][0]
+            else:
+                confidence = 0.95 if person.face else 0.8
+                event_id = self._emitter.start(events.Presence, person.id, person.since, confidence, box=person.box)
+                self._cues[person.id] = [cue(self._emitter, person.id, self.options) for cue in self._plan.cues]
+            self._presences[person.id] = event_id, last_seen[person.id]
+
+    def _completed(self, person: Person) -> Person:
+        """With what the stages after vision know."""
+        return replace(
+            person,
+            active=self._emitter.active(person.id),
+            engagement=next((cue.current for cue in self._cues[person.id] if isinstance(cue, EngagementCue)), None),
+            emotion=self.behavior.judge.reading(person.id) if self.behavior else None,
+            lip_sync=self._conversation.lip_sync.get(person.id) if self._conversation else None,
+        )

@@ -1,0 +1,101 @@
+"""From a room's options to what must run: which events, which cues, which networks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from readroom.core import events
+from readroom.core.errors import InputError
+from readroom.core.events import Event
+from readroom.core.options import Options
+from readroom.core.validation import suggest
+from readroom.cues.catalog import CUES
+from readroom.cues.cue import Cue
+from readroom.language.adapter import Adapter
+from readroom.vision.landmarks import Part
+
+EventType = str | type[Event]
+CONVERSATION = frozenset(kind.type for kind in (events.Speech, events.TurnEnd, events.Interruption))
+EMOTION = frozenset(kind.type for kind in (events.Emotion, events.Incongruence))
+BEHAVIOR = EMOTION | {events.Laughter.type}
+FROM_WORDS = frozenset(kind.type for kind in (events.Sentiment, events.Sarcasm))
+LANGUAGE = FROM_WORDS | {events.Transcript.type}
+ALWAYS = frozenset(kind.type for kind in (events.Presence, events.Device))
+BUILT_IN = frozenset(events.BUILT_IN)
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    types: frozenset[str]
+    cues: tuple[type[Cue], ...] = ()
+    adapter: Adapter | None = None
+    """The user's own."""
+
+    @classmethod
+    def of(cls, options: Options) -> "Plan":
+        adapter = None if options.adapter is None else Adapter.load(options.adapter)
+        own = frozenset(adapter.tasks if adapter else ())
+        allowed = (BUILT_IN - BEHAVIOR - FROM_WORDS if options.cues_only else BUILT_IN) | own
+        if options.cues is not None:
+            types = frozenset({*ALWAYS, *map(cls(options, allowed).check, options.cues)})
+        else:
+            types = allowed - LANGUAGE | own | ({events.Sentiment.type} & allowed if options.language else set())
+            if options.model is not None or adapter:  # these heads are ours and non-commercial: name them to get them
+                types -= {events.Laughter.type, events.Sentiment.type} - own
+        types |= {events.Transcript.type} if options.language or (adapter and options.cues is None) else set()
+        return cls(options, types, tuple(cue for cue in CUES if cue.event.type in types), adapter)
+
+    def adding(self, cue: type[Cue]) -> "Plan":
+        if cue.event.type in BUILT_IN | self.types:
+            raise InputError(f"there is already an event type named {cue.event.type!r}; choose another name")
+        return replace(self, types=self.types | {cue.event.type}, cues=(*self.cues, cue))
+
+    def wanting(self, kinds: tuple[EventType, ...]) -> "Plan":
+        """With the language stage's types among these, unless the options rule them out."""
+        free = LANGUAGE - (FROM_WORDS if self.options.cues_only else set()) if self.options.cues is None else set()
+        names = {name for name in free if any(name == getattr(kind, "type", kind) for kind in kinds)}
+        return replace(self, types=self.types | names) if names - self.types else self
+
+    def check(self, kind: EventType) -> str:
+        """The type's name, if this plan gives such events."""
+        name = getattr(kind, "type", kind)
+        if not isinstance(name, str):
+            raise InputError(f"expected an event type such as readroom.Wave or 'wave', not {kind!r}")
+        if name in self.types:
+            return name
+        if name in BEHAVIOR | FROM_WORDS and self.options.cues_only:
+            raise InputError(f"{name!r} is off, because of cues_only=True")
+        if name in LANGUAGE and self.options.cues is None:
+            raise InputError(f"{name!r} is off: subscribe to it before the first watch or push")
+        if name in BUILT_IN:
+            raise InputError(f"{name!r} is off: add it to `cues`")
+        raise InputError(f"there is no event type {name!r}. {suggest(name, self.types, 'type')}")
+
+    @property
+    def reads_emotion(self) -> bool:
+        return bool(self.types & EMOTION)
+
+    @property
+    def has_behavior(self) -> bool:
+        return bool(self.types & BEHAVIOR or (self.adapter and self.adapter.inputs.descriptors))
+
+    @property
+    def uses_shipped_adapter(self) -> bool:
+        for_emotion = self.options.language and self.reads_emotion and self.options.model is None and not self.adapter
+        return bool(for_emotion or self.types & FROM_WORDS - set(self.adapter.tasks if self.adapter else ()))
+
+    @property
+    def transcribes(self) -> bool:
+        return bool(self.types & LANGUAGE or self.adapter)
+
+    @property
+    def listens(self) -> bool:
+        return bool(self.types & (CONVERSATION | BEHAVIOR) or self.transcribes)
+
+    @cached_property
+    def parts(self) -> frozenset[Part]:
+        parts: set[Part] = {"face", *(part for cue in self.cues for part in cue.needs)}
+        # Only the body shows someone who has turned away, so asking for presence by name pays for it.
+        if "hands" in parts or any(getattr(kind, "type", kind) == "presence" for kind in self.options.cues or ()):
+            parts.add("body")
+        return frozenset(parts)

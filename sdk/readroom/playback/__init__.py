@@ -1,0 +1,1 @@
+"""From a path to a timeline: chooses the reader, and replays it."""

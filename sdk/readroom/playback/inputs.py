@@ -1,0 +1,36 @@
+"""Chooses the reader for a path."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from readroom.recording.event_log import EventLog, encoding_of
+from readroom.recording.recorded_run import RecordedRun
+from readroom.recording.records import SIGNATURE
+from readroom.sources.media_file import MediaFile
+from readroom.sources.ros.bag_file import BagFile, is_bag
+from readroom.sources.stream import Stream
+
+LOG_SUFFIXES = (".jsonl", ".ndjson")
+
+
+def open_input(path: str | os.PathLike[str]) -> Stream | RecordedRun | EventLog:
+    """By content where that tells. It raises `InputError` for a file that can't be used, and loads no model."""
+    if isinstance(path, str | os.PathLike) and os.path.isfile(path):
+        start = b""
+        with suppress(OSError), open(path, "rb") as file:  # otherwise the media reader says what is wrong
+            start = file.read(64)
+        if start.startswith(SIGNATURE):
+            return RecordedRun(path)
+        is_json = start.decode(encoding_of(start), "replace").lstrip().startswith('{"')
+        if is_json or Path(path).suffix.lower() in LOG_SUFFIXES:
+            return EventLog(path)
+    return BagFile(path) if is_bag(path) else MediaFile(path)
+
+
+def options_for(path: str | os.PathLike[str], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a room that is to replay this: those given, over a recording's own. A bad file is refused."""
+    source = open_input(path)
+    return source.options(given) if isinstance(source, RecordedRun) else dict(given)

@@ -1,0 +1,1 @@
+"""A finished timeline as a page, a chart or a table."""

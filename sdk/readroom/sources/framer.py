@@ -1,0 +1,80 @@
+"""Resamples sound to 16 kHz and cuts it into hops. The hops do not depend on how the sound was cut before."""
+
+import math
+from typing import Any
+
+import av
+import numpy as np
+
+from readroom.core.arrays import Floats
+from readroom.core.items import Hop, Sound
+from readroom.sources.drift import DriftCorrector
+
+RATE_HZ, HOP = 16000, 512
+HOP_S = HOP / RATE_HZ
+JITTER_S = 0.1  # sound stamped less than this after its expected time, or before it, continues the stream
+
+
+class AudioFramer:
+    """Hops are timed by counting samples. If the stamps drift from that count, samples are slipped to follow them."""
+
+    def __init__(self) -> None:
+        self._resampler: Any = None
+        self._rate = 0
+        self._start_t = -math.inf
+        self._hops = self._samples = 0
+        self._drift = DriftCorrector(RATE_HZ)
+        self._gathered: list[Floats] = []
+        self._rest: Floats = np.zeros(0, np.float32)
+
+    @property
+    def next_t(self) -> float:
+        """The `t` of the next hop, if the sound continues."""
+        return self._start_t + (self._hops + 1) * HOP_S
+
+    def add(self, sound: Sound) -> list[Hop]:
+        hops = []
+        if sound.rate != self._rate or self._lag_s(sound) > JITTER_S:
+            hops = self.finish()
+            self._start_t = max(sound.t, self.next_t - HOP_S)
+            self._hops, self._samples, self._rate, self._drift = 0, 0, sound.rate, DriftCorrector(sound.rate)
+            self._resampler = av.AudioResampler("flt", "mono", RATE_HZ) if sound.rate != RATE_HZ else None
+        samples = self._drift.follow(sound.samples, self._lag_s(sound))
+        self._samples += len(samples)
+        if self._resampler is None:
+            return hops + self._cut([samples])
+        self._gathered.append(samples)
+        # A call of the resampler costs more than its work, so it waits until a hop can come of it.
+        is_due = self._samples * RATE_HZ >= (self._hops + 1) * HOP * self._rate
+        return hops + self._cut(self._resample_gathered()) if is_due else hops
+
+    def finish(self) -> list[Hop]:
+        """What is left, padded with silence."""
+        hops = self._cut(self._resample_gathered() + self._resample(None)) if self._resampler else []
+        self._resampler, self._rate = None, 0
+        return hops + self._cut([np.zeros(-len(self._rest) % HOP, np.float32)])
+
+    def _lag_s(self, sound: Sound) -> float:
+        return sound.t - self._start_t - self._samples / self._rate
+
+    def _resample_gathered(self) -> list[Floats]:
+        if not (count := sum(map(len, self._gathered))):
+            return []
+        frame = av.AudioFrame("flt", "mono", count)
+        frame.sample_rate = self._rate
+        np.concatenate(self._gathered, out=np.frombuffer(frame.planes[0], np.float32, count))
+        self._gathered.clear()
+        return self._resample(frame)
+
+    def _resample(self, frame: Any) -> list[Floats]:
+        return [np.frombuffer(each.planes[0], np.float32, each.samples) for each in self._resampler.resample(frame)]
+
+    def _cut(self, blocks: list[Floats]) -> list[Hop]:
+        samples = np.concatenate([self._rest, *blocks], dtype=np.float32)
+        whole = len(samples) // HOP * HOP
+        hops = []
+        for part in samples[:whole].reshape(-1, HOP):
+            hops.append(Hop(self.next_t, part))
+            self._hops += 1
+        self._rest = samples[whole:]
+        return hops

@@ -1,0 +1,62 @@
+"""Decodes the messages of `audio_common`, whose format is stated on a topic of its own."""
+
+from contextlib import suppress
+from typing import Any
+
+import av
+import numpy as np
+
+from readroom.core.arrays import Floats
+from readroom.core.errors import InputError
+from readroom.core.items import MAX_CHANNELS, check_rate
+
+SOUND_TYPES = ("audio_common_msgs/msg/AudioData", "audio_common_msgs/msg/AudioDataStamped")
+INFO_TYPE = "audio_common_msgs/msg/AudioInfo"
+USUAL_RATE_HZ = 16000
+# NumPy's type, and full scale.
+SAMPLE_FORMATS = {"S16LE": ("<i2", 2**15), "S16BE": (">i2", 2**15), "S32LE": ("<i4", 2**31), "F32LE": ("<f4", 1)}
+
+
+def info_topic(sound_topic: str) -> str:
+    return sound_topic.rpartition("/")[0] + "/audio_info"
+
+
+class SoundDecoder:
+    def __init__(self, rate: int = USUAL_RATE_HZ, channels: int = 1, form: str = "S16LE", coding: str = "wave") -> None:
+        self.rate, self._channels = check_rate(rate), channels
+        self._mp3: Any = av.CodecContext.create("mp3float", "r") if coding.lower() == "mp3" else None
+        if not self._mp3 and (coding.lower() not in ("wave", "wav", "pcm", "raw", "") or form not in SAMPLE_FORMATS):
+            raise InputError(
+                f"sound in {coding} {form} can't be read; send mp3, or wave in {', '.join(SAMPLE_FORMATS)}"
+            )
+        if not 1 <= channels <= MAX_CHANNELS:
+            raise InputError(f"sound must have 1 to {MAX_CHANNELS} channels, not {channels}")
+        self._form = form
+        self._rest = b""  # a message may end in the middle of a sample
+
+    @classmethod
+    def of(cls, info: Any) -> "SoundDecoder":
+        return cls(info.sample_rate, info.channels, info.sample_format.upper() or "S16LE", info.coding_format)
+
+    def decode(self, message: Any) -> Floats:
+        """Mono."""
+        block = getattr(message, "audio", message)
+        if not hasattr(block, "data"):
+            raise InputError("its AudioData is not that of ros-drivers/audio_common")
+        data = self._rest + bytes(block.data)
+        if self._mp3:
+            return self._decode_mp3(data)
+        kind, full_scale = SAMPLE_FORMATS[self._form]
+        whole = len(data) - len(data) % (np.dtype(kind).itemsize * self._channels)
+        self._rest = data[whole:]
+        samples = np.frombuffer(data[:whole], kind).astype(np.float32) / np.float32(full_scale)
+        return np.nan_to_num(samples).clip(-1, 1).reshape(-1, self._channels).mean(axis=1)
+
+    def _decode_mp3(self, data: bytes) -> Floats:
+        blocks = [np.zeros(0, np.float32)]
+        for packet in self._mp3.parse(data) if data else ():
+            with suppress(av.FFmpegError):  # a stream is joined in the middle of a frame
+                for frame in self._mp3.decode(packet):
+                    self.rate = frame.sample_rate
+                    blocks.append(frame.to_ndarray().mean(axis=0))
+        return np.concatenate(blocks)

@@ -1,0 +1,183 @@
+"""Reads a bag's camera and microphone topics, as `MediaFile` reads a video."""
+
+import heapq
+import itertools
+import os
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from readroom.core import extras
+from readroom.core.errors import InputError, MediaWarning
+from readroom.core.items import Frame, Sound
+from readroom.sources.ros.audio import INFO_TYPE, SOUND_TYPES, SoundDecoder, info_topic
+from readroom.sources.ros.clock import Clock
+from readroom.sources.ros.definitions import typestore
+from readroom.sources.ros.images import PICTURE_TYPES, picture_of
+
+SUFFIXES = (".db3", ".mcap", ".bag")
+REORDER_S = 0.6  # messages are stored as they arrived, which may be this far from the order of capture
+FIRST_TRIES = 5  # messages, of which one must decode for a topic to count as a camera
+
+
+def is_bag(path: object) -> bool:
+    """A rosbag2 folder, one of its files, or a ROS 1 bag, with or without `#TOPIC` after it."""
+    if not isinstance(path, str | os.PathLike):
+        return False
+    bag = _split(path)[0]
+    if os.path.isdir(bag):
+        return os.path.isfile(bag / "metadata.yaml") or bool(_storage_files(bag))
+    return bag.suffix in SUFFIXES and os.path.isfile(bag)
+
+
+def _split(path: str | os.PathLike[str]) -> tuple[Path, list[str]]:
+    bag, mark, topics = os.fspath(path).rpartition("#")
+    if not mark or os.path.exists(path):
+        return Path(path), []
+    return Path(bag), ["/" + topic.strip().strip("/") for topic in topics.split(",") if topic.strip()]
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    return [each for suffix in (".db3", ".mcap") for each in folder.glob(f"*{suffix}")]
+
+
+class BagFile:
+    """`path#/camera/image_raw,/audio` chooses among several topics. Raises `InputError` if the bag can't be used."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path, wanted = _split(path)
+        extras.require("ros", f"{self.path}: reading a bag")
+        self._damage: str | None = None
+        self._info: Any = None
+        with self._open() as reader:
+            types = {each.topic: each.msgtype for each in reader.connections}
+            usable = sorted(topic for topic, kind in types.items() if kind in PICTURE_TYPES + SOUND_TYPES)
+            for topic in set(wanted) - set(usable):
+                raise self._error(f"it has no picture or sound on {topic}; it has {', '.join(usable) or 'none at all'}")
+            inputs = [topic for topic in usable if not topic.startswith("/humans/")]
+            cameras = [each for each in wanted if types[each] in PICTURE_TYPES]
+            cameras = cameras or [each for each in inputs if types[each] in PICTURE_TYPES]
+            problems = {topic: self._problem(reader, topic) for topic in cameras}
+            if problems and all(problems.values()):
+                raise self._error("; ".join(f"{topic}: {problem}" for topic, problem in problems.items()))
+            cameras = [topic for topic in cameras if not problems[topic]]
+            self.camera = self._only([each for each in cameras if each.rpartition("/")[0] not in cameras], "cameras")
+            sounds = [each for each in wanted if types[each] in SOUND_TYPES]
+            sounds = sounds or [each for each in inputs if types[each] in SOUND_TYPES]
+            self.microphone = self._only([each for each in sounds if f"{each}_stamped" not in sounds], "microphones")
+            if not self.camera and not self.microphone:
+                raise self._error("it has no topic of Image, CompressedImage or AudioData")
+            if self.microphone:
+                self._read_format(reader, info_topic(self.microphone), types)
+
+    @property
+    def has_picture(self) -> bool:
+        return self.camera is not None
+
+    @property
+    def has_sound(self) -> bool:
+        return self.microphone is not None
+
+    def __iter__(self) -> Generator[Frame | Sound, None, None]:
+        """Pictures and sound in time order."""
+        waiting: list[tuple[float, int, Frame | Sound]] = []
+        with closing(self._pieces(with_pictures=True)) as pieces:
+            for index, piece in enumerate(pieces):
+                heapq.heappush(waiting, (piece.t, index, piece))
+                while waiting[0][0] < piece.t - REORDER_S:
+                    yield heapq.heappop(waiting)[2]
+        if not waiting:
+            raise self._error(f"nothing in it could be decoded ({self._damage or 'its topics are empty'})")
+        yield from (entry[2] for entry in sorted(waiting))
+        if self._damage:
+            message = f"{self.path}: damaged or cut off ({self._damage}); using what could be read"
+            warnings.warn(message, MediaWarning, stacklevel=2)
+
+    def sounds(self) -> Iterator[Sound]:
+        if self.microphone:
+            yield from (piece for piece in self._pieces(with_pictures=False) if isinstance(piece, Sound))
+
+    def _pieces(self, with_pictures: bool) -> Generator[Frame | Sound, None, None]:
+        clock, decoder = Clock(), SoundDecoder.of(self._info) if self._info else SoundDecoder()
+        with self._open() as reader:
+            for topic, arrived, message in self._messages(reader, [self.camera, self.microphone]):
+                try:
+                    if topic == self.camera:
+                        t = clock.of_picture(message, arrived)
+                        if with_pictures:
+                            yield Frame.of(picture_of(message), t)
+                    elif len(samples := decoder.decode(message)):
+                        yield Sound(
+                            clock.of_sound(message, arrived, len(samples) / decoder.rate), samples, decoder.rate
+                        )
+                except InputError as error:
+                    self._damage = f"{topic}: {error}"
+
+    def _messages(self, reader: Any, topics: Sequence[str | None]) -> Generator[tuple[str, float, Any], None, None]:
+        """A message that is damaged is skipped, and damage to the file ends them."""
+        connections = [each for each in reader.connections if each.topic in topics]
+        try:
+            for connection, arrived_ns, raw in reader.messages(connections):
+                try:
+                    message = reader.deserialize(raw, connection.msgtype)
+                except Exception:
+                    self._damage = f"{connection.topic}: a message is damaged"
+                    continue
+                yield connection.topic, arrived_ns / 1e9, message
+        except Exception as error:  # rosbags passes on those of SQLite, zstd, lz4 and struct
+            self._damage = str(error)
+
+    def _problem(self, reader: Any, topic: str) -> str | None:
+        problem = "it has no message that can be read"
+        with closing(self._messages(reader, [topic])) as messages:
+            for _, _, message in itertools.islice(messages, FIRST_TRIES):
+                try:
+                    picture_of(message)
+                    return None
+                except InputError as error:
+                    problem = str(error)
+        return problem
+
+    def _read_format(self, reader: Any, topic: str, types: dict[str, str]) -> None:
+        if types.get(topic) == INFO_TYPE:
+            with closing(self._messages(reader, [topic])) as messages:
+                self._info = next((message for _, _, message in messages), None)
+        try:
+            if self._info:
+                SoundDecoder.of(self._info)
+                return
+            message = f"{self.path}: it has no {topic}, so the sound is taken as 16 kHz, mono, S16LE"
+        except InputError as error:
+            if not self.camera:
+                raise self._error(str(error)) from None
+            message, self.microphone, self._info = f"{self.path}: {error}; using the picture alone", None, None
+        warnings.warn(message, MediaWarning, stacklevel=3)
+
+    def _only(self, topics: list[str], what: str) -> str | None:
+        if len(topics) > 1:
+            raise self._error(f"it has several {what} ({', '.join(topics)}); name one, as in '{self.path}#{topics[0]}'")
+        return topics[0] if topics else None
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        from rosbags.highlevel import AnyReader
+
+        source = self.path
+        if not source.exists():
+            raise self._error("no such bag; check the path")
+        if source.is_dir() and not (source / "metadata.yaml").exists():  # its recorder was killed
+            if len(files := _storage_files(source)) != 1:
+                raise self._error("it has no metadata.yaml; run `ros2 bag reindex` on it")
+            source = files[0]
+        try:
+            reader = AnyReader([source], default_typestore=typestore())
+            reader.open()
+        except Exception as error:
+            raise self._error(f"not a bag, or damaged ({error})") from None
+        with closing(reader):
+            yield reader
+
+    def _error(self, cause: str) -> InputError:
+        return InputError(f"{self.path}: {cause}")

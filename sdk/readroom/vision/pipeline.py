@@ -1,0 +1,51 @@
+"""The vision stage as a whole: a frame in, the people in it out."""
+
+from collections.abc import Iterator, Set
+
+from readroom.core.items import Frame
+from readroom.core.options import Options
+from readroom.core.state import People
+from readroom.runtime.networks import Networks
+from readroom.vision.admission import Admission
+from readroom.vision.camera import Camera
+from readroom.vision.landmarks import Backend, Part
+from readroom.vision.mediapipe_backend import MediaPipeBackend
+from readroom.vision.onnx_backend import OnnxBackend
+from readroom.vision.schedule import Schedule
+from readroom.vision.tracker import Tracker
+
+
+class VisionPipeline:
+    def __init__(self, options: Options, parts: Set[Part], networks: Networks, ids: Iterator[int]) -> None:
+        self._options, self._parts, self._networks, self._ids = options, parts, networks, ids
+        self.schedule = Schedule()
+        self._view: tuple[Camera, Admission, Tracker] | None = None
+        self._backend: Backend | None = None
+
+    def look(self, frame: Frame) -> People:
+        camera = Camera(frame.width, frame.height, self._options.fov_deg)
+        if self._view is None or self._view[0] != camera:  # a picture of another size is another view
+            self.close()
+            admission = Admission(self._options, camera)
+            self._view = camera, admission, Tracker(self._options, admission, self._ids)
+        _, admission, tracker = self._view
+        seen = list(frame.landmarks)
+        if frame.bgr is not None:
+            self._backend = self._backend or self._open_backend(admission)
+            seen = self._backend.look(frame.bgr, frame.t)
+        return tracker.update(seen, frame.bgr, frame.t, camera, frame.still)
+
+    def last_seen(self) -> dict[int, float]:
+        """When each person who is still counted as present was last seen."""
+        return self._view[2].last_seen() if self._view else {}
+
+    def close(self) -> None:
+        """Forgets everyone. The next frame starts afresh."""
+        if self._backend:
+            self._backend.close()
+        self._view = self._backend = None
+
+    def _open_backend(self, admission: Admission) -> Backend:
+        if self._options.backend == "mediapipe":
+            return MediaPipeBackend(self._parts, self._options.max_people)
+        return OnnxBackend(self._networks, self._parts, admission, self.schedule)

@@ -1,0 +1,108 @@
+"""Keeps the newest picture while somebody looks at the dashboard, and the last half minute of the voice."""
+
+import base64
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+
+from readroom.core.arrays import Floats, Image
+from readroom.core.items import Frame, Hop
+from readroom.core.state import People, Person, Voice
+from readroom.sinks.attached import Step
+from readroom.sinks.overlay import face_lines, limb_lines
+
+PICTURE_STEP_S = 0.06  # every other frame, at 25 or 30 a second
+COPIED_SIDE_PX, SHOWN_SIDE_PX = 1920, 960
+JPEG_QUALITY = 75
+VOICE_HOPS = 1000  # 32 s
+SILENCE_DB = -100.0
+
+
+class Picture:
+    def __init__(self, frame: Frame, people: People) -> None:
+        self._size, self._people = (frame.width, frame.height), people
+        self._bgr = None if frame.bgr is None else _within(frame.bgr, COPIED_SIDE_PX, cv2.INTER_NEAREST)
+
+    @cached_property
+    def message(self) -> dict[str, Any]:
+        """Made on the thread of the first viewer to ask. Marks are in the pixels of the original."""
+        jpeg = None
+        if self._bgr is not None:
+            small = _within(self._bgr, SHOWN_SIDE_PX, cv2.INTER_LINEAR)
+            encoded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+            jpeg = base64.b64encode(encoded.tobytes()).decode()
+        return {"size": self._size, "jpeg": jpeg, "marks": [_marks(person) for person in self._people]}
+
+
+class Preview:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._viewers = 0
+        self._picture: Picture | None = None
+        self._taken_at = -math.inf
+        self._voice: deque[tuple[float, Voice]] = deque(maxlen=VOICE_HOPS)
+
+    def step(self, step: Step) -> None:
+        if isinstance(step.item, Hop) and step.voice:
+            self._voice.append((step.item.t, step.voice))
+        elif isinstance(step.item, Frame) and self._viewers and time.monotonic() - self._taken_at >= PICTURE_STEP_S:
+            self._taken_at = time.monotonic()
+            picture = Picture(step.item, step.people)
+            with self._changed:
+                self._picture = picture if self._viewers else None
+                self._changed.notify_all()
+
+    def begin_stream(self) -> None:
+        self._voice.clear()
+
+    @contextmanager
+    def viewing(self) -> Iterator[None]:
+        with self._changed:
+            self._viewers += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._viewers -= 1
+                self._picture = self._picture if self._viewers else None
+
+    def picture_after(self, shown: Picture | None, wait_s: float) -> Picture | None:
+        """The newest, so a viewer on a slow link sees fewer pictures and not older ones."""
+        with self._changed:
+            return self._picture if self._changed.wait_for(lambda: self._picture is not shown, wait_s) else None
+
+    def voice_after(self, after_t: float) -> list[tuple[float, float, int | None]]:
+        """Time, level and pitch."""
+        return [
+            (t, round(max(SILENCE_DB, float(voice.level_db)), 1), round(voice.pitch_hz) if voice.pitch_hz else None)
+            for t, voice in self._voice.copy()
+            if t > after_t
+        ]
+
+
+def _within(bgr: Image, side_px: int, interpolation: int) -> Image:
+    """Always a copy."""
+    height, width = bgr.shape[:2]
+    if (scale := side_px / max(width, height)) >= 1:
+        return bgr.copy()
+    return cv2.resize(bgr, (math.ceil(width * scale), math.ceil(height * scale)), interpolation=interpolation)
+
+
+def _marks(person: Person) -> dict[str, Any]:
+    def plain(points: Floats) -> list[list[float]]:
+        return np.nan_to_num(points[:, :2].astype(float)).round(1).tolist()
+
+    return {
+        "id": person.id,
+        "box": [round(float(edge), 4) for edge in person.box],
+        "face": [plain(line) for line in face_lines(person)],
+        "limbs": [plain(line) for line in limb_lines(person)],
+    }

@@ -1,0 +1,62 @@
+"""What was released stays, and explains itself."""
+
+import inspect
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import readroom
+from public_surface import methods, public_objects, surface
+from readroom.core.events import BUILT_IN
+from readroom.options import SPECS
+from readroom.testing import ScriptedRoom
+from scenes import act, face
+
+TESTS = Path(__file__).parent
+
+
+def test_nothing_that_was_released_has_gone():
+    assert set((TESTS / "stored/public.txt").read_text().splitlines()) - set(surface()) == set()
+
+
+def test_every_public_class_and_method_has_a_docstring():
+    classes = {value for _, value in public_objects() if inspect.isclass(value)}
+    bare = [each.__name__ for each in classes if not each.__doc__ or each.__doc__.startswith(f"{each.__name__}(")]
+    bare += [f"{each.__name__}.{name}" for each in classes for name, one in methods(each) if not inspect.getdoc(one)]
+    assert bare == []
+
+
+def test_every_event_is_exported():
+    assert [kind for kind in BUILT_IN.values() if getattr(readroom, kind.__name__, None) is not kind] == []
+
+
+@pytest.mark.parametrize("function", [readroom.Room, ScriptedRoom, readroom.replay])
+def test_the_options_show_in_the_signature(function):
+    assert SPECS.keys() <= inspect.signature(function).parameters.keys()
+
+
+@pytest.mark.needs("mypy")
+def test_mypy_checks_the_options(tmp_path):
+    lines = [
+        "Room(max_people=2)",
+        'replay("a.mp4", cues=[Wave]).events',
+        'Room(max_people="2")',
+        'replay("a", cuse=[])',
+    ]
+    (tmp_path / "use.py").write_text("\n".join(["from readroom import Room, Wave, replay", *lines]))
+    command = [sys.executable, "-m", "mypy", tmp_path / "use.py"]
+    output = subprocess.run(command, capture_output=True, text=True, cwd=TESTS.parent).stdout
+    assert [line.split(":")[1] for line in output.splitlines() if ": error:" in line] == ["4", "5"], output
+
+
+def test_a_custom_cues_event_pickles_to_another_process():
+    def add(room):
+        room.cue("head_tilt")(lambda person: True)
+
+    events = act(lambda t: readroom.Landmarks(face=face()), 1, cues=[], before=add)
+    echo = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer), sys.stdout.buffer)"
+    back = subprocess.run([sys.executable, "-c", echo], input=pickle.dumps(events), capture_output=True, check=True)
+    assert "head_tilt" in {event.type for event in events} and pickle.loads(back.stdout) == events
