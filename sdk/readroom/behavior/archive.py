@@ -10,24 +10,39 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from readroom.behavior.observer import FEATURES_VERSION, Modality
 from readroom.core.errors import ModelError
-from readroom.core.field_types import conforms
+from readroom.core.field_types import Count, Finite
 from readroom.core.files import write_whole
 from readroom.runtime.session import BAD_GRAPH
 
-FIELDS: dict[str, Any] = {
-    "labels": list[str],
-    "parts": dict[str, dict[str, Any]],
-    "backbones": list[str],
-    "descriptors": dict[Modality, int],
-    "tasks": dict[str, list[str]],
-    "scales": dict[str, float],
-    "card": dict[str, Any],
-}
-"""Those of a model's JSON file, and of an adapter's."""
 # zipfile raises a RuntimeError for a file that claims a password or an unknown method.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, TypeError, ValueError)
+
+
+class _Calibration(msgspec.Struct):
+    scale: Finite
+    bias: list[Finite] | None
+
+
+class _Index(msgspec.Struct):
+    """The fields of a model's JSON file, and of an adapter's."""
+
+    card: dict[str, Any]
+    labels: tuple[str, ...] = ()
+    parts: dict[str, _Calibration] = msgspec.field(default_factory=dict)
+    backbones: tuple[str, ...] = ()
+    descriptors: dict[Modality, Count] = msgspec.field(default_factory=dict)
+    tasks: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    scales: dict[str, Finite] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not all(len(part.bias or self.labels) == len(self.labels) > 0 for part in self.parts.values()):
+            raise ValueError("a part needs a bias for each label")
+        if self.tasks.keys() - self.scales.keys():
+            raise ValueError("a task needs a scale")
 
 
 @contextmanager
@@ -40,26 +55,12 @@ def opened(
             stored = json.loads(archive.read(index))
             if stored["v"] > newest_version or stored["features"] > FEATURES_VERSION:
                 raise ModelError(f"{path} was trained with a newer readroom. Upgrade readroom to use it.")
-            if not _is_sound(stored):
-                raise ValueError
+            msgspec.convert(stored, _Index)
             yield stored, archive.read
     except OSError as error:
         raise ModelError(f"{path}: can't read the model ({error.strerror or error})") from None
-    except (*DAMAGE, *BAD_GRAPH):
+    except (*DAMAGE, *BAD_GRAPH, msgspec.ValidationError):
         raise ModelError(f"{path}: damaged, or not {expected}. Copy or train it again.") from None
-
-
-def _is_sound(stored: dict[str, Any]) -> bool:
-    return (
-        all(conforms(stored[name], kind) for name, kind in FIELDS.items() if name in stored)
-        and stored.get("tasks", {}).keys() <= stored.get("scales", {}).keys()
-        and all(
-            conforms(part["scale"], float)
-            and conforms(part["bias"], list[float] | None)
-            and len(part["bias"] or stored["labels"]) == len(stored["labels"]) > 0
-            for part in stored.get("parts", {}).values()
-        )
-    )
 
 
 def write_archive(path: Path, files: Mapping[str, bytes]) -> None:

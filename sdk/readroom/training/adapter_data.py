@@ -6,17 +6,16 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, TypedDict
 
+import msgspec
 import numpy as np
 from tqdm import tqdm
 
 from readroom.behavior.observer import FEATURES_VERSION, Modality
 from readroom.core.arrays import Floats
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.field_types import check_fields
 from readroom.core.files import sha256, write_whole
 from readroom.datasets.label_table import Clip
 from readroom.drivers.transcribe import transcribe
@@ -33,25 +32,22 @@ DESCRIBED: frozenset[Modality] = frozenset({"voice", "points"})
 REPLACEABLE = ("emotion", "sentiment", "sarcasm")
 
 
-@dataclass(frozen=True)
-class AdapterRecipe:
-    backbones: list[Backbone]
-    texts: list[dict[str, str]]
-    """Each has a `name`, a `layout`, a `path` under the data folder and a `licence`."""
-    settings: AdapterSettings
+class TextCorpus(TypedDict):
+    name: str
+    layout: str
+    path: str
+    """Under the data folder."""
+    licence: str
 
-    def __post_init__(self) -> None:
-        check_fields(self)
+
+class AdapterRecipe(msgspec.Struct, frozen=True):
+    backbones: Annotated[list[Backbone], msgspec.Meta(min_length=1)]
+    texts: list[TextCorpus]
+    settings: AdapterSettings = msgspec.field(default_factory=AdapterSettings)
 
     @classmethod
     def load(cls, path: Path) -> "AdapterRecipe":
-        def build(stored: dict[str, Any]) -> AdapterRecipe:
-            if not stored["backbones"] or not set(stored["backbones"]) <= set(get_args(Backbone)):
-                raise ValueError(f"backbones must be among {', '.join(get_args(Backbone))}")
-            texts = [{key: each[key] for key in ("name", "layout", "path", "licence")} for each in stored["texts"]]
-            return cls(stored["backbones"], texts, AdapterSettings(**stored.get("settings", {})))
-
-        return read_recipe(path, build, "models/words.recipe.json")
+        return read_recipe(path, cls, "models/words.recipe.json")
 
     def lines(self, data: Path) -> list[Line]:
         return [line for each in self.texts for line in read_corpus(each["layout"], data / each["path"])]

@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 import onnx
 import torch
@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn import functional
 
 from readroom.core.arrays import Floats
-from readroom.core.field_types import check_fields
+from readroom.core.field_types import Count, Finite, NonNegative, PositiveCount
 from readroom.runtime.graph import Graph, ints
 from readroom.training.fit_vectors import BATCH, LIMIT, MIN_STEPS
 
@@ -20,18 +20,14 @@ BOTTLENECK = 96
 HIDDEN_SHARE = 0.3  # of the examples go without their context, and of those without each descriptor
 
 
-@dataclass(frozen=True)
-class AdapterSettings:
-    epochs: int = 10
-    hidden: int = 256
-    dropout: float = 0.3
-    decay: float = 0.3
-    context_weight: float = 0.3
+class AdapterSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    epochs: PositiveCount = 10
+    hidden: Count = 256
+    dropout: NonNegative = 0.3
+    decay: NonNegative = 0.3
+    context_weight: Finite = 0.3
     """At the start. Most of an utterance's meaning is its own."""
-    rate: float = 1e-3
-
-    def __post_init__(self) -> None:
-        check_fields(self, epochs=1, hidden=0, dropout=0, decay=0, rate=0)
+    rate: NonNegative = 1e-3
 
 
 def fit(

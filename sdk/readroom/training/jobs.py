@@ -21,7 +21,7 @@ MOST_LISTED = 50
 
 
 def is_for_an_adapter(recipe: Path) -> bool:
-    return read_recipe(recipe, lambda stored: "backbones" in stored, "models/emotion.recipe.json")
+    return "backbones" in read_recipe(recipe, dict, "models/emotion.recipe.json")
 
 
 @dataclass

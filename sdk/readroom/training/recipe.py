@@ -4,14 +4,15 @@ import hashlib
 import json
 import shutil
 import tarfile
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
-from readroom.core.field_types import check_fields
+from readroom.core.field_types import Count, PositiveCount
 from readroom.datasets.layouts import find_clips
 from readroom.training import point_series
 from readroom.training.examples import Example
@@ -22,51 +23,40 @@ FORMAT_VERSION = 1
 R = TypeVar("R")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Corpus:
+class Corpus(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     path: str
     """Under the data folder: clips in any layout, `ARCHIVE.tar.xz/FOLDER`, or an .npz of point series."""
     licence: str = "not stated"
-    modalities: list[Modality] = field(default_factory=lambda: ["voice", "pixels", "points"])
-    degraded_copies: int = 1
-    every: int = 1
+    modalities: list[Modality] = msgspec.field(default_factory=lambda: ["voice", "pixels", "points"])
+    degraded_copies: Count = 1
+    every: PositiveCount = 1
     """Take only every n-th clip."""
     paired_clips: str | None = None
     """For dlib's points: videos of some of the same takes, from which to learn how ours differ."""
 
-    def __post_init__(self) -> None:
-        check_fields(self, degraded_copies=0, every=1)
 
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     corpora: list[Corpus]
     labels: list[str] | None = None
     """None takes every label found. Clips with other labels are left out, unless `otherwise` names a label for them."""
-    rename: dict[str, str] = field(default_factory=dict)
+    rename: dict[str, str] = msgspec.field(default_factory=dict)
     otherwise: str | None = None
     noise: str | None = None
     """A folder of recorded noises for the degraded copies."""
-    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    settings: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     """For each modality, what differs from the defaults in training/settings.py."""
     v: int = FORMAT_VERSION
 
     def __post_init__(self) -> None:
-        check_fields(self)
+        if unknown := sorted(self.settings.keys() - set(DEFAULTS)):
+            raise ValueError(f"settings are for {', '.join(DEFAULTS)}, not {unknown[0]!r}")
+        for modality in DEFAULTS:  # now, and not after hours of reading clips
+            settings_for(modality, self.settings)
 
     @classmethod
     def load(cls, path: Path) -> "Recipe":
-        def build(stored: dict[str, Any]) -> Recipe:
-            stored["corpora"] = [Corpus(**each) for each in stored["corpora"]]
-            recipe = cls(**stored)
-            for modality in DEFAULTS:  # now, and not after hours of reading clips
-                settings_for(modality, recipe.settings)
-            if unknown := sorted(recipe.settings.keys() - set(DEFAULTS)):
-                raise ValueError(f"settings are for {', '.join(DEFAULTS)}, not {unknown[0]!r}")
-            return recipe
-
-        return read_recipe(path, build, "models/emotion.recipe.json")
+        return read_recipe(path, cls, "models/emotion.recipe.json")
 
     def label_for(self, written: str) -> str | None:
         label = self.rename.get(written, written)
@@ -92,14 +82,14 @@ class Recipe:
         return examples, skipped
 
 
-def read_recipe(path: Path, build: Callable[[dict[str, Any]], R], example: str) -> R:
+def read_recipe(path: Path, kind: type[R], example: str) -> R:
     try:
         stored = json.loads(path.read_bytes())
         if (version := stored.get("v", FORMAT_VERSION)) == FORMAT_VERSION:
-            return build(stored)
+            return msgspec.convert(stored, kind)
     except OSError as error:
         raise InputError(f"{path}: can't be read ({error.strerror})") from None
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (ValueError, msgspec.ValidationError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: not a recipe ({error}); {example} is an example") from None
     raise InputError(f"{path}: a recipe of version {version!r}; this readroom reads version {FORMAT_VERSION}")
 

@@ -1,29 +1,26 @@
 """How each modality is fitted, unless a recipe says otherwise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
-from readroom.core.field_types import check_fields
+from readroom.core.field_types import Count, NonNegative, PositiveCount
 
 
-@dataclass(frozen=True)
-class Settings:
-    epochs: int = 30
-    hidden: int = 0
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    epochs: PositiveCount = 30
+    hidden: Count = 0
     """Units in the hidden layer. 0 fits a linear model."""
-    decay: float = 0.1
-    dropout: float = 0.2
+    decay: NonNegative = 0.1
+    dropout: NonNegative = 0.2
     """Of the inputs."""
-    folds: int = 5
+    folds: Annotated[int, msgspec.Meta(ge=2)] = 5
     """Of subjects. The picture network is slow to train, so it is held out from the first fold only."""
-    trust: float = 1.0
+    trust: NonNegative = 1.0
     """Scales the calibrated logits, for training data that is known to differ from live input."""
-
-    def __post_init__(self) -> None:
-        check_fields(self, epochs=1, hidden=0, decay=0, dropout=0, folds=2, trust=0)
 
 
 DEFAULTS: dict[Modality, Settings] = {
@@ -37,6 +34,6 @@ DEFAULTS: dict[Modality, Settings] = {
 
 def settings_for(modality: Modality, changes: Mapping[str, Mapping[str, Any]]) -> Settings:
     try:
-        return replace(DEFAULTS[modality], **changes.get(modality, {}))
-    except (TypeError, ValueError) as error:
+        return msgspec.convert({**msgspec.structs.asdict(DEFAULTS[modality]), **changes.get(modality, {})}, Settings)
+    except msgspec.ValidationError as error:
         raise InputError(f"the recipe's settings for {modality}: {error}") from None
