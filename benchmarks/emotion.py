@@ -11,6 +11,7 @@ from functools import cache
 
 import numpy as np
 import torch
+from msgspec import structs
 from platformdirs import user_cache_path
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -41,7 +42,7 @@ Logits = dict[str, Floats]  # by take
 def as_labelled(folder: str) -> list[Example]:
     """The recipe's corpora under this folder of the data, with their own labels."""
     corpora = [corpus for corpus in RECIPE.corpora if corpus.path.startswith(folder)]
-    return replace(RECIPE, corpora=corpora, labels=None, rename={}).examples(DATA, CACHE, workers=2)[0]
+    return structs.replace(RECIPE, corpora=corpora, labels=None, rename={}).examples(DATA, CACHE, workers=2)[0]
 
 
 def relabelled(folder: str, labels: Sequence[str], rename: dict[str, str]) -> list[Example]:
