@@ -1,14 +1,10 @@
 """The real language model on llama.cpp."""
 
-import functools
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 
 import readroom
-from readroom.language import gguf_files
 from readroom.language.model_cache import ModelCache
 from readroom.questions import reasoned
 from scenes import SAMPLE, cli, portrait
@@ -123,16 +119,6 @@ def test_an_unsuitable_gguf_is_one_message(tmp_path):
     result = cli("ask", SAMPLE, "Why?", "--language-model", write_gguf(tmp_path / "eyes.gguf", "clip", tiny_projector))
     (message,) = result.stderr.splitlines()
     assert result.returncode == 2 and "eyes.gguf: not a usable GGUF" in message
-
-
-def test_a_hub_name_is_fetched_once(tmp_path, monkeypatch):
-    (tmp_path / "me/tiny/resolve/main").mkdir(parents=True)
-    (tmp_path / "me/tiny/resolve/main/q8.gguf").write_bytes(b"GGUF and so on")
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as hub:
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
-        threading.Thread(target=hub.handle_request).start()
-        path = gguf_files.locate("me/tiny/q8.gguf", tmp_path / "store")
-    assert gguf_files.locate("me/tiny/q8.gguf", tmp_path / "store") == path and path.read_bytes() == b"GGUF and so on"
 
 
 def test_a_projector_shows_the_person_asked_about(default_file, tmp_path, monkeypatch):

@@ -81,7 +81,7 @@ def test_processes_that_start_at_once_share_one_store(store, offline):
 
 
 def test_a_download_with_the_wrong_checksum_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(fetch, "download", lambda hub, name, path: path.write_bytes(b"something else"))
+    monkeypatch.setattr(fetch, "download", lambda hub, name, path, revision: path.write_bytes(b"something else"))
     with pytest.raises(ModelError, match="sha256"):
         fetch.fetch(manifest.sources()["voice_encoder"], tmp_path)
     assert not list(tmp_path.iterdir())

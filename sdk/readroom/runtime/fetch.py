@@ -1,23 +1,25 @@
 """Downloads a network's original file from its maker. This is the only code in readroom that goes online."""
 
-import http.client
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import urllib.request
 import zipfile
 from pathlib import Path
-from urllib.parse import quote
-
-from tqdm import tqdm
 
 from readroom.core.errors import ModelError
 from readroom.core.files import replacing, sha256
 from readroom.runtime.manifest import Source, sources
 
 TIMEOUT_S = 30
+NOT_THERE = (403, 404)  # a mirror that holds only `main` answers either for a revision
+TOKEN_ADVICE = "Check the name, and for a private or gated repository, the token in HF_TOKEN."
+ADVICE = {
+    401: TOKEN_ADVICE,
+    403: TOKEN_ADVICE,
+    404: "It has no such file. Check the name, and HF_ENDPOINT if it is set.",
+}
 # The same wheel whatever this machine is: only its data files are used.
 WHEEL_TAGS = ["--platform", "manylinux_2_28_x86_64", "--python-version", "3.11", "--only-binary", ":all:"]
 
@@ -30,7 +32,7 @@ def fetch(source: Source, folder: Path) -> Path:
     if source.wheel:
         _from_wheel(source, folder)
     else:
-        download(str(source.hub), source.path, path)
+        download(str(source.hub), source.path, path, source.revision)
     if sha256(path) != source.sha256:
         path.unlink()
         raise ModelError(
@@ -73,18 +75,29 @@ def _from_wheel(source: Source, folder: Path) -> None:
             raise ModelError(f"{source.wheel} is not its maker's wheel ({error}). Check your mirror.") from None
 
 
-def download(repository: str, name: str, path: Path) -> None:
-    """One file of a repository on the model hub."""
+def download(repository: str, name: str, path: Path, revision: str = "main") -> None:
+    """One file of a repository on the model hub, or its copy in the hub's own cache."""
+    import huggingface_hub as hub
+    from huggingface_hub.file_download import http_get  # `hf_hub_download` refuses a mirror that is a plain web server
+
     origin = f"huggingface.co/{repository}"
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # not by its variable, which is read once, perhaps by our host
+    with replacing(path) as scratch:
+        if isinstance(cached := hub.try_to_load_from_cache(repository, name, revision=revision), str):
+            shutil.copyfile(cached, scratch)
+            return
         try:
-            with urllib.request.urlopen(f"{hub}/{repository}/resolve/main/{quote(name)}", timeout=TIMEOUT_S) as reply:
-                size = int(reply.headers.get("Content-Length", 0))
-                print(f"Fetching {name} from {origin} ({size / 1e6:.1f} MB)", file=sys.stderr)
-                with tqdm.wrapattr(reply, "read", total=size, leave=False, disable=None) as counted:
-                    shutil.copyfileobj(counted, file, 1 << 20)
-                if file.tell() < size:
-                    raise OSError("the download broke off")
-        except (OSError, http.client.HTTPException) as error:
-            raise _unreachable(origin, getattr(error, "reason", error)) from None
+            endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+            url = hub.hf_hub_url(repository, name, revision=revision, endpoint=endpoint)
+            size = hub.get_hf_file_metadata(url, timeout=TIMEOUT_S).size
+            print(f"Fetching {name} from {origin} ({(size or 0) / 1e6:.1f} MB)", file=sys.stderr)
+            with scratch.open("wb") as file:
+                http_get(url, file, headers=hub.utils.build_hf_headers(), expected_size=size, displayed_filename=name)
+        except Exception as error:  # their class depends on the HTTP library that its release uses
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            if status in NOT_THERE and revision != "main":
+                download(repository, name, scratch)
+            elif status in ADVICE:
+                raise ModelError(f"can't download {name} from {origin} (HTTP {status}). {ADVICE[status]}") from None
+            else:
+                raise _unreachable(origin, " ".join(str(error).split())) from None

@@ -24,6 +24,8 @@ class Source:
     """Which converter reads it."""
     wheel: str | None = None
     hub: str | None = None
+    revision: str = "main"
+    """The commit on the hub at which this file and its companions have their checksums."""
     outputs: list[int] | None = None
     """Which of the network's outputs to keep. None keeps all."""
     only: Form | None = None
