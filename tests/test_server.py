@@ -231,7 +231,6 @@ def test_health_follows_the_devices_and_the_input(room, server, monkeypatch):
     monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
     assert problems() == ["no input yet"]
     server.step(frame())
-    room.emit("device", name="recording", state="disk_full")
     assert problems() == []
     room.emit("device", name="microphone", state="lost")
     assert problems() == ["microphone: lost"]
@@ -239,6 +238,16 @@ def test_health_follows_the_devices_and_the_input(room, server, monkeypatch):
     assert problems() == []
     monkeypatch.setattr(status, "NO_INPUT_S", 0)
     assert problems()[0].startswith("no input for")
+
+
+@pytest.mark.parametrize("state", ["disk_full", "too_slow", "failed"])
+def test_a_recording_that_has_failed_is_unhealthy(state, room, server, monkeypatch):
+    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+    server.step(frame())
+    assert get(server.url, "/health").status == 200
+    room.emit("device", name="recording", state=state)
+    response = get(server.url, "/health")
+    assert response.status == 503 and json.loads(response.text)["problems"] == [f"recording: {state}"]
 
 
 @pytest.mark.needs("prometheus_client")

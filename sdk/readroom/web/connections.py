@@ -1,12 +1,14 @@
-"""A listening socket, with a thread for each connection, that can be closed at once."""
+"""The standard library's threaded server, with a limit on connections, and a `close` that waits for no client."""
 
 import logging
-import selectors
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from typing import Any
 
 from readroom.core.errors import InputError
 
@@ -18,71 +20,54 @@ BUSY = b"HTTP/1.0 503 Service Unavailable\r\nContent-Type: text/plain\r\n\r\ntoo
 log = logging.getLogger("readroom")
 
 
-class Connections:
-    def __init__(self, host: str, port: int, serve: Callable[[socket.socket], object]) -> None:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+class Connections(ThreadingTCPServer):
+    def __init__(self, host: str, port: int, handler: Callable[..., BaseRequestHandler]) -> None:
+        super().__init__((host, port), handler, bind_and_activate=False)
+        self.socket.close()
         try:
-            self._socket = socket.create_server((host, port), family=family)
+            self.socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except (OSError, TypeError, ValueError) as error:
             cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
             raise InputError(f"can't listen on {host}, port {port}: {cause}. Choose another host or port") from None
-        self._socket.setblocking(False)
-        self.port: int = self._socket.getsockname()[1]
-        self._serve = serve
-        self._woken, self._waker = socket.socketpair()
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)  # its connections inherit this
+        self.port: int = self.socket.getsockname()[1]
         self._open: dict[threading.Thread, socket.socket] = {}
-        self._lock = threading.Lock()
-        self._thread = threading.Thread(target=self._accept, name="readroom server", daemon=True)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self.serve_forever, name="readroom server", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        self._waker.send(b"!")
+        self._closing.set()
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)  # wakes the loop, which otherwise looks up twice a second
+        self.shutdown()
         self._thread.join()
-        for each in (self._socket, self._woken, self._waker):
-            each.close()
-        self._shut(socket.SHUT_RD)
-        deadline = time.monotonic() + LAST_WORDS_S
-        for thread in self._open:
-            thread.join(max(0.0, deadline - time.monotonic()))
-        self._shut(socket.SHUT_RDWR)
-        for thread in self._open:
-            thread.join()
-
-    def _shut(self, how: int) -> None:
-        with self._lock:
+        self.server_close()
+        for how, deadline in ((socket.SHUT_RD, time.monotonic() + LAST_WORDS_S), (socket.SHUT_RDWR, None)):
             for connection in self._open.values():
                 with suppress(OSError):
                     connection.shutdown(how)
+            for thread in self._open:
+                thread.join(deadline and max(0.0, deadline - time.monotonic()))
 
-    def _accept(self) -> None:
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._socket, selectors.EVENT_READ)
-            selector.register(self._woken, selectors.EVENT_READ)
-            while all(key.fileobj is self._socket for key, _ in selector.select()):
-                try:
-                    self._admit(self._socket.accept()[0])
-                except OSError:  # the client has gone, or descriptors have run out for now
-                    time.sleep(RETRY_ACCEPT_S)
+    def get_request(self) -> tuple[socket.socket, Any]:
+        try:
+            return super().get_request()
+        except OSError:  # descriptors have run out, and the loop would spin
+            self._closing.wait(RETRY_ACCEPT_S)
+            raise
 
-    def _admit(self, connection: socket.socket) -> None:
+    def process_request(self, request: Any, address: Any) -> None:
+        """Keeps each thread, which the base class does only for those that would hold up the program's exit."""
         self._open = {thread: each for thread, each in self._open.items() if thread.is_alive()}
         if len(self._open) >= MOST_CONNECTIONS:
-            with connection:
-                connection.send(BUSY)
+            with request, suppress(OSError):
+                request.send(BUSY)
             return
-        thread = threading.Thread(target=self._run, args=(connection,), name="readroom client", daemon=True)
+        thread = threading.Thread(None, self.process_request_thread, "readroom client", (request, address), daemon=True)
         thread.start()
-        self._open[thread] = connection
+        self._open[thread] = request
 
-    def _run(self, connection: socket.socket) -> None:
-        try:
-            connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._serve(connection)
-        except OSError:
-            pass  # the client has gone
-        except Exception:
+    def handle_error(self, request: Any, address: Any) -> None:
+        if not isinstance(sys.exc_info()[1], OSError):  # which is a client that has gone
             log.exception("a request could not be answered")
-        finally:
-            with self._lock:
-                connection.close()

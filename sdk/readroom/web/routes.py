@@ -1,7 +1,6 @@
 """Answers one HTTP request."""
 
 import json
-import socket
 from collections.abc import Generator, Mapping
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler
@@ -33,11 +32,13 @@ PREFLIGHT = {
 
 
 class Request(BaseHTTPRequestHandler):
-    def __init__(self, connection: socket.socket, access: Access, status: Status, preview: Preview | None):
+    disable_nagle_algorithm = True
+
+    def __init__(self, *connection: Any, access: Access, status: Status, preview: Preview | None) -> None:
         self._access, self._status, self._preview = access, status, preview
         self._allowed_origin: str | None = None
-        connection.settimeout(PATIENCE_S)
-        super().__init__(connection, ("", 0), None)  # type: ignore[arg-type]
+        self.timeout = PATIENCE_S  # type: ignore[misc]
+        super().__init__(*connection)
 
     def version_string(self) -> str:
         return "readroom"

@@ -1,15 +1,15 @@
 """The JSON Schema of an event, derived from the event classes."""
 
-from collections.abc import Mapping
 from dataclasses import fields
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, get_type_hints
+
+import msgspec
 
 from readroom.core import events
 from readroom.core.events import Event
 from readroom.core.state import Box
 
-PLAIN = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
+BOX = {"type": "array", "items": {"type": "number"}, "minItems": 4, "maxItems": 4}
 COMMON: dict[str, dict[str, Any]] = {
     "v": {"const": events.FORMAT_VERSION},
     "type": {"type": "string", "description": "Readers should ignore types and fields that they don't know."},
@@ -44,18 +44,5 @@ def event_schema() -> dict[str, Any]:
 
 
 def _properties(kind: type[Event]) -> dict[str, dict[str, Any]]:
-    hints = get_type_hints(kind)
-    return {field.name: _of(hints[field.name]) for field in fields(kind)}
-
-
-def _of(hint: Any) -> dict[str, Any]:
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin is Literal:
-        return {"enum": list(parts)}
-    if origin in (Union, UnionType):
-        return {"anyOf": [_of(part) for part in parts]}
-    if origin is Mapping:
-        return {"type": "object", "additionalProperties": _of(parts[1])}
-    if hint is Box:
-        return {"type": "array", "items": {"type": "number"}, "minItems": 4, "maxItems": 4}
-    return {"type": PLAIN[hint]}
+    hints = {field.name: get_type_hints(kind)[field.name] for field in fields(kind)}
+    return {name: BOX.copy() if hint is Box else msgspec.json.schema(hint) for name, hint in hints.items()}

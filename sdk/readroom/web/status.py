@@ -16,6 +16,7 @@ from readroom.sinks.attached import Step
 from readroom.web.feed import Feed
 
 SENSORS = ("camera", "microphone")
+WATCHED = (*SENSORS, "recording")  # a recording reports only that it has failed
 NO_INPUT_S = 5.0
 
 
@@ -54,7 +55,7 @@ class Status:
         quiet_s = {name: time.monotonic() - at for name, at in sorted(self._input_at.copy().items())}
         working = [name for name in quiet_s if quiet_s[name] <= NO_INPUT_S and not self.has_ended]
         devices = dict.fromkeys(working, "connected") | self.feed.devices()  # a healthy start gives no event
-        problems = [f"{name}: {devices[name]}" for name in SENSORS if devices.get(name, "connected") != "connected"]
+        problems = [f"{name}: {devices[name]}" for name in WATCHED if devices.get(name, "connected") != "connected"]
         if self.has_ended:
             problems.append("the stream has ended")
         elif not quiet_s:
