@@ -1,12 +1,13 @@
 """Reads a table of `path,label,subject`."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from readroom.core.errors import InputError
 from readroom.datasets.paths import locate
-from readroom.datasets.tables import plain, read_rows
+from readroom.datasets.tables import Row, plain, read_rows
 
 COLUMNS = ("path", "label", "subject")
 
@@ -18,11 +19,21 @@ class Clip:
     subject: str
 
 
+def read_labels(table: Path, columns: Sequence[str]) -> Iterator[Row]:
+    """A row repeats another if it gives the same clip the same label and subject, however they are spelled."""
+
+    def identity(row: Row) -> object:
+        path, label, subject = map(row.text, COLUMNS)
+        return path and (locate(table.parent, path.replace("\0", "")), plain(label), whole_number(subject))
+
+    return read_rows(table, columns, identity)
+
+
 def read_table(table: Path) -> tuple[list[Clip], list[str]]:
     """Paths are relative to the table. Also returns a line for each row that was skipped."""
     clips: dict[Path, Clip] = {}
     skipped = []
-    for row in read_rows(table, COLUMNS):
+    for row in read_labels(table, COLUMNS):
         path, label, subject = map(row.text, COLUMNS)
         if missing := [name for name in COLUMNS if not row.text(name)]:
             skipped.append(f"{row.place}: no {' or '.join(missing)}")

@@ -1,22 +1,25 @@
-"""Reads tables as people save them: CSV with any separator, encoding or title, JSON, JSON Lines and parquet."""
+"""Reads tables as people save them: CSV with any separator or title, JSON, JSON Lines and parquet."""
 
-import codecs
 import csv
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from readroom.core import extras
-from readroom.core.errors import InputError
+from readroom.core.errors import InputError, MediaWarning
+from readroom.datasets.text import SAVE_AS_UTF8, open_text
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows
 LONGEST_CELL = 1 << 24
+# A header may begin with the letters of a signature, but not with the bytes that follow them.
+SPREADSHEET = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
+PARQUET = re.compile(rb"PAR1[^\s!-~]")
 
 
 class Row(NamedTuple):
@@ -24,6 +27,8 @@ class Row(NamedTuple):
     """The file, and the line or item."""
     cells: dict[str, Any]
     """By `key`. Empty for a line that could not be read."""
+    can_repeat: bool = True
+    """False in parquet, where rows may differ only in media that was not read."""
 
     def text(self, name: str) -> str:
         value = self.cells.get(key(name))
@@ -39,33 +44,49 @@ def key(name: str) -> str:
     return re.sub(r"[ _-]+", "_", plain(name))
 
 
-def read_rows(path: Path, needed: Sequence[str], without: Collection[str] = ()) -> Iterator[Row]:
-    """Streams them, except from a JSON array. `without` names parquet columns that are not worth reading."""
+def read_rows(path: Path, needed: Sequence[str], identity: Callable[[Row], object] | None = None) -> Iterator[Row]:
+    """Each row once. Two are the same if all their cells are, or else their `identity`."""
+    return (row for _, row in numbered_rows([path], needed, identity=identity))
+
+
+def numbered_rows(
+    paths: Iterable[Path],
+    needed: Sequence[str],
+    without: Collection[str] = (),
+    identity: Callable[[Row], object] | None = None,
+) -> Iterator[tuple[int, Row]]:
+    """A repeat is left out, but keeps its number. `without` names parquet columns that are not worth reading."""
+    seen, repeats = set[int](), []
+    for number, row in enumerate(row for path in paths for row in _rows(path, needed, without)):
+        if row.can_repeat and (same := identity(row) if identity else sorted(row.cells.items())):
+            if (digest := hash(repr(same))) in seen:
+                repeats.append(row.place)
+                continue
+            seen.add(digest)
+        yield number, row
+    if repeats:
+        message = f"{repeats[0]}: repeats an earlier row, which counts once ({len(repeats)} left out in all)"
+        warnings.warn(message, MediaWarning, stacklevel=1)
+
+
+def _rows(path: Path, needed: Sequence[str], without: Collection[str]) -> Iterator[Row]:
     try:
         with path.open("rb") as file:
-            start = file.read(4096)
-        if start.startswith(b"PK"):
+            start = file.read(8)
+        if start.startswith(SPREADSHEET):
             raise InputError(f"{path}: a spreadsheet or an archive; save the table as CSV")
-        if start.startswith(b"PAR1"):
-            yield from _with_keys(path, needed, _parquet(path, without))
+        if PARQUET.match(start):
+            yield from (row._replace(can_repeat=False) for row in _with_keys(path, needed, _parquet(path, without)))
             return
-        with path.open(encoding=_encoding(path, start), errors="replace") as text:
+        # JSON has no \x, so in JSON Lines a byte that is not text costs only its line.
+        with open_text(path, "backslashreplace" if path.suffix.lower() == ".jsonl" else "strict") as text:
             is_json = re.match(r'\s*(\[\s*[{\]]|\{\s*")', text.read(4096)) or path.suffix.lower() in (".json", ".jsonl")
             text.seek(0)
             yield from _with_keys(path, needed, _json(path, text)) if is_json else _delimited(path, text, needed)
+    except UnicodeError:
+        raise InputError(f"{path}: not text in an encoding that can be read; {SAVE_AS_UTF8}") from None
     except OSError as error:
         raise InputError(f"{path}: can't be read ({error.strerror or error})") from None
-
-
-def _encoding(path: Path, start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    with suppress(UnicodeDecodeError), path.open(encoding="utf-8") as text:
-        while text.read(1 << 20):
-            pass
-        return "utf-8-sig"
-    # What Excel writes in western Europe and the Americas. JSON is always UTF-8, however damaged.
-    return "utf-8-sig" if path.suffix.lower() in (".json", ".jsonl") else "cp1252"
 
 
 def _delimited(path: Path, text: IO[str], needed: Sequence[str]) -> Iterator[Row]:
@@ -74,23 +95,31 @@ def _delimited(path: Path, text: IO[str], needed: Sequence[str]) -> Iterator[Row
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     for separator in SEPARATORS:
         text.seek(0)
-        reader = csv.reader((line.replace("\0", "") for line in text), delimiter=separator, skipinitialspace=True)
+        # The extra line makes an open quote in the last row run on, as one in any other row does.
+        lines, written = tee(chain((line.replace("\0", "") for line in text), ["\n"]))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        header: list[str] = []
+        line = 1
         try:
-            header = next(
-                (each for row in islice(reader, HEADER_WITHIN) if wanted <= set(each := [*map(key, row)])), None
-            )
-            if header is None:
-                continue
-            if repeated := [name for name in sorted(wanted) if header.count(name) > 1]:
-                raise InputError(f"{path}, line {reader.line_num}: two columns are named {repeated[0]}; rename one")
-            for row in reader:
-                if any(map(str.strip, row)) and [*map(key, row)] != header:
-                    yield Row(f"{path}, line {reader.line_num}", dict(zip(header, row)))
-            return
+            for index, row in enumerate(reader):
+                spanned, keys = list(islice(written, reader.line_num + 1 - line)), [*map(key, row)]
+                if not header and wanted <= set(keys):
+                    header = keys
+                    if repeated := [name for name in sorted(wanted) if header.count(name) > 1]:
+                        raise InputError(f"{path}, line {line}: two columns are named {repeated[0]}; rename one")
+                if not header and index >= HEADER_WITHIN:
+                    break
+                if header and len(spanned) > 1:  # a cell may hold line breaks, if its quote is properly closed
+                    list(csv.reader((re.sub('" +', '"', each) for each in spanned), reader.dialect, strict=True))
+                if header and any(keys) and keys != header:
+                    yield Row(f"{path}, line {line}", dict(zip(header, row)))
+                line = reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: not CSV ({error})") from None
+            raise InputError(f"{path}, line {line}: a quote is not closed ({error}); close or remove it") from None
+        if header:
+            return
     text.seek(0)
-    first = next((line.strip() for line in text if line.strip()), "")[:80]
+    first = next((each.strip() for each in text if each.strip()), "")[:80]
     raise InputError(f"{path}: expected a header with the columns {', '.join(needed)}; the file begins {first!r}")
 
 
@@ -98,8 +127,9 @@ def _json(path: Path, text: IO[str]) -> Iterator[tuple[str, Any]]:
     is_array = text.read(4096).lstrip().startswith("[")
     text.seek(0)
     if is_array:
+        whole = text.read()
         try:
-            yield from ((f"item {number}", each) for number, each in enumerate(json.load(text), 1))
+            yield from ((f"item {number}", each) for number, each in enumerate(json.loads(whole), 1))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: not valid JSON ({error})") from None
         return

@@ -1,12 +1,13 @@
 """Chooses the reader for a path."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from readroom.recording.event_log import EventLog, encoding_of
+from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
 from readroom.recording.records import SIGNATURE
 from readroom.sources.media_file import MediaFile
@@ -14,6 +15,7 @@ from readroom.sources.ros.bag_file import BagFile, is_bag
 from readroom.sources.stream import Stream
 
 LOG_SUFFIXES = (".jsonl", ".ndjson")
+LOG_START = re.compile(rb'[\s\0\xef\xbb\xbf\xfe\xff]*\{\0?"')  # in UTF-8 or UTF-16, with or without its mark
 
 
 def open_input(path: str | os.PathLike[str]) -> Stream | RecordedRun | EventLog:
@@ -24,8 +26,7 @@ def open_input(path: str | os.PathLike[str]) -> Stream | RecordedRun | EventLog:
             start = file.read(64)
         if start.startswith(SIGNATURE):
             return RecordedRun(path)
-        is_json = start.decode(encoding_of(start), "replace").lstrip().startswith('{"')
-        if is_json or Path(path).suffix.lower() in LOG_SUFFIXES:
+        if LOG_START.match(start) or Path(path).suffix.lower() in LOG_SUFFIXES:
             return EventLog(path)
     return BagFile(path) if is_bag(path) else MediaFile(path)
 

@@ -1,9 +1,10 @@
 """What a recording holds, as records and back."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from readroom.core.items import (
@@ -20,7 +21,6 @@ from readroom.core.items import (
 )
 from readroom.core.rates import LEVELS
 from readroom.language.stage import Words
-from readroom.language.transcriber import Heard
 from readroom.recording.pictures import PictureDecoder, PictureEncoder
 from readroom.recording.records import Record
 from readroom.sources.framer import HOP
@@ -36,19 +36,22 @@ class Origin:
     t: float
 
 
+@dataclass(frozen=True)
 class StreamEnd:
     """A watch has ended, and its engine with it. Another may follow."""
 
 
 Entry = Item | Nudge | Words | Origin | StreamEnd
-PLAIN: dict[str, tuple[type[Any], dict[str, type[Any]]]] = {
-    "host": (HostState, {"t": float, "name": str, "on": bool}),
-    "device": (DeviceChange, {"t": float, "name": str, "state": str}),
-    "effort": (Effort, {"t": float, "level": int}),
-    "origin": (Origin, {"t": float}),
-    "nudge": (Nudge, {}),
-    "end": (StreamEnd, {}),
+PLAIN: dict[str, type[Any]] = {
+    "host": HostState,
+    "device": DeviceChange,
+    "effort": Effort,
+    "words": Words,
+    "origin": Origin,
+    "nudge": Nudge,
+    "end": StreamEnd,
 }
+"""The kinds whose record is only their fields."""
 
 
 class Packer:
@@ -62,10 +65,8 @@ class Packer:
             exact = entry.samples.astype("<f4")
             samples = exact if self._lossless else (exact.clip(-1, 1) * INT16_SCALE).round().astype("<i2")
             return Record({"kind": "sound", "t": entry.t}, samples.tobytes())
-        if isinstance(entry, Words):
-            return Record({"kind": "words"} | asdict(entry))
-        kind = next(kind for kind, (made, _) in PLAIN.items() if isinstance(entry, made))
-        return Record({"kind": kind} | {name: cast(getattr(entry, name)) for name, cast in PLAIN[kind][1].items()})
+        kind = next(kind for kind, made in PLAIN.items() if isinstance(entry, made))
+        return Record({"kind": kind} | msgspec.to_builtins(vars(entry), enc_hook=lambda number: number.item()))
 
     def _frame(self, frame: Frame) -> Record:
         fields = {"t": frame.t, "width": int(frame.width), "height": int(frame.height)}
@@ -100,15 +101,15 @@ class Unpacker:
             if not np.abs(samples).max() <= 2 * MAX_AMPLITUDE:
                 raise ValueError("not sound")
             return Hop(check_time(fields["t"]), samples)
-        if kind == "words":
-            return _words(fields)
         if kind not in PLAIN:
             return None
-        check_time(fields.get("t", 0))
+        for name in fields.keys() & {"t", "onset", "end_t"}:
+            check_time(fields[name])
         if kind == "effort" and fields["level"] not in range(len(LEVELS)):
             raise ValueError("no such level")
-        made, casts = PLAIN[kind]
-        return made(**{name: cast(fields[name]) for name, cast in casts.items()})
+        if kind == "words":
+            fields = fields | {"found": {task: logits for task, logits in fields["found"].items() if logits}}
+        return Nudge() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
 
 
 def _people(record: Record) -> tuple[Landmarks, ...]:
@@ -121,11 +122,3 @@ def _people(record: Record) -> tuple[Landmarks, ...]:
         aspect = person["eye_aspect"]
         people.append(Landmarks(eye_aspect=None if aspect is None else float(aspect), **parts))
     return tuple(people)
-
-
-def _words(fields: dict[str, Any]) -> Words:
-    text, language, confidence = fields["heard"]
-    found = {task: {label: float(x) for label, x in each.items()} for task, each in fields["found"].items() if each}
-    person = None if fields["person"] is None else int(fields["person"])
-    heard = Heard(str(text), str(language), float(confidence))
-    return Words(person, check_time(fields["onset"]), check_time(fields["end_t"]), heard, found)

@@ -1,26 +1,18 @@
 """Reads the JSON Lines that `--json` writes."""
 
-import codecs
-import json
-import math
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.events import FORMAT_VERSION, Event, event_of
+from readroom.core.events import FORMAT_VERSION, Event, Judgement, class_named
+from readroom.datasets.text import SAVE_AS_UTF8, open_text
 
 BETWEEN_RUNS_S = 1.0
-TEXTS = ("text", "language", "side", "direction", "zone", "level", "name", "state")
-OPTIONAL_TEXTS = ("label", "previous", "motion", "face", "voice", "words")
-
-
-def encoding_of(start: bytes) -> str:
-    """PowerShell's `>` writes UTF-16."""
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 class EventLog:
@@ -38,32 +30,35 @@ class EventLog:
         except OSError as error:
             raise InputError(f"{self.path}: can't be read ({error.strerror})") from None
         if self._bad_lines and not self.events:
-            raise InputError(f"{self.path}: not an event log; `readroom watch --json` writes one event on each line")
+            raise InputError(
+                f"{self.path}: not an event log; `readroom watch --json` writes one event on each line. "
+                f"If it is one, {SAVE_AS_UTF8}."
+            )
         if self._bad_lines:
             told = f"left out {len(self._bad_lines)} of its lines, from line {self._bad_lines[0]}, which hold no event"
-            warnings.warn(f"{self.path}: {told}", MediaWarning, stacklevel=3)
+            warnings.warn(f"{self.path}: {told} (if they seem right, {SAVE_AS_UTF8})", MediaWarning, stacklevel=3)
 
     def _read(self) -> Iterator[Event]:
-        with self.path.open("rb") as file:
-            encoding = encoding_of(file.read(2))
-        with self.path.open(encoding=encoding, errors="replace") as file:
+        # JSON has no \x, so a byte that is not text costs only its line.
+        with open_text(self.path, errors="backslashreplace") as file:
             for number, line in enumerate(file, 1):
                 if not (text := line.strip(" \t\r\n\0\ufeff")):
                     continue
                 try:
-                    stored = json.loads(text)
+                    stored = msgspec.json.decode(text)
                     if stored["v"] > FORMAT_VERSION:
                         raise InputError(f"{self.path}: events of version {stored['v']}; upgrade readroom to read them")
-                    event = event_of(stored)
-                    is_sound = _is_sound(event)
+                    event = msgspec.convert(
+                        stored, class_named(stored["type"], Judgement if "label" in stored else Event)
+                    )
+                    if not 0 <= event.onset <= event.t:
+                        raise ValueError("it was decided before it began")
                 except InputError:
                     raise
-                except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
-                    is_sound = False
-                if is_sound:
-                    yield event
-                else:
+                except (msgspec.DecodeError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
                     self._bad_lines.append(number)
+                else:
+                    yield event
 
     def _join(self, events: Iterator[Event]) -> None:
         """A service that restarts appends to its log. Each run's times, ids and people go on from the last."""
@@ -93,23 +88,3 @@ class EventLog:
             t = self.events[-1].t
             self.events.append(replace(start, phase="end", t=t, onset=t))
         self._open.clear()
-
-
-def _is_sound(event: Event) -> bool:
-    has = vars(event)
-    numbers = [has[name] for name in ("t", "onset", "confidence", "end", "distance_m") if name in has]
-    scores = has.get("scores", {})
-    return (
-        isinstance(scores, Mapping)
-        and all(map(_is_number, [*numbers, *has.get("box", ()), *scores.values()]))
-        and 0 <= event.onset <= event.t
-        and event.phase in ("start", "end", "instant")
-        and type(event.id) is int
-        and (event.person is None or type(event.person) is int)
-        and all(isinstance(has.get(name, ""), str) for name in TEXTS)
-        and all(isinstance(has.get(name), str | None) for name in OPTIONAL_TEXTS)
-    )
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and math.isfinite(value)

@@ -5,9 +5,10 @@ import warnings
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import av
+import msgspec
 
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import Frame, Hop, Sound
@@ -18,7 +19,7 @@ from readroom.recording.settings import options_of, with_defaults
 from readroom.runtime.manifest import Form
 from readroom.sources.framer import HOP_S, RATE_HZ
 
-NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, av.FFmpegError)
+NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.MsgspecError, av.FFmpegError)
 
 
 class RecordedRun:
@@ -34,10 +35,8 @@ class RecordedRun:
             self.stored_options = with_defaults(first.fields["options"])
             Options.of(options_of(self.stored_options, {}))
             self.began_in_mid_stream = bool(first.fields["mid_stream"])
-            self.forms: dict[str, Form] = dict(first.fields["networks"])
+            self.forms = msgspec.convert(first.fields["networks"], dict[str, Form])
             """The precision at which each network ran."""
-            if not set(self.forms.values()) <= set(get_args(Form)):
-                raise ValueError("an unknown precision")
         except NONSENSE as error:
             raise InputError(f"{self.path}: the recording's settings can't be used ({error!r})") from None
 

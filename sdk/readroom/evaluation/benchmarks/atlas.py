@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from readroom.datasets.tables import Row, read_rows
+from readroom.datasets.tables import Row, numbered_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1, Metric
 from readroom.evaluation.replies import plain, unwrapped
@@ -43,12 +43,7 @@ def items(data: Data) -> Iterator[Item | str]:
     patterns = ("*test*.jsonl", "test-*.parquet", "*/test-*.parquet", "*.jsonl", "*.parquet")
     paths = data.files("final_v8_test_cleaned.jsonl, or test-00000-of-NNNNN.parquet shards", *patterns)
     paths = [each for each in paths if each.stem.endswith("cleaned")] or paths
-    rows = (
-        row
-        for path in paths
-        for row in read_rows(path, ("problem", "answer", "dataset"), () if data.with_bytes else MEDIA)
-    )
-    for number, row in enumerate(rows):
+    for number, row in numbered_rows(paths, ("problem", "answer", "dataset"), () if data.with_bytes else MEDIA):
         task = plain(row.text("dataset"))
         if task not in DATASETS or not row.text("answer"):
             yield f"{row.place}: no answer, or the dataset {task!r} is not one of Atlas's"

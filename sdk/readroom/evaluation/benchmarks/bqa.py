@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from readroom.core.errors import InputError
-from readroom.datasets.tables import Row, key, read_rows
+from readroom.datasets.tables import Row, key, numbered_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.replies import named, plain
 
@@ -20,12 +20,9 @@ def items(data: Data) -> Iterator[Item | str]:
     column = dict(zip(FIELDS, FIELDS)) | dict(data.columns)
     offered = column["options"].split(",")
     patterns = [f"{start}.{end}" for start in ("*test*", "*") for end in ("csv", "jsonl", "parquet", "json")]
-    paths, needed = (
-        data.files("a CSV, JSON Lines or parquet file", *patterns),
-        [column["video"], *offered, column["answer"]],
-    )
+    paths = data.files("a CSV, JSON Lines or parquet file", *patterns)
     try:
-        for number, row in enumerate(row for path in paths for row in read_rows(path, needed)):
+        for number, row in numbered_rows(paths, [column["video"], *offered, column["answer"]]):
             options = _options(row, offered)
             answer = row.text(column["answer"])
             if not (truth := named(answer, options, False)):

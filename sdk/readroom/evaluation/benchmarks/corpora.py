@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from readroom.datasets import layouts
-from readroom.datasets.label_table import whole_number
+from readroom.datasets.label_table import read_labels, whole_number
 from readroom.datasets.paths import locate
 from readroom.datasets.tables import read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
@@ -60,9 +60,9 @@ def ravdess(data: Data) -> Iterator[Item]:
 
 def folder(data: Data) -> Iterator[Item | str]:
     table: Path = data.files("a labels.csv with the columns path and label", "labels.csv")[0]
-    labels = {plain(row.text("label")) for row in read_rows(table, ("path", "label")) if row.text("path")}
-    ask = Ask("label", QUESTION, tuple(sorted(labels - {""})))
-    for row in read_rows(table, ("path", "label")):
+    rows = list(read_labels(table, ("path", "label")))
+    ask = Ask("label", QUESTION, tuple(sorted({plain(row.text("label")) for row in rows if row.text("path")} - {""})))
+    for row in rows:
         if not row.text("path") or not row.text("label"):
             yield f"{row.place}: no path or no label"
             continue
