@@ -1,6 +1,5 @@
 """The real language model on llama.cpp."""
 
-
 import numpy as np
 import pytest
 

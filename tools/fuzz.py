@@ -3,7 +3,8 @@
     python tools/fuzz.py --seconds 10          # for each parser
     python tools/fuzz.py recipe --round 41     # one round again, with its traceback; its files are kept
 
-A round depends only on the parser's name and the round's number.
+A round depends only on the parser's name and the round's number. When a finding is fixed, copy its folder to
+tests/fuzz_inputs/PARSER/refused-WHAT or accepted-WHAT.
 """
 
 import argparse
@@ -32,15 +33,20 @@ class Hang(BaseException):
     """Not an Exception, which a parser might take for bad input."""
 
 
-def is_accepted(name: str, number: int, folder: Path) -> bool:
-    """Raises what it finds."""
+def is_accepted(name: str, folder: Path) -> bool:
+    """Of the input in the folder. Raises what it finds."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            TARGETS[name](Random(f"{name} {number}"), folder)
+            TARGETS[name].read(folder)
         except ReadroomError:
             return False
     return True
+
+
+def run_round(name: str, number: int, folder: Path) -> bool:
+    TARGETS[name].write(Random(f"{name} {number}"), folder)
+    return is_accepted(name, folder)
 
 
 def fuzz(name: str, first: int, seconds: float) -> int:
@@ -50,7 +56,7 @@ def fuzz(name: str, first: int, seconds: float) -> int:
         signal.setitimer(signal.ITIMER_PROF, HANG_CPU_S)
         try:
             with tempfile.TemporaryDirectory() as folder:
-                outcomes["accepted" if is_accepted(name, number, Path(folder)) else "refused"] += 1
+                outcomes["accepted" if run_round(name, number, Path(folder)) else "refused"] += 1
         except (Exception, Hang) as error:
             outcomes["failed"] += 1
             frames = traceback.extract_tb(error.__traceback__)
@@ -87,7 +93,7 @@ def main() -> int:
         return int(sum(fuzz(name, arguments.first, arguments.seconds) for name in names) > 0)
     for name in names:
         print(folder := tempfile.mkdtemp(prefix=f"fuzz-{name}-"))
-        print("accepted" if is_accepted(name, arguments.round, Path(folder)) else "refused")
+        print("accepted" if run_round(name, arguments.round, Path(folder)) else "refused")
     return 0
 
 

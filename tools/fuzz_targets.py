@@ -1,13 +1,16 @@
-"""One function for each parser. It mutates a good input, in an empty folder, and uses what the parser makes of it."""
+"""For each parser, a function that writes mutated input into an empty folder, and one that reads and uses it."""
 
+import gzip
 import io
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -29,13 +32,13 @@ from readroom.runtime.store import Store
 from readroom.settings import load_options
 from readroom.sources.media_file import MediaFile
 from readroom.sources.ros import audio, images
+from readroom.sources.ros.bag_file import BagFile
 from readroom.testing import SAMPLE
-from readroom.training.lines import read_corpus
+from readroom.training.lines import GO_EMOTIONS, read_corpus
 from readroom.training.point_series import read_series
 from readroom.training.recipe import Recipe
 from readroom.training.settings import DEFAULTS, settings_for
 
-Target = Callable[[Random, Path], object]
 STORED = Path(__file__).resolve().parents[1] / "tests" / "stored"
 LABELS = 'path,label,subject,age\na.wav,happy,01,34\n"C:\\clips\\b, c.wav",Sad,2.0,7\nd/e.mp4,sad,x,\n'
 MELD = 'Utterance,Speaker,Emotion,Sentiment,Dialogue_ID,Utterance_ID\n"Oh, no.",Al,joy,positive,0,0\n'
@@ -75,9 +78,26 @@ camera = 0\ncpu_budget = 0.5\ntarget_m = [0, 0.1]\nmodel = "my.model"
 PIXELS = np.arange(24 * 32 * 3, dtype=np.uint8).reshape(24, 32, 3)
 
 
-def put(path: Path, content: bytes) -> Path:
+class Target(NamedTuple):
+    write: Callable[[Random, Path], None]
+    read: Callable[[Path], object]
+
+
+def one_file(name: str, make: Callable[[Random], bytes], use: Callable[[Path], object]) -> Target:
+    return Target(lambda dice, folder: put(folder / name, make(dice)), lambda folder: use(folder / name))
+
+
+def arguments(make: Callable[[Random], dict[str, Any]], use: Callable[..., object]) -> Target:
+    """For a parser that takes values and no file. Their bytes are kept as hex."""
+    return one_file(
+        "arguments.json",
+        lambda dice: json.dumps(make(dice), default=bytes.hex).encode(),
+        lambda path: use(**json.loads(path.read_bytes())),
+    )
+
+
+def put(path: Path, content: bytes) -> None:
     path.write_bytes(content)
-    return path
 
 
 @cache
@@ -85,107 +105,132 @@ def sample() -> readroom.Timeline:
     return readroom.replay(SAMPLE)
 
 
-def label_table(dice: Random, folder: Path) -> object:
-    return read_table(put(folder / "labels.csv", mutate_file(LABELS.replace(",", dice.choice(",;\t")), dice)))
+def label_table(dice: Random) -> bytes:
+    return mutate_file(LABELS.replace(",", dice.choice(",;\t")), dice)
 
 
-def parquet(dice: Random, folder: Path) -> object:
+def parquet(dice: Random) -> bytes:
     import pyarrow.parquet
 
-    path = folder / "test.parquet"
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([ROWS["atlas"][1]] * 3), path)
-    return _items("atlas", put(path, mutate_bytes(path.read_bytes(), dice)))
+    good = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([ROWS["atlas"][1]] * 3), good)
+    return mutate_bytes(good.getvalue(), dice)
 
 
-def benchmark(name: str, dice: Random, folder: Path) -> object:
+def benchmark(name: str, dice: Random, folder: Path) -> None:
     if name in ROWS:
         file, row = ROWS[name]
         put(folder / file, (mutate_lines if file.endswith(".jsonl") else mutate_json)([row, row], dice))
     else:
         file, text = ("test_sent_emo.csv", MELD) if name == "meld" else ("labels.csv", LABELS)
         put(folder / file, mutate_file(text, dice))
-    return _items(name, folder)
 
 
-def _items(name: str, path: Path) -> object:
+def use_benchmark(name: str, path: Path) -> object:
     items = Selection(BENCHMARKS[name], Data(path), (), None, None, False).items()
     return [BENCHMARKS[name].parse(REPLIES[0], item) for item in items]
 
 
-def replies(dice: Random, folder: Path) -> object:
-    ask = Ask("emotion", "How?", ("Joyful", "Calm and quite at ease with it"), dice.random() < 0.5)
-    item, reply = Item("1", "task", ask, ("A",), letters=("A", "B")), mutate_text(dice.choice(REPLIES), dice)
-    table = put(folder / "replies.jsonl", mutate_lines([{"id": 1, "task": "task", "reply": ["A"]}] * 2, dice))
-    return [each.parse(reply, item) for each in BENCHMARKS.values()], ById(table, ("reply",)).find(item)
+def _item(several: bool) -> Item:
+    ask = Ask("emotion", "How?", ("Joyful", "Calm and quite at ease with it"), several)
+    return Item("1", "task", ask, ("A",), letters=("A", "B"))
 
 
-def questions(dice: Random, folder: Path) -> object:
+def replies(dice: Random) -> dict[str, Any]:
+    return {"reply": mutate_text(dice.choice(REPLIES), dice), "several": dice.random() < 0.5}
+
+
+def use_reply(reply: str, several: bool) -> object:
+    return [each.parse(reply, _item(several)) for each in BENCHMARKS.values()]
+
+
+def predictions(dice: Random) -> bytes:
+    return mutate_lines([{"id": 1, "task": "task", "reply": ["A"]}] * 2, dice)
+
+
+def questions(dice: Random) -> dict[str, Any]:
     question, options = dice.choice(QUESTIONS), dice.choice(OPTIONS)
     if options and dice.random() < 0.5:
-        return sample().ask(question, [mutate_text(options[0], dice), *options[1:]])
-    return sample().ask(mutate_text(question, dice), options)
+        return {"question": question, "options": [mutate_text(options[0], dice), *options[1:]]}
+    return {"question": mutate_text(question, dice), "options": options}
 
 
-def model(dice: Random, folder: Path) -> object:
-    loaded = Model.load(put(folder / "x.model", mutate_zip((STORED / "v1.model").read_bytes(), dice)))
-    return " ".join(loaded.labels), [
-        part.scale * np.array(part.bias or 0, np.float32) for part in loaded.parts.values()
-    ]
+def archive(name: str, dice: Random) -> bytes:
+    return mutate_zip((STORED / name).read_bytes(), dice)
 
 
-def adapter(dice: Random, folder: Path) -> object:
-    loaded = Adapter.load(put(folder / "x.adapter", mutate_zip((STORED / "v1.adapter").read_bytes(), dice)))
+def use_model(path: Path) -> object:
+    loaded = Model.load(path)
+    biases = [part.scale * np.array(part.bias or 0, np.float32) for part in loaded.parts.values()]
+    return " ".join(loaded.labels), biases
+
+
+def use_adapter(path: Path) -> object:
+    loaded = Adapter.load(path)
     tasks = [(" ".join(labels), loaded.scales[task] * 0.5) for task, labels in loaded.tasks.items()]
     return tasks, " ".join(loaded.inputs.backbones), sum(loaded.inputs.descriptors.values())
 
 
-def recipe(dice: Random, folder: Path) -> object:
+def recipe(dice: Random) -> bytes:
     good = json.loads((manifest.MODELS_DIR / "emotion.recipe.json").read_text())
-    loaded = Recipe.load(put(folder / "recipe.json", mutate_json(good | {"corpora": good["corpora"][4:6]}, dice)))
+    return mutate_json(good | {"corpora": good["corpora"][4:6]}, dice)
+
+
+def use_recipe(path: Path) -> object:
+    loaded, folder = Recipe.load(path), path.parent
     clips = [(folder / each.path, [0][:: each.every], range(each.degraded_copies)) for each in loaded.corpora]
     folds = [1 % settings_for(each, loaded.settings).folds for each in DEFAULTS]
     return clips, folds, loaded.label_for("calm"), folder / (loaded.noise or "")
 
 
-def adapter_recipe(dice: Random, folder: Path) -> object:
+def adapter_recipe(dice: Random) -> bytes:
+    good = json.loads((manifest.MODELS_DIR / "words.recipe.json").read_text())
+    return mutate_json(good | {"settings": {"epochs": 2}}, dice)
+
+
+def use_adapter_recipe(path: Path) -> object:
     from readroom.training.adapter_data import AdapterRecipe
 
-    good = json.loads((manifest.MODELS_DIR / "words.recipe.json").read_text()) | {"settings": {"epochs": 2}}
-    loaded = AdapterRecipe.load(put(folder / "recipe.json", mutate_json(good, dice)))
-    return range(loaded.settings.epochs), loaded.lines(folder)
+    loaded = AdapterRecipe.load(path)
+    with suppress(readroom.InputError):  # its corpora are not there
+        loaded.lines(path.parent)
+    return range(loaded.settings.epochs)
 
 
-def text_corpus(dice: Random, folder: Path) -> object:
-    import gzip
+def text_corpus(layout: str, dice: Random, folder: Path) -> None:
+    if layout == "mustard":
+        line = {"show": "BBT", "speaker": "RAJ", "sarcasm": True, "context": ["So."], "utterance": "Great."}
+        put(folder / "sarcasm_data.json", mutate_json({"1": line}, dice))
+    elif layout == "goemotions":
+        put(folder / "labels.txt", " ".join(name for names in GO_EMOTIONS.values() for name in names).encode())
+        put(folder / "train.tsv.gz", mutate_bytes(gzip.compress(b"Great.\t0\tabc\n" * 9, mtime=0), dice))
+    else:
+        for split in ("train", "dev", "test"):
+            put(folder / f"{split}_sent_emo.csv", mutate_file(MELD, dice) if split == "train" else MELD.encode())
 
-    for split in ("train", "dev", "test"):
-        put(folder / f"{split}_sent_emo.csv", mutate_file(MELD, dice) if split == "train" else MELD.encode())
-    line = {"show": "BBT", "speaker": "RAJ", "sarcasm": True, "context": ["So."], "utterance": "Great."}
-    put(folder / "sarcasm_data.json", mutate_json({"1": line}, dice))
-    put(folder / "labels.txt", b"joy")
-    put(folder / "train.tsv.gz", mutate_bytes(gzip.compress(b"Great.\t0\tabc\n" * 9, mtime=0), dice))
-    return read_corpus(dice.choice(["meld", "mustard", "goemotions"]), folder)
 
-
-def point_series(dice: Random, folder: Path) -> object:
+def point_series(dice: Random) -> bytes:
     good, names = io.BytesIO(), np.array(["a"])
     np.savez(good, steps=np.ones((4, 13, 3)), offsets=[0, 4], name=names, label=names, subject=names, fps=[30])
-    return read_series(put(folder / "points.npz", mutate_zip(good.getvalue(), dice)))
+    return mutate_zip(good.getvalue(), dice)
 
 
-def tflite(dice: Random, folder: Path) -> object:
+def tflite(dice: Random, folder: Path) -> None:
     name = dice.choice(["face_mesh", "face_detector"])  # the second is sparse
-    content = mutate_bytes(Store().original(name).read_bytes(), dice)
-    return compiler.convert(manifest.sources()[name], put(folder / "x.tflite", content))
+    put(folder / f"{name}.tflite", mutate_bytes(Store().original(name).read_bytes(), dice))
 
 
-def settings(dice: Random, folder: Path) -> object:
-    return load_options(put(folder / "readroom.toml", mutate_file(SETTINGS, dice)))
+def use_tflite(folder: Path) -> object:
+    (path,) = folder.iterdir()
+    return compiler.convert(manifest.sources()[path.stem], path)
 
 
-def event_log(dice: Random, folder: Path) -> object:
-    rows = [event.to_dict() for event in sample().events]
-    timeline = readroom.replay(put(folder / "events.jsonl", mutate_lines(rows, dice)))
+def event_log(dice: Random) -> bytes:
+    return mutate_lines([event.to_dict() for event in sample().events], dice)
+
+
+def use_event_log(path: Path) -> object:
+    timeline = readroom.replay(path)
     return timeline.describe(), timeline.emotion(), timeline.to_html(), json.dumps([e.to_dict() for e in timeline])
 
 
@@ -194,55 +239,63 @@ def _room() -> readroom.Room:
     return readroom.Room(cues=["nod", "speech"])
 
 
-_RECORDS: list[Record] = []
-
-
-def recording(dice: Random, folder: Path) -> object:
-    if not _RECORDS:
-        first = next(each for each in MediaFile(SAMPLE) if isinstance(each, Frame))
-        face = np.random.default_rng(0).uniform(100, 200, (468, 3))
-        with readroom.Room(cues=["nod", "speech"]) as room, room.record(folder / "good", lossless=True):
+@cache
+def _records() -> list[Record]:
+    first = next(each for each in MediaFile(SAMPLE) if isinstance(each, Frame))
+    face = np.random.default_rng(0).uniform(100, 200, (468, 3))
+    with TemporaryDirectory() as folder:
+        with readroom.Room(cues=["nod", "speech"]) as room, room.record(Path(folder, "good"), lossless=True):
             room.set_speaking(True)
             room.push_frame(cv2.resize(first.bgr, (64, 48)), 0)
             room.push_audio(np.zeros(1600, np.float32), 16000, 0)
             room.push_landmarks([readroom.Landmarks(face=face)], 0.2, width=640, height=480)
             room.flush()
-        with (folder / "good").open("rb") as file:
+        with Path(folder, "good").open("rb") as file:
             file.readline()
-            _RECORDS.extend(read_records(file))
-    records, at = list(_RECORDS), dice.randrange(len(_RECORDS))
+            return list(read_records(file))
+
+
+def recording(dice: Random) -> bytes:
+    records, at = list(_records()), dice.randrange(len(_records()))
     fields, content = records[at]
     if (roll := dice.random()) < 0.6:
         records[at] = Record(mutate_value(fields, dice), content)
     elif roll < 0.8:
         records[at] = Record(fields, mutate_bytes(content, dice))
     whole = FIRST_LINE + b"".join(each.packed() for each in records)
-    return _room().replay(put(folder / "run.readroom", whole if roll < 0.8 else mutate_bytes(whole, dice)))
+    return whole if roll < 0.8 else mutate_bytes(whole, dice)
 
 
-def ros_picture(dice: Random, folder: Path) -> object:
+def _message(data: str, **fields: Any) -> SimpleNamespace:
+    return SimpleNamespace(data=bytes.fromhex(data), **fields)
+
+
+def ros_picture(dice: Random) -> dict[str, Any]:
     """A message's fields keep their types, which ROS enforces."""
     if dice.random() < 0.3:
         data = mutate_bytes(cv2.imencode(dice.choice([".png", ".jpg"]), PIXELS)[1].tobytes(), dice)
-        return images.picture_of(SimpleNamespace(format=mutate_text("bayer_rggb8; png compressed", dice), data=data))
+        return {"format": mutate_text("bayer_rggb8; png compressed", dice), "data": data}
     sizes = {"width": 32, "height": 24, "step": 96, "is_bigendian": 0}
     sizes[dice.choice(list(sizes))] = dice.choice([0, 1, 3, 17, 31, 2**16, 2**32 - 1])
     data = PIXELS.tobytes() if dice.random() < 0.7 else mutate_bytes(PIXELS.tobytes(), dice)
-    return images.picture_of(SimpleNamespace(encoding=dice.choice([*images.ENCODINGS, ""]), data=data, **sizes))
+    return {"encoding": dice.choice([*images.ENCODINGS, ""]), "data": data, **sizes}
 
 
-def ros_sound(dice: Random, folder: Path) -> object:
+def ros_sound(dice: Random) -> dict[str, Any]:
     form, coding = dice.choice([*audio.SAMPLE_FORMATS, "U8"]), dice.choice(["wave", "mp3", "flac"])
-    decoder = audio.SoundDecoder(dice.choice([16000, 16000, 0, 2**32 - 1]), dice.choice([0, 1, 2, 255]), form, coding)
+    info = [dice.choice([16000, 16000, 0, 2**32 - 1]), dice.choice([0, 1, 2, 255]), form, coding]
     frames = (b"\xff\xfb\x90\x00" + bytes(413)) * 4  # of MP3
-    return [decoder.decode(SimpleNamespace(data=mutate_bytes(frames, dice))) for _ in range(3)]
+    return {"info": info, "blocks": [mutate_bytes(frames, dice) for _ in range(3)]}
 
 
-def ros_bag(dice: Random, folder: Path) -> object:
+def use_ros_sound(info: list[Any], blocks: list[str]) -> object:
+    decoder = audio.SoundDecoder(*info)
+    return [decoder.decode(_message(each)) for each in blocks]
+
+
+def ros_bag(dice: Random, folder: Path) -> None:
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
-
-    from readroom.sources.ros.bag_file import BagFile
 
     store, kind = cache(get_typestore)(Stores.ROS2_HUMBLE), "sensor_msgs/msg/Image"
     header = store.types["std_msgs/msg/Header"](store.types["builtin_interfaces/msg/Time"](1, 0), "camera")
@@ -256,11 +309,31 @@ def ros_bag(dice: Random, folder: Path) -> object:
             file,
             mutate_file(file.read_text(), dice) if file.suffix == ".yaml" else mutate_bytes(file.read_bytes(), dice),
         )
-    return list(BagFile(folder / "bag"))
 
 
-_PLAIN: list[Target] = [label_table, replies, questions, model, adapter, recipe, text_corpus, point_series, tflite]
-_PLAIN += [settings, event_log, recording, ros_picture, ros_sound]
-_PLAIN += [parquet] * extras.has("parquet") + [adapter_recipe] * extras.has("train") + [ros_bag] * extras.has("ros")
-TARGETS: dict[str, Target] = {each.__name__: each for each in _PLAIN}
-TARGETS |= {name: partial(benchmark, name) for name in (*ROWS, "meld", "folder")}
+TARGETS = {
+    "label_table": one_file("labels.csv", label_table, read_table),
+    "replies": arguments(replies, use_reply),
+    "predictions": one_file("replies.jsonl", predictions, lambda path: ById(path, ("reply",)).find(_item(False))),
+    "questions": arguments(questions, lambda question, options: sample().ask(question, options)),
+    "model": one_file("x.model", partial(archive, "v1.model"), use_model),
+    "adapter": one_file("x.adapter", partial(archive, "v1.adapter"), use_adapter),
+    "recipe": one_file("recipe.json", recipe, use_recipe),
+    "point_series": one_file("points.npz", point_series, read_series),
+    "tflite": Target(tflite, use_tflite),
+    "settings": one_file("readroom.toml", lambda dice: mutate_file(SETTINGS, dice), load_options),
+    "event_log": one_file("events.jsonl", event_log, use_event_log),
+    "recording": one_file("run.readroom", recording, lambda path: _room().replay(path)),
+    "ros_picture": arguments(ros_picture, lambda **fields: images.picture_of(_message(**fields))),
+    "ros_sound": arguments(ros_sound, use_ros_sound),
+}
+for _name in (*ROWS, "meld", "folder"):
+    TARGETS[_name] = Target(partial(benchmark, _name), partial(use_benchmark, _name))
+for _name in ("meld", "mustard", "goemotions"):
+    TARGETS[f"{_name}_corpus"] = Target(partial(text_corpus, _name), partial(read_corpus, _name))
+if extras.has("parquet"):
+    TARGETS["parquet"] = one_file("test.parquet", parquet, partial(use_benchmark, "atlas"))
+if extras.has("train"):
+    TARGETS["adapter_recipe"] = one_file("recipe.json", adapter_recipe, use_adapter_recipe)
+if extras.has("ros"):
+    TARGETS["ros_bag"] = Target(ros_bag, lambda folder: list(BagFile(folder / "bag")))
