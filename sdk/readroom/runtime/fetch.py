@@ -79,6 +79,7 @@ def download(repository: str, name: str, path: Path, revision: str = "main") -> 
     """One file of a repository on the model hub, or its copy in the hub's own cache."""
     import huggingface_hub as hub
     from huggingface_hub.file_download import http_get  # `hf_hub_download` refuses a mirror that is a plain web server
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     origin = f"huggingface.co/{repository}"
     hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # not by its variable, which is read once, perhaps by our host
@@ -92,7 +93,7 @@ def download(repository: str, name: str, path: Path, revision: str = "main") -> 
             size = hub.get_hf_file_metadata(url, timeout=TIMEOUT_S).size
             print(f"Fetching {name} from {origin} ({(size or 0) / 1e6:.1f} MB)", file=sys.stderr)
             with scratch.open("wb") as file:
-                http_get(url, file, headers=hub.utils.build_hf_headers(), expected_size=size, displayed_filename=name)
+                http_get(url, file, headers=build_hf_headers(), expected_size=size, displayed_filename=name)
         except Exception as error:  # their class depends on the HTTP library that its release uses
             status = getattr(getattr(error, "response", None), "status_code", None)
             if status in NOT_THERE and revision != "main":
