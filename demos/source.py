@@ -30,7 +30,7 @@ def play(room: readroom.Room, arguments: argparse.Namespace) -> None:
 
 def _has_camera() -> bool:
     try:
-        with readroom.Room(cues=[]) as probe, probe.watch(camera=0, microphone=None):
+        with readroom.Room(cues=[]) as probe, probe.watch(camera=0, microphone=None, background=True):
             return True
     except readroom.DeviceError:
         print("No camera found. Playing the bundled sample.", file=sys.stderr)

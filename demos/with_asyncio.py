@@ -30,7 +30,7 @@ async def reply(events: AsyncIterator[readroom.Event], person: int | None) -> st
 
 
 async def main(arguments: argparse.Namespace) -> None:
-    with readroom.Room(cues=["nod", "head_shake"]) as room:
+    async with readroom.Room(cues=["nod", "head_shake"]) as room:
         events = room.events("presence", "nod", "head_shake")  # before the input starts, so that none is missed
         await asyncio.gather(converse(events), asyncio.to_thread(source.play, room, arguments))
 

@@ -1,5 +1,6 @@
 """The public face of the engine."""
 
+import asyncio
 import math
 import os
 import sys
@@ -64,8 +65,7 @@ class Room:
         self._trace: Trace | None = None
         self._live = LiveInput(self._publish, self._dispatcher.end_streams, self._meter)
         self._host: dict[Literal["speaking", "moving"], bool] = {}
-        self._replaying = 0
-        self._closed = False
+        self._replaying = self._closed = False
 
     def __enter__(self) -> "Room":
         return self
@@ -74,6 +74,12 @@ class Room:
         if isinstance(error, KeyboardInterrupt | SystemExit):
             self._live.hurry()
         self.close()
+
+    async def __aenter__(self) -> "Room":
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        await asyncio.to_thread(self.__exit__, kind, error, traceback)  # so that `async` callbacks can finish
 
     @property
     def options(self) -> Options:
@@ -97,7 +103,7 @@ class Room:
 
     @property
     def dropped(self) -> Drops:
-        """Counts of what was lost because something could not keep up."""
+        """Counts of what was lost because something could not keep up, or had a stray stamp."""
         return self._live.dropped(self._dispatcher.dropped)
 
     @property
@@ -172,14 +178,13 @@ class Room:
     ) -> Watch:
         """Reads the devices until `close()`, Ctrl-C or SIGTERM. One that fails gives a `device` event, and is reopened.
 
-        It blocks, unless it is the subject of a `with` statement or `background` is true. If no device can be opened
+        It blocks, unless `background` is true or it is the subject of a `with` statement. If no device can be opened
         at the start it raises `DeviceError`, unless told to `wait` for them.
         """
         self._check_idle()
         devices = Devices(camera, microphone, wait, resolution)  # outside the lock, since it may take seconds
         try:
             with self._lock:
-                self._check_idle()
                 driver = self._start(devices)
         except BaseException:
             devices.close()
@@ -229,7 +234,7 @@ class Room:
         self._dispatcher.wait()
 
     def close(self) -> None:
-        """Ends every open event, and delivers what is queued."""
+        """Ends every open event, and delivers what is queued. In a coroutine, leave `async with room` instead."""
         with self._lock:
             self._closed = True
         try:
@@ -245,7 +250,6 @@ class Room:
 
         `realtime` keeps the pace of the recording. `video` names an MP4 to write, with landmarks and events drawn.
         """
-        self._check_open()
         source = open_input(path)
 
         def publish(step: Step) -> bool:
@@ -255,17 +259,18 @@ class Room:
             self._dispatcher.wait()
             return not self._closed
 
-        self._replaying += 1
+        with self._lock:
+            self._check_idle()
+            self._replaying = True
         try:
             if isinstance(source, EventLog):
                 return play_log(source, self._plan, publish, realtime, video)
             return play_stream(source, self._plan, self._models, self._new_trace(math.inf), publish, realtime, video)
         finally:
-            self._replaying -= 1
+            self._dispatcher.end_streams()
+            self._replaying = False
             if self._closed:
                 self._close_outputs()
-            elif not self._live.driver:
-                self._dispatcher.end_streams()
 
     def ask(self, question: str, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
         """As `Timeline.ask`, about the last two minutes of live input. Perception goes on meanwhile."""
@@ -305,10 +310,13 @@ class Room:
 
     def _check_idle(self) -> None:
         self._check_open()
+        if self._replaying:
+            raise InputError("this room is replaying a file; wait for that to end, or use another room")
         if self._live.driver and self._live.driver.running:
-            raise InputError("this room already has live input; use one room for each camera")
+            raise InputError("this room already has live input; use one room for each camera or replay")
 
     def _start(self, devices: Devices | None) -> PushDriver | WatchDriver:
+        self._check_idle()
         self._trace = self._trace or self._new_trace(RECENT_S)
         return self._live.start(self._models, self._plan, self._trace, self._host, devices)
 
@@ -316,9 +324,9 @@ class Room:
         with self._lock:
             self._check_open()
             driver = self._live.driver or self._start(None)
-            if not isinstance(driver, PushDriver):
-                raise InputError("this room watches its own devices; push into another room")
-            driver.push(piece)
+        if not isinstance(driver, PushDriver):
+            raise InputError("this room watches its own devices; push into another room")
+        driver.push(piece)  # outside the lock, since it may wait
 
     def _set(self, name: Literal["speaking", "moving"], on: bool) -> None:
         with self._lock:

@@ -1,11 +1,9 @@
 """Test your own callbacks on scripted events, with no network loaded and no device opened."""
 
-import asyncio
-import inspect
 import math
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn, cast, get_args, get_type_hints
 
@@ -18,9 +16,8 @@ from readroom.core.options import Options
 from readroom.core.state import Box, Head, People, Person, Reading
 from readroom.pipeline.models import Models
 from readroom.pipeline.plan import EventType, Plan
-from readroom.room import C, Phases, Room
+from readroom.room import Room
 from readroom.sinks.attached import Step
-from readroom.sinks.dispatcher import Callback
 
 __all__ = ["SAMPLE", "ScriptedRoom"]
 
@@ -57,6 +54,7 @@ class ScriptedRoom(Room):
         self._going: dict[int, Event] = {}
         self._held: dict[tuple[str, int | None], Any] = {}
         self._failures: list[BaseException] = []
+        self._dispatcher.failures = self._failures
 
     @property
     def t(self) -> float:
@@ -103,18 +101,6 @@ class ScriptedRoom(Room):
             if not self._script.is_open(start.id):
                 raise InputError(f"this {start.type!r} is not going on: give what `start` returned, once")
             self._script.end(start.id, self.t)
-
-    def on(self, *types: EventType, phase: Phases = None) -> Callable[[C], C]:
-        subscribe = super().on(*types, phase=phase)
-
-        def watched(callback: C) -> C:
-            subscribe(cast(C, _Watched(callback, self._failures)) if callable(callback) else callback)
-            return callback
-
-        return watched
-
-    def off(self, callback: Callback) -> None:
-        super().off(_Watched(callback, self._failures))
 
     def set_speaking(self, speaking: bool) -> None:
         self.is_speaking = bool(speaking)
@@ -216,32 +202,6 @@ class ScriptedRoom(Room):
             engagement=engagement and engagement.level,
             emotion=emotion and Reading(**{field.name: getattr(emotion, field.name) for field in fields(Reading)}),
         )
-
-
-@dataclass(frozen=True)
-class _Watched:
-    """A callback whose failures are kept. It equals another of the same callback, so that `off` finds it."""
-
-    callback: Callback
-    failures: list[BaseException]
-
-    def __call__(self, event: Event) -> object:
-        with self._keeping():
-            return self._awaited(result) if inspect.isawaitable(result := self.callback(event)) else None
-        return None
-
-    async def _awaited(self, result: Awaitable[object]) -> None:
-        with self._keeping():
-            await result
-
-    @contextmanager
-    def _keeping(self) -> Iterator[None]:
-        try:
-            yield
-        except (asyncio.CancelledError, GeneratorExit):
-            raise
-        except BaseException as error:  # pytest.fail raises no Exception
-            self.failures.append(error)
 
 
 class _NoModels:

@@ -47,17 +47,23 @@ class LiveDriver:
         if usable_cores() > 1:
             engine.schedule.executor = self._second_thread
         self._changed = threading.Condition()
-        self._stopping = self._ended = False
+        self._stopping = self._ended = self._has_news = False
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._guarded, name="readroom perception", daemon=True)
 
     @property
     def running(self) -> bool:
-        return not self._ended
+        with self._changed:
+            return not self._ended
 
     @property
     def dropped_frames(self) -> int:
         raise NotImplementedError
+
+    def report(self, name: str, state: str) -> None:
+        with self._changed:
+            self.sequencer.report(name, state)
+            self._wake()
 
     def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
         with self._changed:
@@ -79,6 +85,11 @@ class LiveDriver:
             self._stopping = True
             self._changed.notify_all()
         self.wait()
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._has_news = True
+            self._changed.notify_all()
 
     def _run(self) -> None:
         raise NotImplementedError
@@ -115,9 +126,9 @@ class LiveDriver:
             self._failure = error
         finally:
             self._second_thread.shutdown()
-            self._outlet.on_end()
             atexit.unregister(self.stop)
             with self._changed:
+                self._outlet.on_end()  # under the lock, so that whoever it wakes may start the next input
                 self._ended = True
                 self._changed.notify_all()
 

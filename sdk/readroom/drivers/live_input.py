@@ -29,7 +29,7 @@ HostStates = Mapping[Literal["speaking", "moving"], bool]
 
 @dataclass(frozen=True)
 class Drops:
-    """What has been lost because something could not keep up."""
+    """What has been lost because something could not keep up, or had a stray stamp."""
 
     events: int
     frames: int
@@ -60,7 +60,7 @@ class LiveInput:
     def dropped(self, events: int) -> Drops:
         driver, before = self.driver, self._lost_before
         frames = before.frames + (driver.dropped_frames if driver else 0)
-        blocks = before.audio_blocks + (driver.audio_overruns if isinstance(driver, WatchDriver) else 0)
+        blocks = before.audio_blocks + (driver.dropped_blocks if driver else 0)
         return Drops(events, frames, blocks, self._worker.dropped)
 
     def start(

@@ -1,22 +1,26 @@
 """Feeds the engine what a host pushes.
 
 A host that keeps ahead of real time gets what a replay would give. Frames are dropped only when perception is slower
-than the stream, or when so many wait that they would fill memory. Sound is never dropped.
+than the stream, or when so many wait that they would fill memory. A host that gets far ahead is made to wait.
 """
 
 import math
 import time
 from collections import deque
+from typing import Literal
 
 from readroom.core.errors import InputError
 from readroom.core.items import Frame, Item, Nudge, Sound
-from readroom.drivers.driver import LiveDriver, Outlet, log
+from readroom.drivers.driver import LiveDriver, Outlet
 from readroom.pipeline.engine import Engine
+from readroom.sources.framer import HOP_S
+from readroom.sources.host_clock import HostClock
 from readroom.sources.sequencer import MAX_SKEW_S
 
 MAX_LATE_S = 1.0  # behind the pace at which the frames were captured
 MAX_WAITING_BYTES = 512 << 20
-OTHER_CLOCK_S = 60.0
+MAX_WAITING_FRAMES, MAX_WAITING_SOUND_S = 3600, 120.0
+STUCK_S = 5.0  # a push waits no longer for perception to make room, and is dropped
 
 
 class PushDriver(LiveDriver):
@@ -25,36 +29,41 @@ class PushDriver(LiveDriver):
         self._due: deque[float] = deque()  # for each waiting frame, on the wall clock
         self._last_frame = (-math.inf, math.inf)  # when it was due, and its capture time
         self._pushed_at = self._frame_due = 0.0
-        self._dropped = self._flushes_asked = self._flushes_done = 0
-        self._is_nudged = False
-        self._stamps: dict[type, float] = {}
+        self._dropped = self._dropped_blocks = self._flushes_asked = self._flushes_done = 0
+        self._clock = HostClock()
+        self._turns, self._stuck_at = 0, -1  # of the perception loop
         if engine.language_stage:
-            engine.language_stage.on_done = self._nudge
+            engine.language_stage.on_done = self._wake
 
     @property
     def dropped_frames(self) -> int:
-        return self._dropped
+        return self._dropped + self._clock.picture.strays
+
+    @property
+    def dropped_blocks(self) -> int:
+        return self._dropped_blocks + self._clock.sound.strays
 
     def push(self, piece: Frame | Sound) -> None:
         with self._changed:
+            while not self._has_room() and self._stuck_at != (turns := self._turns):
+                if not self._changed.wait_for(lambda: self._turns != turns or self._has_room(), STUCK_S):
+                    self._stuck_at = turns
             self._raise_failure()
             if self._stopping:
                 raise InputError("the room is closed")
-            self._check_clocks(piece)
             self._pushed_at = time.monotonic()
-            self.sequencer.add(piece)
-            if isinstance(piece, Frame):
-                due, t = self._last_frame
-                self._due.append(max(self._pushed_at, due + min(piece.t - t, MAX_LATE_S)))
-                self._last_frame = self._due[-1], piece.t
-                if piece.bgr is not None and len(self._due) * piece.bgr.nbytes > MAX_WAITING_BYTES:
-                    self._drop_frame()
-            self._changed.notify_all()
+            if self._has_room():
+                self._add(self._clock.add(piece, self._pushed_at))
+                self._changed.notify_all()
+            elif isinstance(piece, Frame):
+                self._dropped += 1
+            else:
+                self._dropped_blocks += 1
 
-    def report(self, name: str, state: str) -> None:
+    def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
         with self._changed:
-            self.sequencer.report(name, state)
-            self._changed.notify_all()
+            self._add(self._clock.settle(time.monotonic()))
+            super().set_state(name, on)
 
     def flush(self) -> None:
         self._drain()
@@ -62,23 +71,23 @@ class PushDriver(LiveDriver):
             self._engine.language_stage.wait()
             self._drain()
 
-    def _check_clocks(self, piece: Frame | Sound) -> None:
-        """When the second of picture and sound begins."""
-        is_first = type(piece) not in self._stamps
-        self._stamps[type(piece)] = piece.t
-        if not is_first:
-            return
-        apart_s = max(self._stamps.values()) - min(self._stamps.values())
-        if apart_s > OTHER_CLOCK_S and time.monotonic() - self._pushed_at < OTHER_CLOCK_S:
-            log.warning("picture and sound are stamped %.0f s apart. Give both in seconds, on one clock.", apart_s)
+    def _has_room(self) -> bool:
+        is_full = len(self._due) >= MAX_WAITING_FRAMES or len(self.sequencer.hops) * HOP_S >= MAX_WAITING_SOUND_S
+        return not is_full or self._stopping or self._ended
 
-    def _nudge(self) -> None:
-        with self._changed:
-            self._is_nudged = True
-            self._changed.notify_all()
+    def _add(self, pieces: list[Frame | Sound]) -> None:
+        for piece in pieces:
+            self.sequencer.add(piece)
+            if isinstance(piece, Frame):
+                due, t = self._last_frame
+                self._due.append(max(self._pushed_at, due + min(piece.t - t, MAX_LATE_S)))
+                self._last_frame = self._due[-1], piece.t
+                if piece.bgr is not None and len(self._due) * piece.bgr.nbytes > MAX_WAITING_BYTES:
+                    self._drop_frame()
 
     def _drain(self) -> None:
         with self._changed:
+            self._add(self._clock.settle(time.monotonic()))
             goal = self._flushes_asked = self._flushes_asked + 1
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._flushes_done >= goal or self._ended)
@@ -91,24 +100,26 @@ class PushDriver(LiveDriver):
     def _next(self) -> Item | Nudge | None:
         with self._changed:
             while True:
-                now = time.monotonic()
+                now, self._turns = time.monotonic(), self._turns + 1
+                self._changed.notify_all()
                 while len(self._due) > 1 and now - self._due[0] > MAX_LATE_S:
                     self._drop_frame()
-                if self._stopping:
-                    self.sequencer.end_sound()
                 patience_s = self._pushed_at + MAX_SKEW_S - now
+                if self._stopping:
+                    self._add(self._clock.finish(now))
+                    self.sequencer.end_sound()
+                elif patience_s <= 0 and self._clock.newest_t == -math.inf:
+                    self._add(self._clock.settle(now))
                 wait = patience_s > 0 and self._flushes_done == self._flushes_asked and not self._stopping
                 item = self.sequencer.pop(wait)
                 if isinstance(item, Frame):
                     self._frame_due = min(self._due.popleft(), now)
                 if item or self._stopping:
                     return item
-                if self._is_nudged:
-                    self._is_nudged = False
+                if self._has_news:
+                    self._has_news = False
                     return Nudge()
-                if self._flushes_done < self._flushes_asked:
-                    self._flushes_done = self._flushes_asked
-                    self._changed.notify_all()
+                self._flushes_done = self._flushes_asked
                 self._changed.wait(patience_s if patience_s > 0 else None)
 
     def _drop_frame(self) -> None:

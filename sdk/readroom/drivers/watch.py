@@ -41,23 +41,13 @@ class WatchDriver(LiveDriver):
         return self._devices.camera.dropped if self._devices.camera else 0
 
     @property
-    def audio_overruns(self) -> int:
+    def dropped_blocks(self) -> int:
         return self._devices.microphone.overruns if self._devices.microphone else 0
-
-    def report(self, name: str, state: str) -> None:
-        with self._changed:
-            self.sequencer.report(name, state)
-            self._wake()
 
     def stop(self) -> None:
         if self.running and self._engine.language_stage and self._engine.language_stage.worker:
             self._engine.language_stage.worker.hurry()
         super().stop()
-
-    def _wake(self) -> None:
-        with self._changed:
-            self._has_news = True
-            self._changed.notify_all()
 
     def _run(self) -> None:
         with closing(self._devices):

@@ -1,12 +1,14 @@
-"""Hands events to callbacks, on a thread of its own, and to iterators."""
+"""Hands events to callbacks, on threads of their own, and to iterators."""
 
 import asyncio
 import inspect
 import logging
 import threading
 import weakref
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from concurrent import futures
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +17,10 @@ from readroom.sinks.event_queue import EventQueue
 from readroom.sinks.event_stream import EventStream
 
 Callback = Callable[[Any], object]
+Loop = asyncio.AbstractEventLoop | None
+CHECK_LOOP_S = 0.1  # a loop that is stopped tells nobody
 log = logging.getLogger("readroom")
+_calling: ContextVar[object] = ContextVar("calling", default=None)  # it follows a callback into tasks and `to_thread`
 
 
 @dataclass(frozen=True)
@@ -29,102 +34,139 @@ class Selection:
 
 
 class Dispatcher:
+    """`async` callbacks queue apart from plain ones, which must go on while the loop's thread waits for them."""
+
     def __init__(self) -> None:
-        self._queue = EventQueue()
-        self._callbacks: list[tuple[Callback, Selection, asyncio.AbstractEventLoop | None]] = []
+        self.failures: list[BaseException] | None = None
+        """If it is a list, what callbacks raise goes there and not to the log."""
+        self._lanes = _Lane(), _Lane()
         # Weak, so that an iterator that was abandoned stops collecting.
-        self._streams: weakref.WeakKeyDictionary[EventStream, tuple[EventQueue, Selection]] = (
-            weakref.WeakKeyDictionary()
-        )
+        self._streams: weakref.WeakKeyDictionary[EventStream, Selection] = weakref.WeakKeyDictionary()
         self._progress = threading.Condition()
-        self._queued = self._delivered = 0
-        self._thread: threading.Thread | None = None
 
     @property
     def dropped(self) -> int:
-        return self._queue.dropped
+        return sum(lane.queue.dropped for lane in self._lanes)
 
     @property
     def in_callback(self) -> bool:
-        return threading.current_thread() is self._thread
+        return _calling.get() is self
 
     def subscribe(self, callback: Callback, selection: Selection) -> None:
-        loop = None
-        with suppress(RuntimeError):
-            loop = asyncio.get_running_loop()
+        loop = _running_loop()
+        is_async = inspect.iscoroutinefunction(callback) or inspect.iscoroutinefunction(type(callback).__call__)
         with self._progress:
-            self._callbacks = [*self._callbacks, (callback, selection, loop)]
+            self._lanes[bool(loop and is_async)].callbacks += ((callback, selection, loop),)
 
     def unsubscribe(self, callback: Callback) -> None:
         with self._progress:
-            self._callbacks = [each for each in self._callbacks if each[0] != callback]
+            for lane in self._lanes:
+                lane.callbacks = tuple(each for each in lane.callbacks if each[0] != callback)
 
     def stream(self, selection: Selection) -> EventStream:
-        queue = EventQueue()
-        stream = EventStream(queue)
+        stream = EventStream()
         with self._progress:
-            self._streams[stream] = queue, selection
-            if self._queue.closed:
-                queue.close()
+            self._streams[stream] = selection
+            if self._lanes[0].queue.closed:
+                self.end_streams()
         return stream
 
     def publish(self, events: Iterable[Event]) -> None:
         for event in events:
             with self._progress:
-                for queue, selection in self._streams.values():
-                    if event in selection:
-                        queue.put(event)
-                if not self._queue.closed and any(event in selection for _, selection, _ in self._callbacks):
-                    self._queued += 1
-                    self._queue.put(event)
-                    if self._thread is None:
-                        self._thread = threading.Thread(target=self._run, name="readroom callbacks", daemon=True)
-                        self._thread.start()
+                for stream, selection in self._streams.items():
+                    stream._queue.put(event, event in selection)
+                for lane in self._lanes:
+                    is_wanted = not lane.queue.closed and any(event in each[1] for each in lane.callbacks)
+                    lane.queued += is_wanted
+                    lane.queue.put(event, is_wanted)
+                    if is_wanted and lane.thread is None:
+                        lane.thread = threading.Thread(None, self._run, "readroom callbacks", [lane], daemon=True)
+                        lane.thread.start()
 
     def wait(self) -> None:
-        """Until what has been published so far is delivered. A callback can't wait for itself."""
+        """Until what has been published so far is delivered. A callback can't wait for itself, nor a loop."""
+        loop = _running_loop()
         with self._progress:
-            goal = 0 if self.in_callback else self._queued
-            self._progress.wait_for(lambda: self._delivered + self._queue.dropped >= goal)
+            goals = {} if self.in_callback else {lane: lane.queued for lane in self._lanes}
+            self._progress.wait_for(
+                lambda: all(lane.done >= goal or (loop and lane.waits_on is loop) for lane, goal in goals.items())
+            )
 
     def end_streams(self) -> None:
         with self._progress:
-            for queue, _ in self._streams.values():
-                queue.close()
+            for stream in self._streams:
+                stream._queue.close()
             self._streams.clear()
 
     def close(self) -> None:
         with self._progress:
-            self._queue.close()
+            for lane in self._lanes:
+                lane.queue.close()
             self.end_streams()
-        if self._thread and not self.in_callback:
-            self._thread.join()
+        self.wait()
+        for lane in self._lanes:
+            if lane.thread and lane.done >= lane.queued and not self.in_callback:
+                lane.thread.join()
 
-    def _run(self) -> None:
-        while event := self._queue.get():
-            for callback, selection, loop in self._callbacks:
-                if event in selection:
-                    _call(callback, event, loop)
+    def _run(self, lane: "_Lane") -> None:
+        _calling.set(self)
+        while event := lane.queue.get():
+            for callback, selection, loop in lane.callbacks:
+                with self._reporting(callback, event):
+                    if event in selection and inspect.isawaitable(result := callback(event)):
+                        self._finish(self._awaited(result, callback, event), lane, loop)
             with self._progress:
-                self._delivered += 1
+                lane.delivered += 1
                 self._progress.notify_all()
 
+    def _finish(self, work: Coroutine[None, None, None], lane: "_Lane", loop: Loop) -> None:
+        if not (loop and loop.is_running()):
+            return asyncio.run(work)
+        with self._progress:
+            future, lane.waits_on = asyncio.run_coroutine_threadsafe(work, loop), loop
+            self._progress.notify_all()
+        while loop.is_running() and not future.done():
+            futures.wait([future], CHECK_LOOP_S)
+        lane.waits_on = None
 
-def _call(callback: Callback, event: Event, loop: asyncio.AbstractEventLoop | None) -> None:
-    def complain() -> None:
-        log.exception("the callback %s raised on a %s event", getattr(callback, "__name__", callback), event.type)
-
-    async def awaited(result: Awaitable[object]) -> None:
-        try:
+    async def _awaited(self, result: Awaitable[object], callback: Callback, event: Event) -> None:
+        with self._reporting(callback, event):
             await result
-        except Exception:
-            complain()
 
-    try:
-        if inspect.isawaitable(result := callback(event)):
-            if loop and loop.is_running():
-                asyncio.run_coroutine_threadsafe(awaited(result), loop)
+    @contextmanager
+    def _reporting(self, callback: Callback, event: Event) -> Iterator[None]:
+        try:
+            yield
+        except (asyncio.CancelledError, GeneratorExit):
+            pass  # its loop has ended
+        except BaseException as error:
+            if self.failures is not None:
+                self.failures.append(error)
+            elif isinstance(error, SystemExit | KeyboardInterrupt) and _running_loop():
+                raise  # to end the loop, as from any task. On our thread it would leave the room waiting.
             else:
-                asyncio.run(awaited(result))
-    except BaseException:  # even sys.exit(), which would end this thread and leave the room waiting for it
-        complain()
+                name = getattr(callback, "__name__", callback)
+                log.exception("the callback %s raised on a %s event", name, event.type)
+
+
+class _Lane:
+    """Callbacks that run one at a time, in the order of their events."""
+
+    def __init__(self) -> None:
+        self.queue = EventQueue()
+        self.callbacks: tuple[tuple[Callback, Selection, Loop], ...] = ()
+        self.queued = self.delivered = 0
+        self.thread: threading.Thread | None = None
+        self.waits_on: Loop = None
+
+    @property
+    def done(self) -> int:
+        return self.delivered + self.queue.dropped
+
+
+def _running_loop() -> Loop:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None

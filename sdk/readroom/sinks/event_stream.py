@@ -10,12 +10,12 @@ from readroom.sinks.event_queue import EventQueue
 class EventStream:
     """The events from its making until the room closes or its sources end. For one consumer."""
 
-    def __init__(self, queue: EventQueue) -> None:
-        self._queue = queue
+    def __init__(self) -> None:
+        self._queue = EventQueue()
 
     @property
     def dropped(self) -> int:
-        """Instants lost because the consumer fell behind."""
+        """Events lost because the consumer fell behind."""
         return self._queue.dropped
 
     def __iter__(self) -> "EventStream":

@@ -15,6 +15,14 @@ HOP_S = HOP / RATE_HZ
 JITTER_S = 0.1  # sound stamped less than this after its expected time, or before it, continues the stream
 
 
+def resampler(*form: Any) -> av.AudioResampler:
+    """Without a pool of threads, which would last until a garbage collection, and hang a forked child in its own."""
+    try:
+        return av.AudioResampler(*form, threads=1)
+    except TypeError:  # an older PyAV
+        return av.AudioResampler(*form)
+
+
 class AudioFramer:
     """Hops are timed by counting samples. If the stamps drift from that count, samples are slipped to follow them."""
 
@@ -38,7 +46,7 @@ class AudioFramer:
             hops = self.finish()
             self._start_t = max(sound.t, self.next_t - HOP_S)
             self._hops, self._samples, self._rate, self._drift = 0, 0, sound.rate, DriftCorrector(sound.rate)
-            self._resampler = av.AudioResampler("flt", "mono", RATE_HZ) if sound.rate != RATE_HZ else None
+            self._resampler = resampler("flt", "mono", RATE_HZ) if sound.rate != RATE_HZ else None
         samples = self._drift.follow(sound.samples, self._lag_s(sound))
         self._samples += len(samples)
         if self._resampler is None:

@@ -11,10 +11,12 @@ from typing import Any
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from readroom.core.arrays import Image
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import Frame, Sound, check_rate, check_size
+from readroom.sources.framer import resampler
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end
@@ -123,10 +125,10 @@ class MediaFile:
     def _pictures(self) -> Iterator[Frame]:
         if self._video is None:
             return
-        decoded = self._decode(self._video)
+        decoded, converter = self._decode(self._video), VideoReformatter()
         if (first := next(decoded, None)) is None:
             return
-        only = upright(*first)  # now, since looking for a second frame may close the file
+        only = upright(*first, converter)  # now, since looking for a second frame may close the file
         if (second := next(decoded, None)) is None:
             self._end_t = max(self._end_t, first[0].time or 0.0)
             bgr = _read_image(self.path) if self._is_image else None
@@ -139,7 +141,7 @@ class MediaFile:
                     t = clock.read(frame.time, step_s)
                     shown_s = float((frame.duration or 0) * (frame.time_base or 0)) if hasattr(frame, "duration") else 0
                     self._end_t = max(self._end_t, t + max(step_s, shown_s))
-                    yield Frame.of(upright(frame, stream), t)
+                    yield Frame.of(upright(frame, stream, converter), t)
 
     def sounds(self) -> Iterator[Sound]:
         if self._audio is None:
@@ -147,7 +149,7 @@ class MediaFile:
         clock, step_s, converter, form = _Clock(), 0.0, None, None
         for frame, _ in self._decode(self._audio):
             if converter is None or form != (frame.format.name, frame.layout.name, frame.sample_rate):
-                converter, form = av.AudioResampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
+                converter, form = resampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
             t = clock.read(frame.time, step_s)
             step_s = frame.samples / frame.sample_rate
             self._end_t = max(self._end_t, t + step_s)
@@ -179,9 +181,9 @@ class _Clock:
         return t
 
 
-def upright(frame: Any, stream: Any, converter: Any = None) -> Image:
-    """`converter` is a `VideoReformatter` to use again, which saves setting one up for each frame."""
-    bgr = (converter.reformat(frame, format="bgr24") if converter else frame).to_ndarray(format="bgr24")
+def upright(frame: Any, stream: Any, converter: VideoReformatter) -> Image:
+    """The reader owns `converter`. PyAV's own keeps a pool of threads for good, on which a forked child would wait."""
+    bgr = converter.reformat(frame, format="bgr24").to_ndarray()
     aspect = float(stream.sample_aspect_ratio or 1)
     if aspect != 1 and 0.2 <= aspect <= 5:
         bgr = cv2.resize(bgr, (round(frame.width * aspect), frame.height))

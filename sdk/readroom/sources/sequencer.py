@@ -9,8 +9,8 @@ from readroom.core.items import DeviceChange, Frame, Hop, HostState, Item, Sound
 from readroom.sources.framer import AudioFramer
 
 MAX_SKEW_S = 0.6  # picture and sound may arrive 0.5 s apart; one that is further behind is not waited for
-RESTART_S = 1.0  # a frame stamped this far back comes from a clock that was reset: time goes on from where it was
 HOP_DELAY_S = 0.00525  # hops sort this much late: the resampler's look-ahead, and no multiple of a frame's time
+MOST_STATES = 4096
 
 
 class Sequencer:
@@ -18,47 +18,40 @@ class Sequencer:
         self.origin = origin
         """The capture time that is stream time 0: by default, that of the earliest input."""
         self.frames: deque[Frame] = deque()
-        self._hops: deque[Hop] = deque()
+        self.hops: deque[Hop] = deque()
         self._states: deque[HostState] = deque()
         self._changes: deque[tuple[str, str]] = deque()
         self._framer = AudioFramer()
-        self._frame_offset = self._earlier_offset = self._stream_t = 0.0
+        self._stream_t = 0.0
         self._first_t, self._newest_t, self._frame_t = math.inf, -math.inf, -math.inf
 
     def add(self, piece: Frame | Sound) -> None:
         if isinstance(piece, Frame):
-            self._follow_clock(piece.t)
-            piece = replace(piece, t=piece.t + self._frame_offset)
             self.frames.append(piece)
             self._frame_t = piece.t
         elif len(piece.samples):
-            self._hops.extend(self._framer.add(piece))
+            self.hops.extend(self._framer.add(piece))
         self._first_t, self._newest_t = min(self._first_t, piece.t), max(self._newest_t, piece.t)
-
-    def _follow_clock(self, t: float) -> None:
-        step_s = t + self._frame_offset - self._frame_t
-        if step_s < -RESTART_S:
-            self._earlier_offset, self._frame_offset = self._frame_offset, self._frame_t + 0.04 - t
-        elif step_s > RESTART_S and t + self._earlier_offset > self._frame_t - RESTART_S:
-            self._frame_offset = self._earlier_offset  # it was no reset, but a stray stamp such as an unset one
 
     def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
         """Takes effect after the input so far."""
         self._states.append(HostState(max(self._frame_t, self._framer.next_t), name, on))
+        if len(self._states) > MOST_STATES:
+            self._states.remove(next(each for each in self._states if each.name == name))
 
     def report(self, name: str, state: str) -> None:
         """A device's new state goes ahead of whatever waits."""
         self._changes.append((name, state))
 
     def end_sound(self) -> None:
-        self._hops.extend(self._framer.finish())
+        self.hops.extend(self._framer.finish())
 
     def pop(self, wait: bool = True) -> Item | None:
         """The next item, in stream time. With `wait`, None if something earlier may yet arrive."""
         if self._changes:
             return DeviceChange(self._stream_t, *self._changes.popleft())
         frame_t = self.frames[0].t if self.frames else math.inf
-        hop_t = self._hops[0].t + HOP_DELAY_S if self._hops else math.inf
+        hop_t = self.hops[0].t + HOP_DELAY_S if self.hops else math.inf
         if self._states and self._states[0].t < min(frame_t, hop_t):
             return replace(self._states.popleft(), t=self._stream_t)
         if min(frame_t, hop_t) == math.inf:
@@ -69,7 +62,7 @@ class Sequencer:
             return None
         if self.origin is None:
             self.origin = self._first_t
-        item = self.frames.popleft() if frame_t < hop_t else self._hops.popleft()
+        item = self.frames.popleft() if frame_t < hop_t else self.hops.popleft()
         # Rounded, so that a large origin such as a ROS stamp gives the same times as a small one.
         self._stream_t = round(item.t - self.origin, 4)
         return replace(item, t=self._stream_t)
