@@ -42,7 +42,7 @@ def test_a_room_with_live_input_refuses_a_replay(name):
 
 def test_a_replay_may_follow_a_watch_but_not_join_it(still):
     with readroom.Room(cues=[]) as room:
-        watch = room.watch("/dev/video-none", None, background=True, wait=True)
+        watch = room.watch(still.with_name("not yet.mp4"), None, background=True, wait=True)
         with watch, pytest.raises(readroom.InputError, match="already has live input"):
             room.replay(still)
         events = room.events()
@@ -96,7 +96,8 @@ def test_a_push_waits_for_room_and_is_dropped_only_if_perception_is_stuck(kind, 
         most = max(flood(room, kind, 200))
         release.set()
     lost = room.dropped.audio_blocks if kind == "sound" else room.dropped.frames
-    assert most <= 30 and lost in ((169, 170) if is_stuck else (0,))
+    assert most <= 30 + 2  # the clock may hold two, to judge their stamps
+    assert 167 <= lost <= 170 if is_stuck else lost == 0
     assert sum(isinstance(item, Frame if kind == "landmarks" else Hop) for item in seen) == 200 - lost
 
 

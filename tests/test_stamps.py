@@ -68,6 +68,15 @@ def test_a_stray_stamp_is_dropped_and_counted(kinds, kind, by_s, index, flushes)
     assert strays == ((1, 0) if kind is Frame else (0, 1))
 
 
+@pytest.mark.parametrize("kinds, kind", BOTH_AND_ONE)
+@pytest.mark.parametrize("index, by_s", [(0, 30), (0, -30), (0, -ORIGIN), (1, 30), (1, -30), (90, 5)])
+def test_a_stray_that_a_flush_let_in_leaves_picture_and_sound_in_order_and_together(kinds, kind, index, by_s):
+    passed, _ = through(moved(steady(kinds), by_s, kind, index * STEP_S, (index + 1) * STEP_S), flushes=True)
+    for each in kinds:
+        assert np.diff(stamps(passed, each)[-100:]) == pytest.approx(STEP_S)
+    assert abs(stamps(passed, kinds[0])[-1] - stamps(passed, kinds[-1])[-1]) < 0.1
+
+
 @pytest.mark.parametrize("by_s", [2, -2, 30, -30])
 def test_a_stray_stamp_on_both_at_once_is_no_jump(by_s):
     passed, strays = through(moved(steady((Frame, Sound)), by_s, (Frame, Sound), 4, 4 + STEP_S))

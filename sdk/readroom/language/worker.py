@@ -32,7 +32,7 @@ class Worker:
         self.dropped = 0
         self._jobs: deque[Callable[[], None]] = deque()
         self._changed = threading.Condition()
-        self._is_busy = False
+        self.is_busy = False
         self._deadline = math.inf
         _workers.add(self)
 
@@ -41,14 +41,10 @@ class Worker:
         """Nobody waits for the result any more, so a job may give up."""
         return time.monotonic() >= self._deadline
 
-    @property
-    def is_busy(self) -> bool:
-        return self._is_busy
-
     def join(self) -> None:
         """Until the job in hand is over, even in a hurry."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._is_busy)
+            self._changed.wait_for(lambda: not self.is_busy)
 
     def hurry(self) -> None:
         """From now on `wait` returns soon, and the jobs not begun by then are dropped."""
@@ -67,17 +63,17 @@ class Worker:
             if len(self._jobs) > MOST_WAITING:
                 self._jobs.popleft()
                 self.dropped += 1
-            if not self._is_busy:
+            if not self.is_busy:
                 try:
                     threading.Thread(target=self._run, name="readroom language", daemon=True).start()
-                    self._is_busy = True
+                    self.is_busy = True
                 except RuntimeError:  # the interpreter is shutting down
                     self._jobs.clear()
 
     def wait(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: not self._is_busy or self._deadline < math.inf)
-            self._changed.wait_for(lambda: not self._is_busy, min(self._deadline - time.monotonic(), PARTING_S))
+            self._changed.wait_for(lambda: not self.is_busy or self._deadline < math.inf)
+            self._changed.wait_for(lambda: not self.is_busy, min(self._deadline - time.monotonic(), PARTING_S))
             self._drop_if_overdue()
 
     def _drop_if_overdue(self) -> None:
@@ -91,7 +87,7 @@ class Worker:
             with self._changed:
                 self._drop_if_overdue()
                 if not self._jobs:
-                    self._is_busy = False
+                    self.is_busy = False
                     self._changed.notify_all()
                     return
                 job = self._jobs.popleft()
