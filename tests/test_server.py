@@ -250,6 +250,24 @@ def test_a_recording_that_has_failed_is_unhealthy(state, room, server, monkeypat
     assert response.status == 503 and json.loads(response.text)["problems"] == [f"recording: {state}"]
 
 
+def test_health_returns_when_a_new_recording_follows_one_that_failed(tmp_path, monkeypatch):
+    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+    with readroom.Room(cues=[]) as room, Server(room, port=0) as server:
+        states = []
+        room.on("device")(lambda event: states.append(event.state))
+        with monkeypatch.context() as patch:
+            patch.setattr("readroom.recording.entries.Packer.record_of", lambda *_: 1 / 0)
+            room.record(tmp_path / "first")
+            room.push_landmarks([], 0.0, width=64, height=48)
+            until(lambda: get(server.url, "/health").text.count("recording: failed"))
+        room.record(tmp_path / "second")
+        until(lambda: get(server.url, "/health").status == 200)
+        room.record(tmp_path / "third")
+        room.push_landmarks([], 0.1, width=64, height=48)
+        room.flush()
+    assert states == ["failed", "connected"]
+
+
 @pytest.mark.needs("prometheus_client")
 def test_prometheus_reads_the_metrics_of_a_real_room():
     from prometheus_client.parser import text_string_to_metric_families

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
         for output in OUTPUTS:
             output.attach(room, arguments)
         devices = arguments.camera, arguments.microphone
-        with room.watch(*devices, wait=arguments.wait, resolution=arguments.resolution) as watch:
+        with room.watch(*devices, background=True, wait=arguments.wait, resolution=arguments.resolution) as watch:
             print("Watching. Ctrl-C stops.", file=sys.stderr)
             watch.wait()
     if worker.is_any_busy():  # with a phrase that nobody waits for, and that can't be interrupted

@@ -50,6 +50,7 @@ class LiveInput:
         self._in_force: dict[str, Entry] = {}  # what a recording that begins in mid-stream must be told first
         self._between_steps = threading.Lock()
         self._is_hurried = False
+        self._recording_state = "connected"
         self._closed_origin: float | None = None
         self._lost_before = Drops(0, 0, 0, 0)  # by the drivers before this one
 
@@ -87,7 +88,7 @@ class LiveInput:
         return self.driver
 
     def record(self, path: str | PathLike[str], lossless: bool) -> Recorder:
-        recorder = Recorder(path, lossless, self._report)
+        recorder = Recorder(path, lossless, self._on_recording)
         with self._between_steps:
             if self.driver and self.driver.running:
                 recorder.begin(self._settings | {"mid_stream": True}, self._in_force.values())
@@ -118,9 +119,11 @@ class LiveInput:
         self._closed_origin, self._lost_before, self.driver = self.origin, self.dropped(0), None
         self._publish, self._recorders = lambda _: None, ()
 
-    def _report(self, name: str, state: str) -> None:
-        if driver := self.driver:
-            driver.report(name, state)
+    def _on_recording(self, state: str) -> None:
+        """A healthy start is news only after a failure."""
+        before, self._recording_state = self._recording_state, state
+        if (driver := self.driver) and not before == state == "connected":
+            driver.report("recording", state)
 
     def _on_words(self, words: Words) -> None:
         for recorder in self._recorders:

@@ -32,9 +32,12 @@ log = logging.getLogger("readroom")
 
 
 class Recorder:
-    """Nothing here makes perception wait. Whatever goes wrong stops the recording, and is given to `report`."""
+    """Nothing here makes perception wait. Whatever goes wrong stops the recording, and is given to `report`.
 
-    def __init__(self, path: str | os.PathLike[str], lossless: bool, report: Callable[[str, str], None]) -> None:
+    So is "connected", once the file has been begun.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], lossless: bool, report: Callable[[str], None]) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"expected a name for the recording, not {type(path).__name__}")
         self.path = Path(path)
@@ -136,6 +139,8 @@ class Recorder:
             with self._file as file:
                 _write(file, FIRST_LINE + settings.packed())
                 _sync_folder(self.path.parent)
+                if self.state == "recording":
+                    self._report("connected")
                 self._write_entries(file)
         except OSError as error:
             self._give_up("disk_full" if error.errno in NO_ROOM else "failed", error.strerror or str(error))
@@ -173,8 +178,8 @@ class Recorder:
         with self._changed:
             self.state = state
             self._changed.notify_all()
+        self._report(state)
         log.warning("%s: the recording has stopped (%s). Perception goes on.", self.path, cause)
-        self._report("recording", state)
 
 
 class Recording:

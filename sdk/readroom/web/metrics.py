@@ -25,7 +25,7 @@ def exposition(status: Status) -> str:
             _each("latency_seconds", "From a frame's arrival to its events, lately.", "percentile", seconds),
             _each("effort", "1 for the governor's level.", "level", {stats["effort"]: 1}),
             _each("events_total", "Starts and instants.", "type", status.feed.counts()),
-            _each("dropped_total", "Lost because something could not keep up.", "what", health["dropped"]),
+            _each("dropped_total", "Lost to overload, or to a stray stamp.", "what", health["dropped"]),
             _one("clients", "Clients of the stream and the dashboard.", status.clients["connected"]),
             _one("clients_dropped_total", "Clients that were too slow.", status.clients["dropped"]),
         ]
