@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn, cast, get_args, get_type_hints
 
 from readroom import events
@@ -50,9 +51,9 @@ class ScriptedRoom(Room):
         self.is_speaking = self.is_moving = False
         """What the code under test last told `set_speaking` and `set_moving`."""
         self._script = Emitter(cast("frozenset[str]", _Everything()))
-        self._cast: dict[int, Person] = {}
-        self._going: dict[int, Event] = {}
-        self._held: dict[tuple[str, int | None], Any] = {}
+        self._present: dict[int, Person] = {}
+        self._open_events: dict[int, Event] = {}
+        self._last_instants: dict[tuple[str, int | None], Any] = {}
         self._failures: list[BaseException] = []
         self._dispatcher.failures = self._failures
 
@@ -73,14 +74,14 @@ class ScriptedRoom(Room):
         with self._acting():
             state = _checked_state(IN_FRONT | state)
             person = Person(id=next(self._script.person_ids), since=self.t, **state)
-            self._cast[person.id] = person
+            self._present[person.id] = person
             self._script.start(events.Presence, person.id, self.t, 1.0, box=person.box)
         return person.id
 
     def update(self, person: int, **state: Any) -> None:
         """Changes what `room.people` says of them. No event follows from it."""
         with self._acting():
-            self._cast[person] = replace(self._person(person), **_checked_state(state))
+            self._present[person] = replace(self._person(person), **_checked_state(state))
 
     def leave(self, person: int) -> None:
         """Ends their open events, and then their `presence`."""
@@ -110,9 +111,9 @@ class ScriptedRoom(Room):
 
     def close(self) -> None:
         if not self._closed:
-            for person in list(self._cast.values()):
+            for person in list(self._present.values()):
                 self._dismiss(person)
-            for event_id in self._going:
+            for event_id in self._open_events:
                 self._script.end(event_id, self.t)
             self._play(is_last=True)
         super().close()
@@ -125,7 +126,7 @@ class ScriptedRoom(Room):
     watch = replay = record = push_frame = push_audio = push_landmarks = ask = describe = _unscripted
 
     def _load(self) -> Models:
-        return cast(Models, _NoModels())
+        return cast(Models, SimpleNamespace(prepare=lambda plan: None))
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
@@ -141,15 +142,17 @@ class ScriptedRoom(Room):
             raise first
 
     def _person(self, person: int) -> Person:
-        if not isinstance(person, int) or person not in self._cast:
+        if not isinstance(person, int) or person not in self._present:
             raise InputError(f"person {person!r} is not in the room: give an id from `arrive`")
-        return self._cast[person]
+        return self._present[person]
 
     def _dismiss(self, person: Person) -> None:
-        presence = next(each for each in self._going.values() if each.type == "presence" and each.person == person.id)
+        presence = next(
+            each for each in self._open_events.values() if each.type == "presence" and each.person == person.id
+        )
         self._script.end_all_of(person.id, self.t, but=presence.id)
         self._script.end(presence.id, self.t, box=person.box)
-        del self._cast[person.id]
+        del self._present[person.id]
 
     def _begin(
         self, type: EventType, person: int | None, confidence: float, payload: dict[str, Any], lasts: bool
@@ -160,7 +163,7 @@ class ScriptedRoom(Room):
             raise InputError("`arrive` and `leave` give presence")
         if lasts and kind.is_instant:
             raise InputError(f"{kind.type!r} is an instant: use `emit`")
-        payload = _checked_payload(kind, self._plain(kind, person) | payload)
+        payload = _checked_payload(kind, self._default_payload(kind, person) | payload)
         write = self._script.instant if kind.is_instant else self._script.start
         write(kind, person, self.t, confidence, **payload)
         (event,) = self._play()
@@ -170,8 +173,8 @@ class ScriptedRoom(Room):
                 self._script.end(event.id, self.t)
         return event
 
-    def _plain(self, kind: type[Event], person: int | None) -> dict[str, Any]:
-        who, before = None if person is None else self._person(person), self._held.get((kind.type, person))
+    def _default_payload(self, kind: type[Event], person: int | None) -> dict[str, Any]:
+        who, before = None if person is None else self._person(person), self._last_instants.get((kind.type, person))
         values = {"side": "right", "language": "en", "end": self.t, "text": "", "scores": {}, "evidence": {}}
         values |= dict.fromkeys(["valence", "arousal", "openness", "motion"])
         values |= {"distance_m": who.distance_m, "dwell_s": self.t - who.since} if who else {}
@@ -182,19 +185,19 @@ class ScriptedRoom(Room):
         written = self._script.take()
         for event in written:
             if event.phase == "start":
-                self._going[event.id] = event
+                self._open_events[event.id] = event
             elif event.phase == "end":
-                del self._going[event.id]
+                del self._open_events[event.id]
             else:
-                self._held[event.type, event.person] = event
-        people = People(map(self._completed, self._cast.values()))
-        speaking = [each.person for each in self._going.values() if isinstance(each, events.Speech)]
+                self._last_instants[event.type, event.person] = event
+        people = People(map(self._completed, self._present.values()))
+        speaking = [each.person for each in self._open_events.values() if isinstance(each, events.Speech)]
         speaker = next((person for person in people if person.id in speaking[-1:]), None)
         self._publish(Step(None, written, people, speaker, None, 0.0, is_last))
         return written
 
     def _completed(self, person: Person) -> Person:
-        engagement, emotion = (self._held.get((name, person.id)) for name in ("engagement", "emotion"))
+        engagement, emotion = (self._last_instants.get((name, person.id)) for name in ("engagement", "emotion"))
         return replace(
             person,
             dwell_s=self.t - person.since,
@@ -202,11 +205,6 @@ class ScriptedRoom(Room):
             engagement=engagement and engagement.level,
             emotion=emotion and Reading(**{field.name: getattr(emotion, field.name) for field in fields(Reading)}),
         )
-
-
-class _NoModels:
-    def prepare(self, plan: Plan) -> None:
-        pass
 
 
 class _Everything:

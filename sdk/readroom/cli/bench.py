@@ -10,7 +10,7 @@ from readroom.cli.room_options import add_room_arguments, room_options
 from readroom.core.errors import InputError
 from readroom.core.items import Frame
 from readroom.core.options import Options
-from readroom.drivers.second_thread import usable_cores
+from readroom.drivers.driver import usable_cores
 from readroom.pipeline.plan import Plan
 from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
@@ -33,9 +33,8 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"--seconds must be from {SECONDS[0]} to {SECONDS[1]}, not {seconds:g}")
     options, path = room_options(arguments), arguments.path or SAMPLE
     plan, media = Plan.of(Options.of(options)), MediaFile(path)
-    pieces = (
-        scene.scene_of(media, seconds) if arguments.path else scene.scene_of(media, seconds, SAMPLE_SIZE, SAMPLE_FPS)
-    )
+    size, fps = (None, None) if arguments.path else (SAMPLE_SIZE, SAMPLE_FPS)
+    pieces = scene.scene_of(media, seconds, size, fps)
     frames = [piece for piece in pieces if isinstance(piece, Frame)]
     print(f"Measuring for about {3 * seconds:.0f} s. Keep the machine quiet.", file=sys.stderr)
     report = {
@@ -55,6 +54,7 @@ def run(arguments: Namespace) -> None:
 def _text(report: dict[str, Any]) -> str:
     clip, live, row = report["clip"], report["live"], "{:<24} {:>10} {:>6} {:>10}  {:<10} {}".format
     columns = ("name", "ms_a_frame", "calls", "ms_a_call", "precision", "provider")
+    start = f"{report['first_event_s']} s to the first event" if report["first_event_s"] else "no event"
     lines = [
         f"{report['processor']}, {report['usable_cores']} cores, {report['instructions']}",
         f"{clip['width']}x{clip['height']} at {clip['fps']:g} fps; people in view: up to {report['people']}",
@@ -66,9 +66,7 @@ def _text(report: dict[str, Any]) -> str:
         f"Sustainable  {report['sustainable_fps']} fps on one thread",
         f"Live         {live['fps']} fps on {live['cores']} cores, {live['dropped']} dropped, effort {live['effort']}",
         f"Latency      {live['latency_p50_ms']} ms from capture to callback; 95% within {live['latency_p95_ms']} ms",
-        f"Start        {report['first_event_s']} s to the first event"
-        if report["first_event_s"]
-        else "Start        no event",
+        f"Start        {start}",
         f"Memory       {report['peak_memory_mb']} MB at most",
     ]
     return "\n".join(line.rstrip() for line in lines)

@@ -19,11 +19,7 @@ COLUMNS, INDENT = 120, 21
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    of_watch = ArgumentParser()
-    watch.add_arguments(of_watch)
-    for action in of_watch._actions:
-        if action.dest in ("camera", "microphone", "resolution"):
-            parser._add_action(action)
+    watch.add_device_arguments(parser)
     parser.add_argument("--seconds", type=float, default=SAMPLE_S[0], metavar="S", help="of picture and of sound (2)")
     parser.add_argument("--strict", action="store_true", help="exit with 1 for a warning too")
     add_room_arguments(parser)

@@ -49,10 +49,8 @@ def run(arguments: Namespace) -> None:
     pairs = [each.partition("=") for each in arguments.columns]
     if not all(name for _, _, name in pairs):
         raise InputError("--column takes FIELD=NAME, such as video=clip_path")
-    given |= {
-        "columns": {field.lower(): name for field, _, name in pairs},
-        "solver": arguments.solver and _imported(arguments.solver),
-    }
+    given["columns"] = {field.lower(): name for field, _, name in pairs}
+    given["solver"] = arguments.solver and _imported(arguments.solver)
     report = evaluate(**given)
     print(json.dumps(report) if arguments.json else report_text(report))
     print(f"The report is {Path(arguments.out or f'eval-{arguments.benchmark}') / 'report.html'}", file=sys.stderr)

@@ -3,10 +3,9 @@
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from contextlib import ExitStack, suppress
-from typing import Any
 
-from readroom.cli import bagging, recording, serving
 from readroom.cli.room_options import add_room_arguments, printing_room
+from readroom.cli.watch import OUTPUTS
 from readroom.core.errors import InputError, MissingExtra
 from readroom.ros.bridge import Bridge
 
@@ -24,12 +23,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--publish-sound", action="store_true", help="publish the sound of speech too")
     add("--ros-args", nargs=REMAINDER, default=[], help="the rest goes to ROS, such as -p use_sim_time:=true")
     add_room_arguments(parser)
-    for output in (serving, bagging, recording):
+    for output in OUTPUTS:
         output.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    rclpy = _import_rclpy()
+    try:
+        import rclpy
+    except ImportError as error:
+        raise MissingExtra(
+            f"the node needs ROS 2's rclpy ({error}). Source /opt/ros/$ROS_DISTRO/setup.bash, and install readroom "
+            "for the Python that ROS uses. See docs/ros.md."
+        ) from None
     from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
@@ -44,7 +49,7 @@ def run(arguments: Namespace) -> None:
         executor.add_node(node)
         cleanup.callback(executor.shutdown)
         room = cleanup.enter_context(printing_room(arguments))
-        for output in (serving, bagging, recording):
+        for output in OUTPUTS:
             output.attach(room, arguments)
         bridge = Bridge(
             room,
@@ -61,17 +66,6 @@ def run(arguments: Namespace) -> None:
         with suppress(KeyboardInterrupt, ExternalShutdownException):
             while not bridge.is_closed:
                 executor.spin_once(SPIN_S)
-
-
-def _import_rclpy() -> Any:
-    try:
-        import rclpy
-    except ImportError as error:
-        raise MissingExtra(
-            f"the node needs ROS 2's rclpy ({error}). Source /opt/ros/$ROS_DISTRO/setup.bash, and install readroom "
-            "for the Python that ROS uses. See docs/ros.md."
-        ) from None
-    return rclpy
 
 
 def _topic(text: str) -> str | None:

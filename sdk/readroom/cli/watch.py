@@ -14,12 +14,18 @@ from readroom.sources.camera import RESOLUTION
 OUTPUTS = (serving, bagging, recording)
 
 
-def add_arguments(parser: ArgumentParser) -> None:
+def add_device_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--camera", type=_device, default=0, help="a number, a device's path, a stream URL, a video file or none (0)")
     add("--microphone", type=_device, default="default", help="a number, a name, or none (default)")
     add("--resolution", type=_size, default=RESOLUTION, metavar="WxH", help="what to ask the camera for (1280x720)")
-    add("--wait", action="store_true", help="if no device opens at the start, keep trying and don't exit")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_device_arguments(parser)
+    parser.add_argument(
+        "--wait", action="store_true", help="if no device opens at the start, keep trying and don't exit"
+    )
     add_room_arguments(parser)
     for output in OUTPUTS:
         output.add_arguments(parser)

@@ -2,11 +2,13 @@
 
 import atexit
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from readroom.core.errors import ReadroomError
 from readroom.core.events import Event
@@ -14,7 +16,6 @@ from readroom.core.items import DeviceChange, Effort, Frame, Item, Nudge
 from readroom.core.rates import LEVELS
 from readroom.drivers.governor import Governor, Spent
 from readroom.drivers.meter import Meter
-from readroom.drivers.second_thread import SecondThread, usable_cores
 from readroom.pipeline.engine import Engine
 from readroom.sinks.attached import Step
 from readroom.sources.sequencer import Sequencer
@@ -32,9 +33,31 @@ class Outlet:
 
 
 def step_of(
-    engine: Engine, item: Item | None, events: list[Event], origin: float | None, is_last: bool = False
+    engine: Engine, item: Item | Nudge | None, events: list[Event], origin: float | None, is_last: bool = False
 ) -> Step:
-    return Step(item, events, engine.people, engine.speaker, engine.voice, origin, is_last)
+    cause = None if isinstance(item, Nudge) else item
+    return Step(cause, events, engine.people, engine.speaker, engine.voice, origin, is_last)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class SecondThread(ThreadPoolExecutor):
+    """Lent to the engine on a machine with a core to spare. It counts its CPU time, for the governor."""
+
+    def __init__(self) -> None:
+        super().__init__(1, "readroom networks")
+        self.cpu_s = 0.0
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
+        def counted() -> Any:
+            try:
+                return work(*args, **kwargs)
+            finally:
+                self.cpu_s = time.thread_time()
+
+        return super().submit(counted)
 
 
 class LiveDriver:
@@ -49,7 +72,7 @@ class LiveDriver:
         self._changed = threading.Condition()
         self._stopping = self._ended = self._has_news = False
         self._failure: Exception | None = None
-        self._thread = threading.Thread(target=self._guarded, name="readroom perception", daemon=True)
+        self._thread = threading.Thread(target=self._run_to_the_end, name="readroom perception", daemon=True)
 
     @property
     def running(self) -> bool:
@@ -98,8 +121,7 @@ class LiveDriver:
         """`arrived` is when a frame reached us, on `time.monotonic`."""
         started = time.monotonic()
         events = self._engine.step(item)
-        cause = None if isinstance(item, Nudge) else item
-        self._outlet.publish(step_of(self._engine, cause, events, self.sequencer.origin))
+        self._outlet.publish(step_of(self._engine, item, events, self.sequencer.origin))
         now = time.monotonic()
         self._busy_s += now - started
         if isinstance(item, Frame):
@@ -115,7 +137,7 @@ class LiveDriver:
             self._step(Effort(t, self._governor.level))
             self._step(DeviceChange(t, "processor", name))
 
-    def _guarded(self) -> None:
+    def _run_to_the_end(self) -> None:
         try:
             try:
                 self._run()

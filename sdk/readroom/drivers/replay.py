@@ -5,19 +5,22 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from readroom.core.errors import InputError
 from readroom.core.events import Event
 from readroom.core.items import Frame, Hop, Item, Sound
 from readroom.drivers.driver import step_of
+from readroom.language.stage import Words
 from readroom.pipeline.engine import Engine
+from readroom.recording.entries import Origin, StreamEnd
+from readroom.recording.recorded_run import RecordedRun
 from readroom.sinks.attached import Step
 from readroom.sinks.video import video_writer
+from readroom.sources.media_file import MediaFile
+from readroom.sources.ros.bag_file import BagFile
 from readroom.sources.sequencer import Sequencer
-from readroom.sources.stream import Source, Stream
 
-S = TypeVar("S", bound=Source)
+Source = MediaFile | BagFile | RecordedRun
 LONGEST_PAUSE_S = 5.0  # in real time, a longer gap is cut to this
 
 
@@ -47,46 +50,57 @@ class Pace:
         time.sleep(max(0, self._zero + t - now))
 
 
-class Replay(Generic[S]):
-    """Paces, draws and publishes the steps that a subclass makes of its source."""
+class Replay:
+    """Runs a source through the engine, and paces, draws and publishes its steps."""
 
-    def __init__(
-        self, new_engine: Callable[[], Engine], source: S, realtime: bool, video: str | PathLike[str] | None
-    ) -> None:
+    def __init__(self, source: Source, new_engine: Callable[[], Engine]) -> None:
         self.origin: float | None = None
-        self._new_engine, self._source, self._pace = new_engine, source, Pace() if realtime else None
+        self._source, self._new_engine = source, new_engine
         self._engine: Engine | None = None
-        self._video = None if video is None else Path(video)
-        if self._video and not source.has_picture:
-            raise InputError(f"{source.path}: it has no picture to draw on; leave out the video")
-        if self._video and self._video.exists() and self._video.samefile(source.path):
-            raise InputError(f"{video}: that is the clip itself; give another name for the video")
 
-    def play(self, publish: Callable[[Step], bool]) -> None:
+    def play(self, publish: Callable[[Step], bool], realtime: bool, video: str | PathLike[str] | None) -> None:
         """Stops early if `publish` returns false."""
+        source, pace = self._source, Pace()
+        if video is not None and not source.has_picture:
+            raise InputError(f"{source.path}: it has no picture to draw on; leave out the video")
+        if video is not None and Path(video).exists() and Path(video).samefile(source.path):
+            raise InputError(f"{video}: that is the clip itself; give another name for the video")
         with ExitStack() as cleanup:
-            writer = cleanup.enter_context(video_writer(self._video)) if self._video else None
+            writer = None if video is None else cleanup.enter_context(video_writer(Path(video)))
             cleanup.callback(lambda: self._engine and publish(self._finish(self._engine)))
-            for step in cleanup.enter_context(closing(self._steps())):
+            made = self._recorded_steps(source) if isinstance(source, RecordedRun) else self._sequenced_steps(source)
+            for step in cleanup.enter_context(closing(made)):
                 if writer and step.item:
                     writer.add(step.item, step.events, step.people)
-                if self._pace and isinstance(step.item, Frame | Hop):
-                    self._pace.wait_for(step.item.t)
+                if realtime and isinstance(step.item, Frame | Hop):
+                    pace.wait_for(step.item.t)
                 if not publish(step):
                     break
 
-    def _steps(self) -> Generator[Step, None, None]:
-        raise NotImplementedError
+    def _sequenced_steps(self, media: MediaFile | BagFile) -> Generator[Step, None, None]:
+        engine = self._engine = self._new_engine()
+        with closing(iter(media)) as pieces:
+            for item, events in steps(engine, pieces, sequencer := Sequencer()):
+                self.origin = sequencer.origin
+                yield step_of(engine, item, events, self.origin)
+
+    def _recorded_steps(self, run: RecordedRun) -> Generator[Step, None, None]:
+        """Past the sequencer: the order is the one that the live engine saw."""
+        with closing(iter(run)) as entries:
+            is_first = True
+            for entry in entries:
+                engine = self._engine = self._engine or self._new_engine()
+                if is_first and isinstance(entry, Frame | Hop):
+                    engine.trace.start_t, is_first = entry.t if run.began_in_mid_stream else 0.0, False
+                if isinstance(entry, Origin):
+                    self.origin = entry.t
+                elif isinstance(entry, StreamEnd):
+                    yield self._finish(engine)
+                elif not isinstance(entry, Words):
+                    yield step_of(engine, entry, engine.step(entry), self.origin)
+                elif engine.language_stage and engine.language_stage.is_deaf:
+                    engine.language_stage.add(entry)
 
     def _finish(self, engine: Engine) -> Step:
         self._engine = None
         return step_of(engine, None, engine.finish(), self.origin, True)
-
-
-class StreamReplay(Replay[Stream]):
-    def _steps(self) -> Generator[Step, None, None]:
-        engine = self._engine = self._new_engine()
-        with closing(iter(self._source)) as pieces:
-            for item, events in steps(engine, pieces, sequencer := Sequencer()):
-                self.origin = sequencer.origin
-                yield step_of(engine, item, events, self.origin)

@@ -3,11 +3,10 @@
 from readroom.core.emitter import Emitter
 from readroom.core.events import Transcript
 from readroom.core.options import Options
-from readroom.drivers.replay import steps
+from readroom.drivers.replay import Source, steps
 from readroom.pipeline.models import Models
 from readroom.pipeline.plan import Plan
 from readroom.sources.sequencer import Sequencer
-from readroom.sources.stream import Source
 
 
 def transcribe(media: Source, origin: float | None = None) -> list[Transcript]:

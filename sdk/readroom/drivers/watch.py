@@ -31,8 +31,9 @@ class WatchDriver(LiveDriver):
         super().__init__(engine, outlet, self._origin)
         self._devices, self._has_news = devices, True
         devices.call_on_news(self._wake)
-        if engine.language_stage and engine.language_stage.worker:
-            engine.language_stage.worker.take_time()
+        self._worker = engine.language_stage.worker if engine.language_stage else None
+        if self._worker:
+            self._worker.take_time()
         if "OPENCV_FOR_THREADS_NUM" not in os.environ:
             cv2.setNumThreads(1)  # its pool spins between our small jobs
 
@@ -45,8 +46,8 @@ class WatchDriver(LiveDriver):
         return self._devices.microphone.overruns if self._devices.microphone else 0
 
     def stop(self) -> None:
-        if self.running and self._engine.language_stage and self._engine.language_stage.worker:
-            self._engine.language_stage.worker.hurry()
+        if self.running and self._worker:
+            self._worker.hurry()
         super().stop()
 
     def _run(self) -> None:

@@ -9,20 +9,18 @@ from readroom.core.errors import InputError
 from readroom.core.events import Event
 from readroom.core.state import People
 from readroom.core.trace import Trace
-from readroom.drivers.replay import Pace, StreamReplay
+from readroom.drivers.replay import Pace, Replay, Source
 from readroom.drivers.transcribe import transcribe
 from readroom.language.model_cache import ModelCache
 from readroom.pipeline.engine import Engine
 from readroom.pipeline.models import Models
 from readroom.pipeline.plan import BUILT_IN, LANGUAGE, Plan
-from readroom.playback.recorded import RecordedReplay
 from readroom.questions.log_trace import trace_of
 from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
 from readroom.recording.settings import forms_in_use, stored_options
 from readroom.runtime.networks import Networks
 from readroom.sinks.attached import Step
-from readroom.sources.stream import Stream
 from readroom.timeline import Timeline
 
 Publish = Callable[[Step], bool]
@@ -30,7 +28,7 @@ Publish = Callable[[Step], bool]
 
 
 def play_stream(
-    source: Stream | RecordedRun,
+    source: Source,
     plan: Plan,
     models: Models,
     trace: Trace,
@@ -49,12 +47,8 @@ def play_stream(
             engine.language_stage.is_deaf = has_its_words
         return engine
 
-    run: RecordedReplay | StreamReplay
-    if isinstance(source, RecordedRun):
-        run = RecordedReplay(new_engine, source, realtime, video)
-    else:
-        run = StreamReplay(new_engine, source, realtime, video)
-    run.play(publish)
+    run = Replay(source, new_engine)
+    run.play(publish, realtime, video)
     return Timeline(trace, models.model_cache, partial(transcribe, source, 0.0 if is_recorded else run.origin))
 
 

@@ -7,18 +7,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from readroom.core.items import (
-    MAX_AMPLITUDE,
-    DeviceChange,
-    Effort,
-    Frame,
-    Hop,
-    HostState,
-    Item,
-    Nudge,
-    check_size,
-    check_time,
-)
+from readroom.core import items
+from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Nudge
 from readroom.core.rates import LEVELS
 from readroom.language.stage import Words
 from readroom.recording.pictures import PictureDecoder, PictureEncoder
@@ -81,35 +71,31 @@ class Packer:
         return Record({"kind": "landmarks", **fields, "people": people}, b"".join(arrays))
 
 
-class Unpacker:
-    def __init__(self) -> None:
-        self._pictures = PictureDecoder()
-
-    def entry_of(self, record: Record) -> Entry | None:
-        """None for a kind that is not the engine's. A record that makes no sense raises."""
-        fields, kind = record.fields, record.fields["kind"]
-        if kind in ("picture", "landmarks"):
-            t, width, height = check_time(fields["t"]), int(fields["width"]), int(fields["height"])
-            check_size(width, height)
-            if kind == "landmarks":
-                return Frame(t, width, height, landmarks=_people(record))
-            return Frame.of(self._pictures.decode(record.content, fields["first"], width, height), t)
-        if kind == "sound":
-            is_exact = len(record.content) == 4 * HOP
-            samples = np.frombuffer(record.content, "<f4" if is_exact else "<i2").astype(np.float32).reshape(HOP)
-            samples /= 1 if is_exact else INT16_SCALE
-            if not np.abs(samples).max() <= 2 * MAX_AMPLITUDE:
-                raise ValueError("not sound")
-            return Hop(check_time(fields["t"]), samples)
-        if kind not in PLAIN:
-            return None
-        for name in fields.keys() & {"t", "onset", "end_t"}:
-            check_time(fields[name])
-        if kind == "effort" and fields["level"] not in range(len(LEVELS)):
-            raise ValueError("no such level")
-        if kind == "words":
-            fields = fields | {"found": {task: logits for task, logits in fields["found"].items() if logits}}
-        return Nudge() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
+def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
+    """None for a kind that is not the engine's. A record that makes no sense raises."""
+    fields, kind = record.fields, record.fields["kind"]
+    if kind in ("picture", "landmarks"):
+        t, width, height = items.check_time(fields["t"]), int(fields["width"]), int(fields["height"])
+        items.check_size(width, height)
+        if kind == "landmarks":
+            return Frame(t, width, height, landmarks=_people(record))
+        return Frame.of(pictures.decode(record.content, fields["first"], width, height), t)
+    if kind == "sound":
+        is_exact = len(record.content) == 4 * HOP
+        samples = np.frombuffer(record.content, "<f4" if is_exact else "<i2").astype(np.float32).reshape(HOP)
+        samples /= 1 if is_exact else INT16_SCALE
+        if not np.abs(samples).max() <= 2 * items.MAX_AMPLITUDE:
+            raise ValueError("not sound")
+        return Hop(items.check_time(fields["t"]), samples)
+    if kind not in PLAIN:
+        return None
+    for name in fields.keys() & {"t", "onset", "end_t"}:
+        items.check_time(fields[name])
+    if kind == "effort" and fields["level"] not in range(len(LEVELS)):
+        raise ValueError("no such level")
+    if kind == "words":
+        fields = fields | {"found": {task: logits for task, logits in fields["found"].items() if logits}}
+    return Nudge() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
 
 
 def _people(record: Record) -> tuple[Landmarks, ...]:

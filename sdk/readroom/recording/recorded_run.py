@@ -13,7 +13,8 @@ import msgspec
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import Frame, Hop, Sound
 from readroom.core.options import Options
-from readroom.recording.entries import Entry, Unpacker
+from readroom.recording.entries import Entry, entry_of
+from readroom.recording.pictures import PictureDecoder
 from readroom.recording.records import FORMAT_VERSION, Record, read_records, version_of
 from readroom.recording.settings import options_of, with_defaults
 from readroom.runtime.manifest import Form
@@ -51,14 +52,14 @@ class RecordedRun:
 
     def __iter__(self) -> Generator[Entry, None, None]:
         """In the order in which the engine took them."""
-        unpacker, first_t, last_t = Unpacker(), None, 0.0
+        pictures, first_t, last_t = PictureDecoder(), None, 0.0
         damage: str | None = "cut off, as by a power cut or a full disk"
         for record in self._records():
             if record.fields["kind"] == "closed":
                 damage = None if record.fields.get("state") == "stopped" else "stopped early: the encoder fell behind"
                 break
             try:
-                entry = unpacker.entry_of(record)
+                entry = entry_of(record, pictures)
             except NONSENSE:
                 damage = "damaged, or from a newer release"
                 break
@@ -72,10 +73,10 @@ class RecordedRun:
 
     def sounds(self) -> Iterator[Sound]:
         """In stream time."""
-        unpacker = Unpacker()
+        pictures = PictureDecoder()
         for record in (each for each in self._records() if each.fields["kind"] == "sound"):
             try:
-                hop = unpacker.entry_of(record)
+                hop = entry_of(record, pictures)
             except NONSENSE:
                 return
             assert isinstance(hop, Hop)

@@ -11,11 +11,12 @@ from readroom.runtime import from_tflite, from_whisper, gpu_graphs, rewrite
 from readroom.runtime.manifest import Calibration, Form, Source
 from readroom.runtime.quantize import quantize, quantize_on_the_fly
 
+DAMAGE = (struct.error, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, MemoryError)
 CONVERTERS: dict[str, Callable[[Path], onnx.ModelProto]] = {
     "whisper encoder": from_whisper.encoder,
     "whisper listener": lambda path: quantize_on_the_fly(from_whisper.audio(path)),
     "whisper decoder": lambda path: quantize_on_the_fly(from_whisper.decoder(path)),
-    "onnx": lambda path: onnx.load(path),
+    "onnx": onnx.load,
 }
 
 
@@ -24,15 +25,7 @@ def convert(source: Source, path: Path) -> onnx.ModelProto:
     if source.kind == "tflite":
         try:
             return rewrite.fold_padding(from_tflite.convert(path.read_bytes(), source.outputs))
-        except (
-            struct.error,
-            LookupError,
-            TypeError,
-            ValueError,
-            AttributeError,
-            ArithmeticError,
-            MemoryError,
-        ) as error:
+        except DAMAGE as error:
             raise ModelError(f"{path}: damaged, or not a TFLite network that we can read ({error})") from error
     return CONVERTERS[source.kind](path)
 

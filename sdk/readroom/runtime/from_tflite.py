@@ -68,9 +68,8 @@ class _Converter:
                 options = _options(operator, tflite.Conv2DOptions if plain else tflite.DepthwiseConv2DOptions)
                 weights = rest[0].transpose(CHANNELS_FIRST if plain else [3, 0, 1, 2])
                 window = self.window(options, tensors[0], weights.shape[2:])
-                return self.activate(
-                    add("Conv", x, weights, rest[1], group=1 if plain else shape[3], **window), options
-                )
+                groups = 1 if plain else shape[3]
+                return self.activate(add("Conv", x, weights, rest[1], group=groups, **window), options)
             case "MAX_POOL_2D":
                 options = _options(operator, tflite.Pool2DOptions)
                 window = self.window(options, tensors[0], (options.FilterHeight(), options.FilterWidth()))

@@ -88,9 +88,8 @@ class _Whisper:
         return self._add("LayerNormalization", x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
     def heads(self, x: str, name: str, order: list[int], out: str | None = None) -> str:
-        return self._add(
-            "Transpose", self._add("Reshape", self._linear(x, name), ints(0, HEADS, -1)), perm=order, out=out
-        )
+        split = self._add("Reshape", self._linear(x, name), ints(0, HEADS, -1))
+        return self._add("Transpose", split, perm=order, out=out)
 
     def attend(self, x: str, name: str, keys: str | None = None, values: str | None = None) -> str:
         add, queries = self._add, self.heads(x, f"{name}.q_proj", ALONG)

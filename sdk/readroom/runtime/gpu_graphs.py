@@ -79,6 +79,5 @@ def _pair(graph: Graph, x: str, scale: NDArray[Any], **axis: Any) -> str:
 def _types_of(model: onnx.ModelProto) -> dict[str, int]:
     graph = onnx.shape_inference.infer_shapes(model).graph
     values = [*graph.input, *graph.value_info, *graph.output]
-    return {each.name: each.type.tensor_type.elem_type for each in values} | {
-        each.name: each.data_type for each in graph.initializer
-    }
+    constants = {each.name: each.data_type for each in graph.initializer}
+    return {each.name: each.type.tensor_type.elem_type for each in values} | constants

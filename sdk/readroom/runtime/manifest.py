@@ -1,10 +1,11 @@
 """The committed facts about each network: where it comes from, and how it is quantized."""
 
-import json
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 MODELS_DIR = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
@@ -51,8 +52,8 @@ class Calibration:
 
 @cache
 def sources() -> dict[str, Source]:
-    manifest = json.loads((MODELS_DIR / "manifest.json").read_text())
-    return {name: Source(**entry) for name, entry in manifest["networks"].items()}
+    manifest = msgspec.json.decode((MODELS_DIR / "manifest.json").read_bytes())
+    return msgspec.convert(manifest["networks"], dict[str, Source])
 
 
 def calibration_path(network: str) -> Path:
@@ -62,7 +63,4 @@ def calibration_path(network: str) -> Path:
 def calibration(network: str) -> Calibration | None:
     """None for a network that has only one form."""
     path = calibration_path(network)
-    if not path.exists():
-        return None
-    stored = json.loads(path.read_text())
-    return Calibration(stored["ranges"], stored["error"])
+    return msgspec.json.decode(path.read_bytes(), type=Calibration) if path.exists() else None

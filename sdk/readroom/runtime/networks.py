@@ -100,25 +100,25 @@ class Networks:
             return forms(name)[0]
         if self.precision != "auto":
             return self._exceptions.get(name, self.precision)
-        return self.settled_form(name) or _form_for(self._remembered_speed_up(name))
+        return self.settled_form(name) or _form_for(self._cached_speed_up(name))
 
     def settled_form(self, name: str) -> Form | None:
         """What `auto` takes on the CPU, or None if both forms must first be timed."""
         calibration = manifest.calibration(name)
         if calibration is None or calibration.error > MAX_INT8_ERROR:
             return "fp32"
-        path, key = self._memory_of(name)
+        path, key = self._speed_up_cache(name)
         with suppress(OSError, ValueError, KeyError):
             return _form_for(json.loads(path.read_text())[key])
         return None
 
-    def _memory_of(self, name: str) -> tuple[Path, str]:
+    def _speed_up_cache(self, name: str) -> tuple[Path, str]:
         """In the user's cache and not in the store, which may be read-only or copied from another device."""
         key = f"{processor.name()} / {onnxruntime.__version__} / {self.store.path(name, 'int8').name}"
         return user_cache_path("readroom") / "int8-speed-up.json", key
 
-    def _remembered_speed_up(self, name: str) -> float:
-        path, key = self._memory_of(name)
+    def _cached_speed_up(self, name: str) -> float:
+        path, key = self._speed_up_cache(name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):

@@ -7,17 +7,17 @@ from pathlib import Path
 
 
 def name() -> str:
-    facts = _facts()
+    facts = _cpuinfo()
     return facts.get("model name") or facts.get("CPU part") or platform.processor() or platform.machine()
 
 
 def may_saturate_int8() -> bool:
     """x86 without VNNI adds pairs of 8-bit products in 16 bits, which can overflow."""
-    return platform.machine().lower() in ("x86_64", "amd64") and "vnni" not in _facts().get("flags", "")
+    return platform.machine().lower() in ("x86_64", "amd64") and "vnni" not in _cpuinfo().get("flags", "")
 
 
 @cache
-def _facts() -> dict[str, str]:
+def _cpuinfo() -> dict[str, str]:
     with suppress(OSError):
         lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
         return {key.strip(): value.strip() for key, _, value in lines}

@@ -87,9 +87,8 @@ def quantize_on_the_fly(model: onnx.ModelProto) -> onnx.ModelProto:
         if node.op_type == "MatMul" and node.input[1] in graph.constants:
             weights, scale = round_weights(graph.constants[node.input[1]], axis=1)
             peaks = graph.add("Max", graph.add("ReduceMax", graph.add("Abs", node.input[0]), axes=[-1]), np.array(1e-6))
-            x, x_scale, zero = graph.add_with_outputs(
-                "DynamicQuantizeLinear", graph.add("Div", node.input[0], peaks), count=3
-            )
+            scaled = graph.add("Div", node.input[0], peaks)
+            x, x_scale, zero = graph.add_with_outputs("DynamicQuantizeLinear", scaled, count=3)
             product = graph.add("MatMulInteger", x, weights, zero, np.zeros(len(scale), np.int8))
             scales = graph.add("Mul", x_scale, scale)
             levelled = graph.add("Mul", graph.add("Cast", product, to=onnx.TensorProto.FLOAT), scales)

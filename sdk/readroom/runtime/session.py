@@ -45,10 +45,7 @@ class Network:
         if provider == "cpu":
             _share_one_arena()
             options.add_session_config_entry("session.use_env_allocators", "1")
-            self._session = onnxruntime.InferenceSession(graph, options, [NAMES["cpu"]], enable_fallback=False)
-            self._session.disable_fallback()
-        else:
-            self._session = _on_gpu(graph, options, provider)
+        self._session = _session_on(provider, graph, options)
         self._session._model_bytes = None  # a second copy of the weights, kept only for falling back
         self.inputs: dict[str, list[int | str]] = {each.name: each.shape for each in self._session.get_inputs()}
         self._outputs = [each.name for each in self._session.get_outputs()]
@@ -76,7 +73,7 @@ def _share_one_arena() -> None:
         onnxruntime.create_and_register_allocator(memory, None)
 
 
-def _on_gpu(graph: bytes, options: onnxruntime.SessionOptions, provider: Provider) -> onnxruntime.InferenceSession:
+def _session_on(provider: Provider, graph: bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
     """Left to itself, ONNX Runtime takes the CPU when a provider fails to load, and again when a call fails."""
     settings = CUDA_OPTIONS if provider == "cuda" else {}
     session = onnxruntime.InferenceSession(graph, options, [(NAMES[provider], settings)], enable_fallback=False)

@@ -24,9 +24,8 @@ def build(name: str, graph: bytes, exact: bool) -> bytes:
     complaints.clear()
 
     def failure(what: str) -> ModelError:
-        return ModelError(
-            f"TensorRT {trt.__version__} can't {what} {name}: {'; '.join(complaints) or 'no reason given'}"
-        )
+        reasons = "; ".join(complaints) or "no reason given"
+        return ModelError(f"TensorRT {trt.__version__} can't {what} {name}: {reasons}")
 
     model = onnx.load_from_string(graph)
     try:
@@ -67,16 +66,9 @@ def profile_of(model: onnx.ModelProto) -> dict[str, list[list[int]]]:
 def wrap(name: str, engine: bytes, model: onnx.ModelProto) -> bytes:
     """Only TensorRT's provider can run this node, so it can't end up on the CPU."""
     inputs, outputs = model.graph.input, model.graph.output
-    node = helper.make_node(
-        "EPContext",
-        [each.name for each in inputs],
-        [each.name for each in outputs],
-        name,
-        domain="com.microsoft",
-        source=NAMES["tensorrt"],
-        embed_mode=1,
-        ep_cache_context=engine,
-    )
+    reads, writes = [each.name for each in inputs], [each.name for each in outputs]
+    context: dict[str, Any] = {"source": NAMES["tensorrt"], "embed_mode": 1, "ep_cache_context": engine}
+    node = helper.make_node("EPContext", reads, writes, name, domain="com.microsoft", **context)
     opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
     graph = helper.make_graph([node], name, inputs, outputs)
     return helper.make_model(graph, opset_imports=opsets, ir_version=model.ir_version).SerializeToString()

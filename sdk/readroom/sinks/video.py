@@ -37,9 +37,8 @@ class VideoWriter:
             return
         if self._pts < 0:
             scale = min(max(item.width, MIN_WIDTH), MAX_WIDTH) / item.width
-            self._stream.width, self._stream.height = (
-                2 * round(side * scale / 2) for side in (item.width, item.height)
-            )
+            self._stream.width = 2 * round(item.width * scale / 2)
+            self._stream.height = 2 * round(item.height * scale / 2)
         picture = draw(item.bgr, people, [event for event in self._recent if item.t - event.t < SHOWN_S], item.t)
         frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (self._stream.width, self._stream.height)), "bgr24")
         frame.pts = self._pts = max(self._pts + 1, round(item.t / TICK))

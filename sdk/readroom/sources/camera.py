@@ -99,11 +99,8 @@ class Camera(Link):
                 check_size(width, height)
             except InputError as error:
                 raise DeviceError(str(error)) from None
-            self._dropped_before, self._ring, self._ring_pixels = (
-                self.dropped,
-                FrameRing(height * width),
-                height * width,
-            )
+            self._ring_pixels = height * width
+            self._dropped_before, self._ring = self.dropped, FrameRing(self._ring_pixels)
         self._delivered()
         self._ring.write(bgr, t)
         self.on_news()

@@ -5,6 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Generator, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,17 +44,10 @@ class MediaFile:
                 raise self._error("not a media file: it holds no picture or sound")
             self._video = videos[0].index if videos else None
             self._audio = sounds[0].index if sounds else None
+            self.has_picture, self.has_sound = bool(videos), bool(sounds)
             self._check_limits(videos[:1], sounds[:1])
             self._is_image = container.format.name == "image2" or container.format.name.endswith("_pipe")
             self._declared_s = (container.duration or 0) / av.time_base
-
-    @property
-    def has_picture(self) -> bool:
-        return self._video is not None
-
-    @property
-    def has_sound(self) -> bool:
-        return self._audio is not None
 
     def __iter__(self) -> Generator[Piece, None, None]:
         """Pictures and sound in time order. Each has its own reader, so bad interleaving costs no memory."""
@@ -133,15 +127,14 @@ class MediaFile:
             self._end_t = max(self._end_t, first[0].time or 0.0)
             bgr = _read_image(self.path) if self._is_image else None
             yield Frame.of(only if bgr is None else bgr, first[0].time or 0.0, still=True)
-        else:
-            clock = _Clock()
-            for batch in ((first, second), decoded):
-                for frame, stream in batch:
-                    step_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
-                    t = clock.read(frame.time, step_s)
-                    shown_s = float((frame.duration or 0) * (frame.time_base or 0)) if hasattr(frame, "duration") else 0
-                    self._end_t = max(self._end_t, t + max(step_s, shown_s))
-                    yield Frame.of(upright(frame, stream, converter), t)
+            return
+        clock = _Clock()
+        for frame, stream in chain([first, second], decoded):
+            step_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            t = clock.read(frame.time, step_s)
+            shown_s = float((frame.duration or 0) * (frame.time_base or 0)) if hasattr(frame, "duration") else 0
+            self._end_t = max(self._end_t, t + max(step_s, shown_s))
+            yield Frame.of(upright(frame, stream, converter), t)
 
     def sounds(self) -> Iterator[Sound]:
         if self._audio is None:

@@ -5,7 +5,6 @@ import ipaddress
 import re
 import socket
 from collections.abc import Collection
-from typing import NamedTuple
 
 from readroom.core.errors import InputError
 
@@ -16,9 +15,8 @@ TOKEN = re.compile(r"[A-Za-z0-9_.~-]+")  # what a URL carries as it is
 FILE_ORIGIN = "null"
 
 
-class Refusal(NamedTuple):
-    status: int
-    reason: str
+class Refusal(Exception):
+    """Its arguments are an HTTP status and the reason."""
 
 
 class Access:
@@ -36,27 +34,25 @@ class Access:
         own = () if self._is_local else (host.lower(), machine, machine.partition(".")[0] + ".local")
         self._names = {*own, *self._origins.values()}
 
-    def check_page(self, host: str, origin: str | None, own_page_only: bool) -> Refusal | None:
-        """Whether a browser is asking on behalf of a site that has no business here."""
+    def check_page(self, host: str, origin: str | None, own_page_only: bool) -> None:
+        """Refuses a browser that is asking on behalf of a site that has no business here."""
         host = host.lower()
         if not self._knows(host):  # else a site could point its own name at this address
-            return Refusal(403, "this Host is not a name of this server: use its address, or allow it as an origin")
+            raise Refusal(403, "this Host is not a name of this server: use its address, or allow it as an origin")
         if origin is None or (origin := origin.lower()) in (f"http://{host}", f"https://{host}"):
-            return None
+            return
         if own_page_only:
-            return Refusal(403, "pictures go to the dashboard's own page only")
+            raise Refusal(403, "pictures go to the dashboard's own page only")
         if origin == FILE_ORIGIN:  # any site can send this one, from a sandboxed frame
-            return None if self._token else Refusal(403, "a page opened from a file needs the server to have a token")
-        if origin in self._origins or ((match := ORIGIN.fullmatch(origin)) and is_loopback(match["name"])):
-            return None
-        return Refusal(403, "this Origin is not allowed: name it with --allow-origin")
+            if not self._token:
+                raise Refusal(403, "a page opened from a file needs the server to have a token")
+        elif origin not in self._origins and not ((match := ORIGIN.fullmatch(origin)) and is_loopback(match["name"])):
+            raise Refusal(403, "this Origin is not allowed: name it with --allow-origin")
 
-    def check_token(self, offered: Collection[str]) -> Refusal | None:
-        if self._token is None:
-            return None
-        if any(hmac.compare_digest(each.encode(errors="replace"), self._token.encode()) for each in offered):
-            return None
-        return Refusal(401, "give the token, as ?token=... or as `Authorization: Bearer ...`")
+    def check_token(self, offered: Collection[str]) -> None:
+        token = self._token
+        if token and not any(hmac.compare_digest(each.encode(errors="replace"), token.encode()) for each in offered):
+            raise Refusal(401, "give the token, as ?token=... or as `Authorization: Bearer ...`")
 
     def _knows(self, host: str) -> bool:
         if not (match := HOST.fullmatch(host)):

@@ -48,29 +48,24 @@ class Request(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
-        if refusal := self._check_page(path) or self._check_token(query):
-            self._refuse(refusal)
-        else:
-            self._answer(path)
-
-    do_HEAD = do_GET
-
-    def do_OPTIONS(self) -> None:
-        if refusal := self._check_page(self.path.partition("?")[0]):
-            self._refuse(refusal)
-        else:
-            self._begin(204, PREFLIGHT)
-
-    def _check_page(self, path: str) -> Refusal | None:
         origin = self.headers["Origin"]
-        refusal = self._access.check_page(self.headers.get("Host", ""), origin, own_page_only=path == "/view")
-        self._allowed_origin = None if refusal else origin
-        return refusal
+        try:
+            self._access.check_page(self.headers.get("Host", ""), origin, own_page_only=path == "/view")
+            self._allowed_origin = origin
+            if self.command == "OPTIONS":  # a browser's preflight carries no token
+                self._begin(204, PREFLIGHT)
+            else:
+                self._access.check_token(self._offered_tokens(query))
+                self._answer(path)
+        except Refusal as refusal:
+            self._refuse(*refusal.args)
 
-    def _check_token(self, query: str) -> Refusal | None:
+    do_HEAD = do_OPTIONS = do_GET
+
+    def _offered_tokens(self, query: str) -> list[str]:
         scheme, _, credentials = self.headers.get("Authorization", "").partition(" ")
         bearer = [credentials.strip()] if scheme.lower() == "bearer" else []
-        return self._access.check_token(bearer + parse_qs(query).get("token", []))
+        return bearer + parse_qs(query).get("token", [])
 
     def _answer(self, path: str) -> None:
         match path:
@@ -91,9 +86,9 @@ class Request(BaseHTTPRequestHandler):
             case "/view" if self._preview:
                 self._stream(streams.dashboard(self._status, self._preview))
             case "/" | "/view":
-                self._refuse(Refusal(404, f"the dashboard is off (--dashboard turns it on). There are {ROUTES}"))
+                self._refuse(404, f"the dashboard is off (--dashboard turns it on). There are {ROUTES}")
             case _:
-                self._refuse(Refusal(404, f"no such route. There are {ROUTES}"))
+                self._refuse(404, f"no such route. There are {ROUTES}")
 
     def _stream(self, texts: Generator[str, None, None]) -> None:
         with self._status.client(), closing(texts):
@@ -104,9 +99,9 @@ class Request(BaseHTTPRequestHandler):
                 for text in texts:
                     self.wfile.write(text.encode())
 
-    def _refuse(self, refusal: Refusal) -> None:
-        challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
-        self._send(refusal.status, "text/plain; charset=utf-8", f"readroom: {refusal.reason}\n", challenge)
+    def _refuse(self, code: int, reason: str) -> None:
+        challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
+        self._send(code, "text/plain; charset=utf-8", f"readroom: {reason}\n", challenge)
 
     def _send_json(self, code: int, value: object) -> None:
         self._send(code, "application/json", json.dumps(value) + "\n")

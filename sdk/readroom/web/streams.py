@@ -17,10 +17,10 @@ VIEW_STEP_S = 0.15  # while no picture comes
 def events(feed: Feed, last_id: str) -> Generator[str, None, None]:
     known = re.fullmatch(rf"{feed.name}-([0-9]{{1,18}})", last_id)
     batch = feed.join(int(known[1]) if known else None)
-    yield f"retry: {RETRY_MS}\n\n" + _written(feed, batch, earlier=True)
+    yield f"retry: {RETRY_MS}\n\n" + _sse_text(feed, batch, earlier=True)
     while not batch.is_last:
         batch = _next(feed, batch, KEEP_ALIVE_S)
-        yield _written(feed, batch) or ":\n\n"
+        yield _sse_text(feed, batch) or ":\n\n"
 
 
 def dashboard(status: Status, preview: Preview) -> Generator[str, None, None]:
@@ -30,14 +30,14 @@ def dashboard(status: Status, preview: Preview) -> Generator[str, None, None]:
     heard_t = -math.inf
     with preview.viewing():
         batch = feed.join(None, with_history=True)
-        yield _written(feed, batch, earlier=True)
+        yield _sse_text(feed, batch, earlier=True)
         while not batch.is_last:
             picture = preview.picture_after(shown, VIEW_STEP_S)
             batch = _next(feed, batch, 0)
             voice = preview.voice_after(heard_t := -math.inf if None in batch.events else heard_t)
             shown, heard_t = picture or shown, voice[-1][0] if voice else heard_t
             view = status.people() | status.health() | {"voice": voice, "picture": picture and picture.message}
-            yield f"{_written(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"
+            yield f"{_sse_text(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"
 
 
 def _next(feed: Feed, batch: Batch, wait_s: float) -> Batch:
@@ -46,7 +46,7 @@ def _next(feed: Feed, batch: Batch, wait_s: float) -> Batch:
     return following
 
 
-def _written(feed: Feed, batch: Batch, earlier: bool = False) -> str:
+def _sse_text(feed: Feed, batch: Batch, earlier: bool = False) -> str:
     """What a client starts afresh with is not a run of the feed, so it can resume only from the last of that."""
     is_afresh = earlier and None in batch.events[:1]
     messages = []

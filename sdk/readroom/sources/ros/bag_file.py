@@ -76,10 +76,6 @@ class BagFile:
     def has_picture(self) -> bool:
         return self.camera is not None
 
-    @property
-    def has_sound(self) -> bool:
-        return self.microphone is not None
-
     def __iter__(self) -> Generator[Frame | Sound, None, None]:
         """Pictures and sound in time order."""
         waiting: list[tuple[float, int, Frame | Sound]] = []
@@ -109,9 +105,8 @@ class BagFile:
                         if with_pictures:
                             yield Frame.of(picture_of(message), t)
                     elif len(samples := decoder.decode(message)):
-                        yield Sound(
-                            clock.of_sound(message, arrived, len(samples) / decoder.rate), samples, decoder.rate
-                        )
+                        t = clock.of_sound(message, arrived, len(samples) / decoder.rate)
+                        yield Sound(t, samples, decoder.rate)
                 except InputError as error:
                     self._damage = f"{topic}: {error}"
 
