@@ -6,6 +6,7 @@ from pathlib import Path
 
 from readroom.core.errors import InputError
 from readroom.datasets.paths import locate
+from readroom.datasets.tables import plain
 from readroom.evaluation import replies
 from readroom.evaluation.metrics import ACCURACY, Labels, Metric
 
@@ -45,7 +46,7 @@ class Item:
 
     @property
     def choices(self) -> Labels:
-        return self.letters or tuple(map(replies.plain, self.ask.options))
+        return self.letters or tuple(map(plain, self.ask.options))
 
 
 @dataclass(frozen=True)

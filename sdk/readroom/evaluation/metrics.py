@@ -25,10 +25,8 @@ class Metric:
     def draws(self, counts: Counts, seed: int) -> Weights:
         """The score of each bootstrap sample of the items."""
         sizes = np.array([counts[pair] for pair in sorted(counts)], float)
-        return self._scores(
-            counts,
-            np.random.default_rng(seed).multinomial(round(sizes.sum()), sizes / sizes.sum(), DRAWS).astype(float),
-        )
+        samples = np.random.default_rng(seed).multinomial(round(sizes.sum()), sizes / sizes.sum(), DRAWS)
+        return self._scores(counts, samples.astype(float))
 
     def _scores(self, counts: Counts, weights: Weights) -> Weights:
         truths, answers = map(list, zip(*sorted(counts)))

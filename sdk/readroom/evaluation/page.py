@@ -19,38 +19,29 @@ def score_rows(report: Report) -> Iterator[list[str]]:
     for name, each in (*report["groups"].items(), *report["tasks"].items()):
         interval = " to ".join(map(percent, each["interval"]))
         counts = [str(each["items"]), str(each["coverage"]["answered"])]
-        yield [
-            name + "*" * each["unofficial"],
-            *counts,
-            each["metric"],
-            percent(each["score"]),
-            interval,
-            percent(each["chance"]),
-            percent(each["best_constant"]),
-        ]
+        baselines = [percent(each["chance"]), percent(each["best_constant"])]
+        yield [name + "*" * each["unofficial"], *counts, each["metric"], percent(each["score"]), interval, *baselines]
         for metric, score in each.get("other_metrics", {}).items():
             yield ["", "", "", metric, percent(score), "", "", ""]
 
 
-def remarks(report: Report) -> list[str]:
+def remarks(report: Report) -> Iterator[str]:
     rows = [*report["groups"].items(), *report["tasks"].items()]
-    lines = [
-        ", ".join(f"{count} {status}" for status, count in report["coverage"].items())
-        + ". All but the first count as wrong."
-    ]
-    lines += (
-        [f"{report['skipped_rows']} rows could not be used, such as {report['skipped'][0]}."]
-        if report["skipped"]
-        else []
-    )
-    lines += [f"At most {report['limit']} items of each task were taken."] if report["limit"] else []
-    lines += ["From the words alone: no clip was read."] * report["words_only"]
-    lines += [UNOFFICIAL] * any(each["unofficial"] for _, each in rows)
+    coverage = ", ".join(f"{count} {status}" for status, count in report["coverage"].items())
+    yield f"{coverage}. All but the first count as wrong."
+    if report["skipped"]:
+        yield f"{report['skipped_rows']} rows could not be used, such as {report['skipped'][0]}."
+    if report["limit"]:
+        yield f"At most {report['limit']} items of each task were taken."
+    if report["words_only"]:
+        yield "From the words alone: no clip was read."
+    if any(each["unofficial"] for _, each in rows):
+        yield UNOFFICIAL
     for name, each in rows:
         if each["published"]:
             scores = ", ".join(f"{model} {percent(score)}" for model, score in each["published"].items())
-            lines.append(f"Published for {name}, on all of its items: {scores}.")
-    return lines + report["notes"]
+            yield f"Published for {name}, on all of its items: {scores}."
+    yield from report["notes"]
 
 
 def report_text(report: Report) -> str:
@@ -58,10 +49,8 @@ def report_text(report: Report) -> str:
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
     lines += ["", *remarks(report)]
-    lines += [
-        f"{each['items']} {each['status']}: {each['reason']} (first: {each['first']})"
-        for each in report["unanswered"][:5]
-    ]
+    for each in report["unanswered"][:5]:
+        lines.append(f"{each['items']} {each['status']}: {each['reason']} (first: {each['first']})")
     for name, scores in report.get("ablations", {}).items():
         lines.append(f"With {name}: " + ", ".join(f"{task} {percent(score)}" for task, score in scores.items()))
     lines += [f"Area under {name}: {percent(area)}" for name, area in report.get("sweep", {}).get("areas", {}).items()]
@@ -69,15 +58,9 @@ def report_text(report: Report) -> str:
 
 
 def report_page(report: Report) -> bytes:
-    parts = [
-        tag(
-            "p",
-            f"Answered by {report['solver']}; scored by readroom {report['readroom']}. Scores are in percent.",
-            class_="soft",
-        )
-    ]
+    parts = [_aside(f"Answered by {report['solver']}; scored by readroom {report['readroom']}. Scores are in percent.")]
     parts += [tag("p", f"Warning: {each}.", class_="note") for each in report["warnings"]]
-    parts += [html.table(HEADER, score_rows(report)), *(tag("p", each, class_="soft") for each in remarks(report))]
+    parts += [html.table(HEADER, score_rows(report)), *map(_aside, remarks(report))]
     sections = {
         "Beside baselines and published scores": _comparisons,
         "Ablations": _ablations,
@@ -91,6 +74,10 @@ def report_page(report: Report) -> bytes:
         if content := list(section(report)):
             parts += [tag("h2", title), *content]
     return html.page(report["title"], *parts)
+
+
+def _aside(text: str) -> Html:
+    return tag("p", text, class_="soft")
 
 
 def _comparisons(report: Report) -> Iterator[Html]:
@@ -111,15 +98,11 @@ def _ablations(report: Report) -> Iterator[Html]:
 
 def _sweep(report: Report) -> Iterator[Html]:
     if found := report.get("sweep"):
-        yield tag(
-            "p",
-            "The score over all tasks against the level of damage. The mean height of each curve is in brackets.",
-            class_="soft",
+        yield _aside(
+            "The score over all tasks against the level of damage. The mean height of each curve is in brackets."
         )
-        yield charts.curves(
-            found["levels"],
-            {f"{name} ({percent(found['areas'][name])})": each for name, each in found["curves"].items()},
-        )
+        curves = {f"{name} ({percent(found['areas'][name])})": each for name, each in found["curves"].items()}
+        yield charts.curves(found["levels"], curves)
 
 
 def _groups(report: Report) -> Iterator[Html]:
@@ -135,48 +118,29 @@ def _groups(report: Report) -> Iterator[Html]:
 def _confusions(report: Report) -> Iterator[Html]:
     for task, each in report["tasks"].items():
         confusion = each["confusion"]
-        answers = [
-            *confusion,
-            *sorted({answer for counts in confusion.values() for answer in counts} - confusion.keys()),
-        ]
-        rows = [
-            [
-                truth,
-                *(
-                    tag(
-                        "td",
-                        counts.get(answer, ""),
-                        style=f"background: rgb(37 99 235 / {60 * counts.get(answer, 0) // sum(counts.values())}%)",
-                    )
-                    for answer in answers
-                ),
-            ]
-            for truth, counts in confusion.items()
-        ]
+        others = {answer for counts in confusion.values() for answer in counts} - confusion.keys()
+        answers = [*confusion, *sorted(others)]
+        rows = [[truth, *(_shaded(counts, answer) for answer in answers)] for truth, counts in confusion.items()]
         yield from (tag("h3", task), html.table(["", *answers], rows))
 
 
+def _shaded(counts: Mapping[str, int], answer: str) -> Html:
+    opacity = 60 * counts.get(answer, 0) // sum(counts.values())
+    return tag("td", counts.get(answer, ""), style=f"background: rgb(37 99 235 / {opacity}%)")
+
+
 def _unanswered(report: Report) -> Iterator[Html]:
-    if report["unanswered"]:
-        yield html.table(
-            ["Why", "Status", "Items", "The first"],
-            [[each[name] for name in ("reason", "status", "items", "first")] for each in report["unanswered"]],
-        )
-    yield from (tag("p", f"Skipped {each}", class_="soft") for each in report["skipped"])
+    if rows := [[each["reason"], each["status"], each["items"], each["first"]] for each in report["unanswered"]]:
+        yield html.table(["Why", "Status", "Items", "The first"], rows)
+    yield from (_aside(f"Skipped {each}") for each in report["skipped"])
 
 
 def _mistakes(report: Report) -> Iterator[Html]:
     for each in report["mistakes"]:
-        yield from (tag("h3", each["id"]), tag("p", each["question"], class_="soft"))
+        yield from (tag("h3", each["id"]), _aside(each["question"]))
         if each["words"]:
             yield tag("p", tag("q", each["words"][:600]))
-        yield tag(
-            "p",
-            "Answered ",
-            tag("b", each["answer"] or "nothing that could be read"),
-            ", and it is ",
-            tag("b", each["truth"]),
-            ".",
-        )
+        answer = each["answer"] or "nothing that could be read"
+        yield tag("p", "Answered ", tag("b", answer), ", and it is ", tag("b", each["truth"]), ".")
         if each["happenings"]:
             yield charts.timeline(each["happenings"], each["duration_s"])

@@ -78,18 +78,17 @@ class Perceiver:
 
         @cache
         def finder() -> Engine:
-            plan, models = self._for(())
+            plan, models = self._models_for(())
             return models.engine(plan, Emitter(plan.types))
 
         return condition.apply(clip, int(clip.digest[:15], 16), people_in)
 
     def perceive(self, clip: Clip, condition: Condition, everything: bool, transcribes: bool) -> Perceived:
-        cues = (
-            *(sorted(BUILT_IN - LANGUAGE) if everything else FOR_LABELS),
-            *["transcript"] * (transcribes and clip.has_sound),
-        )
-        mutated = vars(condition) | {"hidden": [each for each in condition.hidden if each != "words"]}
-        name = hashlib.sha256(repr((self._version, clip.digest, mutated, cues)).encode()).hexdigest()
+        cues: tuple[str, ...] = tuple(sorted(BUILT_IN - LANGUAGE)) if everything else FOR_LABELS
+        if transcribes and clip.has_sound:
+            cues += ("transcript",)
+        degradation = vars(condition) | {"hidden": [each for each in condition.hidden if each != "words"]}
+        name = hashlib.sha256(repr((self._version, clip.digest, degradation, cues)).encode()).hexdigest()
         path = self._folder / name[:2] / f"{name[2:40]}.json.gz"
         with suppress(OSError, ValueError, EOFError, zlib.error):
             return _restored(json.loads(gzip.decompress(path.read_bytes())))
@@ -98,7 +97,7 @@ class Perceiver:
             write_whole(path, gzip.compress(stored.encode(), 3))
         return _restored(json.loads(stored))
 
-    def _for(self, cues: tuple[str, ...]) -> tuple[Plan, Models]:
+    def _models_for(self, cues: tuple[str, ...]) -> tuple[Plan, Models]:
         if cues not in self._models:
             plan = Plan.of(Options.of({**self._options, "cues": cues}))
             self._models[cues] = plan, Models(plan, self._networks)
@@ -106,7 +105,7 @@ class Perceiver:
         return self._models[cues]
 
     def _run(self, clip: Clip, condition: Condition, cues: tuple[str, ...]) -> dict[str, Any]:
-        plan, models = self._for(cues)
+        plan, models = self._models_for(cues)
         trace = Trace(plan.types, keeps_pictures=plan.options.projector is not None)
         engine, marks, marked_t = models.engine(plan, Emitter(plan.types), trace), list[Mark](), -np.inf
         for item, _ in steps(engine, self.pieces(clip, condition)):

@@ -9,9 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Protocol
 
 import cv2
 
@@ -22,43 +21,43 @@ from readroom.evaluation.work import Answerer, Job, Outcome, Setup
 Pending = Callable[[], Outcome]
 CRASHED = Outcome("unreadable", reason="it crashed the process that read it")
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-_answerers: dict[bytes, Answerer] = {}
 
 
-class Pool(Protocol):
-    size: int
+class Pool:
+    """Runs each job in this process, when its outcome is asked for. `size` is the number of other workers."""
 
-    def submit(self, job: Job) -> Pending: ...
-
-    def close(self) -> None: ...
-
-
-def _answer(pickled_setup: bytes, job: Job) -> Outcome:
-    if pickled_setup not in _answerers:
-        cv2.setNumThreads(1)
-        _answerers.clear()
-        _answerers[pickled_setup] = Answerer(pickle.loads(pickled_setup))
-    return _answerers[pickled_setup](job)
-
-
-class Here:
     size = 0
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-
-    @cached_property
-    def _answerer(self) -> Answerer:
-        return Answerer(self._setup)
+        self._answerer = cache(lambda: Answerer(setup))
 
     def submit(self, job: Job) -> Pending:
-        return lambda: self._answerer(job)
+        return lambda: self._answerer()(job)
 
     def close(self) -> None:
         pass
 
 
-class Processes:
+def open_pool(setup: Setup, workers: int, ray: str | None) -> Pool:
+    if ray:
+        return Cluster(setup, ray)
+    return Processes(setup, workers) if workers > 1 else Pool(setup)
+
+
+@lru_cache(maxsize=1)
+def _worker_answerer(pickled_setup: bytes) -> Answerer:
+    cv2.setNumThreads(1)
+    return Answerer(pickle.loads(pickled_setup))
+
+
+def _answer(pickled_setup: bytes, job: Job) -> Outcome:
+    """Ray may send this function by value. Importing the real cache keeps its models loaded between jobs."""
+    from readroom.evaluation.pools import _worker_answerer
+
+    return _worker_answerer(pickled_setup)(job)
+
+
+class Processes(Pool):
     def __init__(self, setup: Setup, size: int) -> None:
         try:
             self._setup = pickle.dumps(setup)
@@ -117,7 +116,7 @@ def _follow_parent() -> None:
     threading.Thread(target=leave, daemon=True).start()
 
 
-class Cluster:
+class Cluster(Pool):
     """Clips travel with their jobs, so the nodes need readroom and no shared folder."""
 
     def __init__(self, setup: Setup, address: str) -> None:
@@ -128,16 +127,12 @@ class Cluster:
         self._ray, self._is_ours = ray, not ray.is_initialized()
         try:
             if self._is_ours:
-                ray.init(
-                    address,
-                    logging_level="ERROR",
-                    log_to_driver=False,
-                    **({"include_dashboard": False} if address == "local" else {}),
-                )
+                local = {"include_dashboard": False} if address == "local" else {}
+                ray.init(address, logging_level="ERROR", log_to_driver=False, **local)
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise InputError(f"can't join a Ray cluster at {address} ({error})") from None
         self.size = max(1, round(ray.cluster_resources().get("CPU", 1)))
-        self._setup, self._remote = ray.cloudpickle.dumps(setup), ray.remote(max_retries=1)(_answer_remotely)
+        self._setup, self._remote = ray.cloudpickle.dumps(setup), ray.remote(max_retries=1)(_answer)
 
     def submit(self, job: Job) -> Pending:
         try:
@@ -160,10 +155,3 @@ class Cluster:
     def close(self) -> None:
         if self._is_ours:
             self._ray.shutdown()
-
-
-def _answer_remotely(pickled_setup: bytes, job: Job) -> Outcome:
-    """Ray sends this function by value. Importing the real one keeps its models loaded between jobs."""
-    from readroom.evaluation.pools import _answer
-
-    return _answer(pickled_setup, job)

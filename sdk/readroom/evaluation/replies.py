@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from readroom.datasets.tables import plain
 
-__all__ = ["named", "plain", "unwrapped"]
 WRAPPERS = (r"\\boxed\{(.*?)\}", r"\[(.*?)\]", r"<answer>(.*?)</answer>")
 
 

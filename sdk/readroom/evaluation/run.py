@@ -1,6 +1,5 @@
 """One evaluation, from a benchmark's files to its report."""
 
-import hashlib
 import inspect
 import json
 import os
@@ -21,7 +20,7 @@ from tqdm import tqdm
 from readroom.behavior.model import EMOTION_MODEL, Model
 from readroom.core import extras
 from readroom.core.errors import InputError
-from readroom.core.files import replacing, write_whole
+from readroom.core.files import replacing, sha256, write_whole
 from readroom.core.options import Options
 from readroom.evaluation import conditions, pools
 from readroom.evaluation.benchmarks import BENCHMARKS
@@ -81,10 +80,9 @@ def evaluate(
         raise InputError(f"an evaluation chooses its own cues: leave out {min(unfit)}")
     rules, folder = BENCHMARKS[benchmark], Path(out or f"eval-{benchmark}")
     data = Data(Path(path).absolute(), Path(media).absolute() if media else None, allow_outside, columns or {})
-    selection = Selection(
-        rules, data, tasks, limit, ById(Path(transcripts), ("text", "transcript")) if transcripts else None, words_only
-    )
-    extra = [Condition(hidden=(each,)) for each in conditions.ABLATIONS.values()] * ablations
+    texts = ById(Path(transcripts), ("text", "transcript")) if transcripts else None
+    selection = Selection(rules, data, tasks, limit, texts, words_only)
+    extra = list(conditions.ABLATIONS.values()) * ablations
     extra += [each for levels in conditions.SWEEPS.values() for each in levels] * sweep
     tallies = {condition: Tally(rules) for condition in (CLEAN, *extra)}
     report = {"v": FORMAT_VERSION, "readroom": version("readroom"), "benchmark": benchmark, "title": rules.title}
@@ -97,18 +95,9 @@ def evaluate(
         else:
             setup = _setup(rules, options, solver, Path(cache) if cache else user_cache_path("readroom") / "evaluation")
             journal = cleanup.enter_context(closing(Journal(folder / "outcomes.sqlite", _version(setup))))
-            pool = (
-                pools.Cluster(setup, ray)
-                if ray
-                else pools.Processes(setup, workers)
-                if workers > 1
-                else pools.Here(setup)
-            )
-            cleanup.callback(pool.close)
-            outcomes, warnings = (
-                _solved(selection, list(tallies), journal, pool),
-                [] if solver else _cautions(setup, selection),
-            )
+            pool = cleanup.enter_context(closing(pools.open_pool(setup, workers, ray)))
+            outcomes = _solved(selection, list(tallies), journal, pool)
+            warnings = [] if solver else _score_warnings(setup, selection)
             report |= {"solver": _name(solver) if solver else "readroom", "precision": setup.forms}
         for warning in warnings:
             print(f"readroom: warning: {warning}", file=sys.stderr)
@@ -123,16 +112,14 @@ def evaluate(
             tallies[condition].add(item, outcome, answer)
             if condition == CLEAN:
                 line = {"id": item.id, "task": item.task, "status": outcome.status, "reply": outcome.reply}
-                print(
-                    json.dumps(line | {"answer": answer, "truth": item.truth, "reason": outcome.reason}), file=answers
-                )
+                line |= {"answer": answer, "truth": item.truth, "reason": outcome.reason}
+                print(json.dumps(line), file=answers)
 
     clean = tallies[CLEAN]
     report |= {"limit": limit, "words_only": selection.is_words_only, "warnings": warnings, "notes": list(rules.notes)}
     report |= clean.summary() | {"skipped_rows": selection.skipped_count, "skipped": selection.skipped}
-    report |= {"unanswered": list(clean.reasons.values()), "mistakes": clean.mistakes} | _diagnosis(
-        tallies, ablations, sweep
-    )
+    report |= {"unanswered": list(clean.reasons.values()), "mistakes": clean.mistakes}
+    report |= _robustness(tallies, ablations, sweep)
     write_whole(folder / "report.json", json.dumps(report, indent=1).encode())
     write_whole(folder / "report.html", report_page(report))
     return report
@@ -155,13 +142,8 @@ def _setup(rules: Benchmark, options: dict[str, Any], solver: Solver | None, cac
         for name, value in options.items()
         if value is not None and name != "device"
     }
-    return Setup(
-        {name: value for name, value in kept.items() if value != getattr(Options(), name)},
-        forms,
-        cache.absolute(),
-        rules.hears_words,
-        solver,
-    )
+    changed = {name: value for name, value in kept.items() if value != getattr(Options(), name)}
+    return Setup(changed, forms, cache.absolute(), rules.hears_words, solver)
 
 
 def _name(solver: Solver) -> str:
@@ -173,19 +155,12 @@ def _version(setup: Setup) -> str:
     solver = "" if setup.solver is None else os.urandom(8).hex()
     if setup.solver and inspect.isfunction(setup.solver) and "<" not in setup.solver.__qualname__:
         with suppress(OSError):
-            solver = _name(setup.solver) + hashlib.sha256(Path(inspect.getfile(setup.solver)).read_bytes()).hexdigest()
-    return repr(
-        (
-            code_version(whole=True),
-            settings_version(setup.options, setup.forms),
-            setup.hears_words,
-            extras.has("language"),
-            solver,
-        )
-    )
+            solver = _name(setup.solver) + sha256(Path(inspect.getfile(setup.solver)))
+    settings = settings_version(setup.options, setup.forms)
+    return repr((code_version(whole=True), settings, setup.hears_words, extras.has("language"), solver))
 
 
-def _cautions(setup: Setup, selection: Selection) -> list[str]:
+def _score_warnings(setup: Setup, selection: Selection) -> list[str]:
     def letters(name: str) -> str:
         return re.sub(r"[\W_]", "", name.lower())
 
@@ -206,13 +181,10 @@ def _cautions(setup: Setup, selection: Selection) -> list[str]:
 
 def _predicted(selection: Selection, replies: ById) -> Iterator[tuple[Item, Condition, Outcome]]:
     for item in selection.items(with_bytes=False):
-        found = replies.find(item)
-        outcome = (
-            Outcome("answered", found[0])
-            if any(found)
-            else Outcome("abstained" if found else "missing", reason="no prediction")
-        )
-        yield item, CLEAN, outcome
+        if any(found := replies.find(item)):
+            yield item, CLEAN, Outcome("answered", found[0])
+        else:
+            yield item, CLEAN, Outcome("abstained" if found else "missing", reason="no prediction")
     if not replies.used:
         first = next(selection.items(with_bytes=False)).id
         raise InputError(f"{replies.path}: none of its ids is one of the benchmark's, which are like {first!r}")
@@ -227,9 +199,8 @@ def _solved(
         item, condition, name, outcome = waiting.popleft()
         if not isinstance(outcome, Outcome):
             outcome = outcome()
-            if outcome.status != "unreadable" and "the solver raised" not in (
-                outcome.reason or ""
-            ):  # may yet be mended
+            may_be_mended = outcome.status == "unreadable" or "the solver raised" in (outcome.reason or "")
+            if not may_be_mended:
                 journal.put(name, outcome)
         return item, condition, outcome
 
@@ -238,9 +209,8 @@ def _solved(
         for condition in tried:
             job, bare = Job(item.ask, media, condition), replace(item, media=())
             if item.refusal or (item.media and not media):
-                waiting.append(
-                    (bare, condition, "", Outcome("missing", reason=item.refusal or "the clip is not there"))
-                )
+                missing = Outcome("missing", reason=item.refusal or "the clip is not there")
+                waiting.append((bare, condition, "", missing))
             else:
                 waiting.append((bare, condition, name := journal.name(job), journal.get(name) or pool.submit(job)))
             while len(waiting) > JOBS_AHEAD * pool.size:
@@ -249,12 +219,10 @@ def _solved(
         yield oldest()
 
 
-def _diagnosis(tallies: Mapping[Condition, Tally], ablations: bool, sweep: bool) -> dict[str, Any]:
+def _robustness(tallies: Mapping[Condition, Tally], ablations: bool, sweep: bool) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if ablations:
-        found["ablations"] = {
-            name: tallies[Condition(hidden=(each,))].scores() for name, each in conditions.ABLATIONS.items()
-        }
+        found["ablations"] = {name: tallies[each].scores() for name, each in conditions.ABLATIONS.items()}
     if sweep:
         curves = {name: [tallies[each].overall() for each in levels] for name, levels in conditions.SWEEPS.items()}
         areas = {name: float(np.mean(np.add(scores[1:], scores[:-1])) / 2) for name, scores in curves.items()}

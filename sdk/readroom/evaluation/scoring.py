@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from readroom.datasets.tables import plain
 from readroom.evaluation import metrics
 from readroom.evaluation.items import Benchmark, Item
 from readroom.evaluation.metrics import Labels
-from readroom.evaluation.replies import plain
 from readroom.evaluation.work import Outcome
 
 STATUSES = ("answered", "abstained", "unreadable", "missing")
@@ -29,7 +29,6 @@ def answer_of(benchmark: Benchmark, item: Item, outcome: Outcome) -> Labels:
 class Tally:
     def __init__(self, benchmark: Benchmark) -> None:
         self._benchmark = benchmark
-        self.sources: set[str] = set()
         self.mistakes: list[dict[str, Any]] = []
         self.reasons: dict[tuple[str, str], dict[str, Any]] = {}
         self._pairs: dict[str, Counter[Pair]] = defaultdict(Counter)
@@ -45,20 +44,17 @@ class Tally:
             truth, answer = ("match",), ("match" if is_right else "other",) * bool(answer)
         elif not set(answer) <= set(item.choices) and not is_right:
             answer = tuple(sorted({each if each in item.choices else _other(each) for each in answer}))
-        self.sources.add(item.source)
         self._pairs[item.task][truth, answer] += 1
         self._offers[item.task][item.source, tuple(sorted(item.choices)), truth] += 1
         self._statuses[item.task][outcome.status] += 1
         for name, value in item.person.items():
             if value:
-                self._people[name][
-                    value if value in self._people[name] or len(self._people[name]) < MOST_GROUPS else "other"
-                ][is_right] += 1
+                groups = self._people[name]
+                groups[value if value in groups or len(groups) < MOST_GROUPS else "other"][is_right] += 1
         why = outcome.status, outcome.reason or ""
         if outcome.status != "answered" and (why in self.reasons or len(self.reasons) < MOST_REASONS):
-            self.reasons.setdefault(why, {"status": why[0], "reason": why[1], "items": 0, "first": item.id})[
-                "items"
-            ] += 1
+            self.reasons.setdefault(why, {"status": why[0], "reason": why[1], "items": 0, "first": item.id})
+            self.reasons[why]["items"] += 1
 
     def scores(self) -> dict[str, float]:
         """Of each group and task."""
@@ -72,10 +68,8 @@ class Tally:
         benchmark, scores = self._benchmark, self.scores()
         main = {task: benchmark.metrics(task)[0] for task in sorted(self._pairs)}
         draws = {task: metric.draws(self._pairs[task], seed) for seed, (task, metric) in enumerate(main.items())}
-        chance, constant = (
-            {task: way(metric, self._offers[task]) for task, metric in main.items()}
-            for way in (metrics.chance, metrics.best_constant)
-        )
+        chance = {task: metrics.chance(metric, self._offers[task]) for task, metric in main.items()}
+        constant = {task: metrics.best_constant(metric, self._offers[task]) for task, metric in main.items()}
 
         def row(name: str, tasks: Sequence[str]) -> dict[str, Any]:
             return {
@@ -113,9 +107,8 @@ class Tally:
         return {"other_metrics": others, "confusion": {truth: dict(each) for truth, each in sorted(confusion.items())}}
 
     def _groups(self) -> dict[str, list[str]]:
-        found = {
-            name: [task for task in tasks if task in self._pairs] for name, tasks in self._benchmark.groups.items()
-        }
+        groups = self._benchmark.groups
+        found = {name: [task for task in tasks if task in self._pairs] for name, tasks in groups.items()}
         return {name: tasks for name, tasks in found.items() if tasks}
 
     def _mean(self, tasks: Sequence[str], values: dict[str, Any]) -> Any:
@@ -127,20 +120,14 @@ class Tally:
     def _keep_mistake(self, item: Item, outcome: Outcome, answer: Labels) -> None:
         texts = dict(zip(item.letters, item.ask.options))
         mistake = {"id": item.id, "task": item.task, "question": item.ask.question, "words": item.ask.words}
-        mistake |= {
-            name: ", ".join(texts.get(each, each) for each in labels)
-            for name, labels in (("truth", item.truth), ("answer", answer))
-        }
-        self.mistakes.append(
-            mistake | {name: getattr(outcome, name) for name in ("confidence", "happenings", "duration_s")}
-        )
+        for name, labels in (("truth", item.truth), ("answer", answer)):
+            mistake[name] = ", ".join(texts.get(each, each) for each in labels)
+        mistake |= {name: getattr(outcome, name) for name in ("confidence", "happenings", "duration_s")}
+        self.mistakes.append(mistake)
         self.mistakes = sorted(self.mistakes, key=lambda each: -each["confidence"])[:MOST_MISTAKES]
 
 
 def _other(answer: str) -> str:
     """What is not an option is counted as one thing, which keeps its sign."""
-    return (
-        " ".join(["(other)", *metrics.sign((answer,))])
-        if answer in ("negative", "positive") or answer.startswith(("highly ", "weakly "))
-        else "(other)"
-    )
+    is_sentiment = answer in ("negative", "positive") or answer.startswith(("highly ", "weakly "))
+    return " ".join(["(other)", *metrics.sign((answer,))]) if is_sentiment else "(other)"

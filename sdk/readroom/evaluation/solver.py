@@ -58,9 +58,8 @@ class OwnSolver:
         if task in own or task == "sarcasm":
             return _by_head(case, task, words)
         if task == "sentiment" or (task == "label" and offered <= {"negative", "neutral", "positive"}):
-            return _sentiment(
-                case, words, dict(zip(perceived.trace.labels, () if seen is None else probabilities(seen)))
-            )
+            chances = {} if seen is None else dict(zip(perceived.trace.labels, probabilities(seen)))
+            return _sentiment(case, words, chances)
         return self._emotion(case, perceived, words, seen)
 
     def _read(self, case: Case, perceived: Perceived) -> Logits:
@@ -87,30 +86,22 @@ class OwnSolver:
         ranked = sorted(fits, key=lambda option: -fits[option])
         if not ranked or not fits[ranked[0]]:
             return Reply(None, reason="none of the options is one of the model's labels, or means one")
-        chosen = [
-            each for each in ranked[: MOST_LABELS if case.several else 1] if fits[each] >= ALSO_LIKELY * fits[ranked[0]]
-        ]
+        best = ranked[: MOST_LABELS if case.several else 1]
+        chosen = [each for each in best if fits[each] >= ALSO_LIKELY * fits[ranked[0]]]
         return Reply(chosen, fits[ranked[0]] / sum(fits.values()))
 
 
 def _pointed_at(question: str, perceived: Perceived) -> tuple[str, int | None]:
     """The question without its mention of a drawn box, and the person meant."""
     trace, mention = perceived.trace, drawn_box.MENTION.search(question)
-    if mention and (
-        person := drawn_box.marked_person(
-            perceived.marks, (mention["colour"] or "").lower() or None, trace.observations
-        )
-    ):
-        return drawn_box.MENTION.sub("", question), person
-    if mention and len({each.person for each in trace.observations}) == 1:
-        return drawn_box.MENTION.sub("", question), None
+    if mention:
+        person = drawn_box.marked_person(perceived.marks, (mention["colour"] or "").lower() or None, trace.observations)
+        if person or len({each.person for each in trace.observations}) == 1:
+            return drawn_box.MENTION.sub("", question), person or None
     facts = Facts(trace)
-    speakers = (
-        [each.person for each in facts.of("speech") if each.person]
-        if re.search(r"(?i)\bthe speaker\b", question)
-        else []
-    )
-    people = literals.people_in(question, facts) or ([] if re.match(r"(?i)wh(o|ich)", question) else speakers)
+    people = literals.people_in(question, facts)
+    if not people and re.search(r"(?i)\bthe speaker\b", question) and not re.match(r"(?i)wh(o|ich)", question):
+        people = [each.person for each in facts.of("speech") if each.person]
     return question, max(people, key=people.count, default=None)
 
 
@@ -140,14 +131,15 @@ def _sentiment(case: Case, words: Logits, seen: Mapping[str, float]) -> Reply:
     said = dict(zip(words.get("sentiment", ()), probabilities(np.array([*words.get("sentiment", {0: 0}).values()]))))
     valence = sum(chance * CIRCUMPLEX.get(label, (0, 0))[0] for label, chance in seen.items())
     value = said.get("positive", 0) - said.get("negative", 0) + valence * (VALENCE_WEIGHT if said else 1)
-    return Reply([min(sorted(case.options), key=lambda option: abs(_place(plain(option)) - value))], abs(float(value)))
-
-
-def _place(option: str) -> float:
-    """From -1 to 1."""
-    return next(size for word, size in STRENGTHS.items() if word in option) * (
-        ("positive" in option) - ("negative" in option)
+    return Reply(
+        [min(sorted(case.options), key=lambda option: abs(_valence_of(plain(option)) - value))], abs(float(value))
     )
+
+
+def _valence_of(option: str) -> float:
+    """From -1 to 1."""
+    sign = ("positive" in option) - ("negative" in option)
+    return sign * next(size for word, size in STRENGTHS.items() if word in option)
 
 
 def _is_latin(text: str) -> bool:

@@ -59,10 +59,8 @@ class Answerer:
     def __init__(self, setup: Setup) -> None:
         options = Options.of(setup.options)
         self._setup, self._model_cache = setup, ModelCache.shared(options.language_model, options.projector)
-        self._perceiver, self._solver = (
-            Perceiver(setup.options, setup.forms, setup.cache),
-            setup.solver or OwnSolver(options),
-        )
+        self._perceiver = Perceiver(setup.options, setup.forms, setup.cache)
+        self._solver = setup.solver or OwnSolver(options)
 
     def __call__(self, job: Job) -> Outcome:
         try:
@@ -81,34 +79,33 @@ class Answerer:
         condition = job.condition.settled(seed, clip.has_picture, clip.has_sound)
         has_words = self._setup.hears_words and "words" not in condition.hidden
         ask = ask if "words" not in condition.hidden else replace(ask, words=None, earlier=())
-        is_question, perceived = ask.kind == "question", list[Perceived]()
+        is_question = ask.kind == "question"
 
         @cache
         def perceive() -> Perceived:
             transcribes = has_words and not ask.words and (is_question or extras.has("language"))
-            perceived.append(self._perceiver.perceive(clip, condition, is_question, transcribes))
+            perceived = self._perceiver.perceive(clip, condition, is_question, transcribes)
             if "words" in condition.hidden:  # a user's adapter transcribes unasked
-                perceived[0].trace.events[:] = [each for each in perceived[0].trace.events if not hasattr(each, "text")]
-            return perceived[0]
+                perceived.trace.events[:] = [each for each in perceived.trace.events if not hasattr(each, "text")]
+            return perceived
 
         def timeline() -> Timeline:
             trace = perceive().trace
             given = partial(Transcript, id=0, phase="instant", t=0, onset=0, person=None, confidence=1, language="en")
             trace.has_sound |= bool(ask.words)
-            return Timeline(
-                trace, self._model_cache, lambda: [given(text=ask.words, end=trace.end_t)] if ask.words else []
-            )
+            transcripts = [given(text=ask.words, end=trace.end_t)] if ask.words else []
+            return Timeline(trace, self._model_cache, transcripts.copy)
 
         media = partial(self._perceiver.pieces, clip, condition)
         reply = self._solver(Case(**vars(ask), media=lambda: media(), timeline=timeline, _perceived=perceive))
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         answer = reply.answer if isinstance(reply.answer, str | None) else [str(each) for each in reply.answer]
-        outcome = (
-            Outcome("answered", answer, round(float(reply.confidence), 4))
-            if answer
-            else Outcome("abstained", reason=reply.reason)
-        )
-        if not perceived:
+        if answer:
+            outcome = Outcome("answered", answer, round(float(reply.confidence), 4))
+        else:
+            outcome = Outcome("abstained", reason=reply.reason)
+        if not perceive.cache_info().currsize:  # the solver did without perception
             return outcome
-        happenings = [each.to_dict() for each in Facts(perceived[0].trace).happenings if each.type != "blink"]
-        return replace(outcome, happenings=happenings[:MOST_HAPPENINGS], duration_s=perceived[0].trace.end_t)
+        trace = perceive().trace
+        happenings = [each.to_dict() for each in Facts(trace).happenings if each.type != "blink"]
+        return replace(outcome, happenings=happenings[:MOST_HAPPENINGS], duration_s=trace.end_t)

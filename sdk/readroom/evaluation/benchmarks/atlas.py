@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from readroom.datasets.tables import Row, numbered_rows
+from readroom.datasets.tables import Row, numbered_rows, plain
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
-from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1, Metric
-from readroom.evaluation.replies import plain, unwrapped
+from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1
+from readroom.evaluation.replies import unwrapped
 
 SIX = ("anger", "disgust", "fear", "happy", "sad")
 SCALE = ("highly negative", "weakly negative", "weakly positive", "highly positive")
@@ -33,6 +32,7 @@ DATASETS: dict[str, tuple[str, tuple[str, ...], str]] = {
 }
 GROUPS = {"Emotion": ["emotion"], "Sentiment": ["sentiment"], "Humour": ["humour"], "Sarcasm": ["sarcasm"]}
 GROUPS |= {"Clinical": ["anxiety", "depression", "ptsd"], "Open questions": ["question"]}
+METRICS = {"emotion": WEIGHTED_ACCURACY, "sentiment": SIGN_F1, "question": ACCURACY}  # for the rest, weighted F1
 MEDIA = ("videos", "images", "audios")
 INSTRUCTION = re.compile(
     r"(?i)\b(the )?above is\b|\bhow would you describe\b|\bwhat is the sentiment\b|\bbased on the participant"
@@ -50,25 +50,18 @@ def items(data: Data) -> Iterator[Item | str]:
             continue
         kind, options, source = DATASETS[task]
         media, refusal = _media(row, data)
-        yield Item(
-            str(number),
-            task,
-            replace(_ask(row, kind), options=options),
-            (plain(row.text("answer")),),
-            media,
-            source,
-            refusal=refusal,
-        )
+        ask, truth = _ask(row, kind, options), (plain(row.text("answer")),)
+        yield Item(str(number), task, ask, truth, media, source, refusal=refusal)
 
 
-def _ask(row: Row, kind: str) -> Ask:
+def _ask(row: Row, kind: str, options: tuple[str, ...]) -> Ask:
     """The problem is tags, then the transcript, then the question on a line of its own."""
     problem = re.sub(r"<(audio|video|image|text)>", "", row.text("problem")).strip()
     found = INSTRUCTION.search(problem)
     start = found.start() if found else problem.rfind("\n") + 1
     texts = row.cells.get("texts")
     words = " ".join(problem[:start].split()) or (" ".join(map(str, texts)) if isinstance(texts, list) else "")
-    return Ask(kind, problem[start:], words=words or None)
+    return Ask(kind, problem[start:], options, words=words or None)
 
 
 def _media(row: Row, data: Data) -> tuple[tuple[Path | bytes, ...], str | None]:
@@ -79,16 +72,10 @@ def _media(row: Row, data: Data) -> tuple[tuple[Path | bytes, ...], str | None]:
     return (*(each for each in firsts if isinstance(each, bytes)), *paths), refusal
 
 
-def metrics(task: str) -> list[Metric]:
-    return [
-        {"emotion": WEIGHTED_ACCURACY, "sentiment": SIGN_F1, "question": ACCURACY}.get(DATASETS[task][0], WEIGHTED_F1)
-    ]
-
-
 BENCHMARK = Benchmark(
     "Human Behavior Atlas",
     items,
-    metrics,
+    metrics=lambda task: [METRICS.get(DATASETS[task][0], WEIGHTED_F1)],
     parse=lambda reply, item: (unwrapped(reply),),
     groups={name: [task for task, each in DATASETS.items() if each[0] in kinds] for name, kinds in GROUPS.items()},
     published={

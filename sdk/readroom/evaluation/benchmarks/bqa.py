@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from readroom.core.errors import InputError
-from readroom.datasets.tables import Row, key, numbered_rows
+from readroom.datasets.tables import Row, key, numbered_rows, plain
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
-from readroom.evaluation.replies import named, plain
+from readroom.evaluation.replies import named
 
 FIELDS = ("id", "video", "question", "options", "answer", "difficulty", "gender", "age", "ethnicity")
+PERSON_FIELDS = {"sex": "gender", "age": "age", "ethnicity": "ethnicity"}
 
 
 def items(data: Data) -> Iterator[Item | str]:
@@ -36,10 +37,7 @@ def items(data: Data) -> Iterator[Item | str]:
                 else data.clips(str(video).strip(), under=[data.folder / "videos"])
             )
             ask = Ask("emotion", row.text(column["question"]) or "What emotion does the person show?", options)
-            person = {
-                name: plain(row.text(column[field]))
-                for name, field in (("sex", "gender"), ("age", "age"), ("ethnicity", "ethnicity"))
-            }
+            person = {name: plain(row.text(column[field])) for name, field in PERSON_FIELDS.items()}
             task = row.text(column["difficulty"]).capitalize() or "Unrated"
             yield Item(row.text(column["id"]) or str(number), task, ask, truth, media, "BoLD", (), person, refusal)
     except InputError as error:
@@ -54,9 +52,8 @@ def _options(row: Row, columns: list[str]) -> tuple[str, ...]:
             listed = json.loads(listed)
     if not isinstance(listed, list | dict):
         listed = re.split(r"[,;|\n]", str(listed).strip("[] "))
-    texts = (
-        str(each).strip(string.whitespace + "'\"") for each in (listed.values() if isinstance(listed, dict) else listed)
-    )
+    values = listed.values() if isinstance(listed, dict) else listed
+    texts = (str(each).strip(string.whitespace + "'\"") for each in values)
     return tuple(re.sub(r"^\(?[A-Da-d][.):] +", "", each) for each in texts if each)
 
 

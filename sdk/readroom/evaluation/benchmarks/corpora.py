@@ -1,15 +1,13 @@
 """Labelled clips with one task: HEMM's FER2013, CREMA-D, RAVDESS, and any labels.csv."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 
 from readroom.datasets import layouts
 from readroom.datasets.label_table import read_labels, whole_number
 from readroom.datasets.paths import locate
-from readroom.datasets.tables import read_rows
+from readroom.datasets.tables import plain, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, WEIGHTED_ACCURACY, WEIGHTED_F1
-from readroom.evaluation.replies import plain
 
 FER_LABELS = ("angry", "disgust", "fear", "happy", "neutral", "sad", "surprise")
 QUESTION = "What emotion does the person show?"
@@ -20,16 +18,10 @@ def hemm(data: Data) -> Iterator[Item]:
     files = [path for label in FER_LABELS for path in layouts.media_files(locate(root, label))]
     if not files:
         raise data.wrong_layout(f"face_emotion/<label>/<image>, with the labels {', '.join(FER_LABELS)}")
+    ask = Ask("emotion", QUESTION, FER_LABELS)
     for path in files:
         name = path.relative_to(root)
-        yield Item(
-            name.as_posix(),
-            "face_emotion",
-            Ask("emotion", QUESTION, FER_LABELS),
-            (plain(name.parts[0]),),
-            (path,),
-            "FER2013",
-        )
+        yield Item(name.as_posix(), "face_emotion", ask, (plain(name.parts[0]),), (path,), "FER2013")
 
 
 def crema_d(data: Data) -> Iterator[Item]:
@@ -38,14 +30,11 @@ def crema_d(data: Data) -> Iterator[Item]:
         raise data.wrong_layout("clips named like 1001_DFA_ANG_XX.flv, in any folders")
     people, table = {}, locate(data.path, "VideoDemographics.csv")
     for row in read_rows(table, ("ActorID", "Age", "Sex", "Race")) if table.is_file() else ():
-        people[whole_number(row.text("ActorID"))] = _person(
-            {"sex": row.text("Sex"), "age": row.text("Age"), "ethnicity": row.text("Race")}
-        )
+        people[whole_number(row.text("ActorID"))] = _person(row.text("Sex"), row.text("Age"), row.text("Race"))
     ask = Ask("emotion", QUESTION, tuple(layouts.CREMA_D.values()))
     for clip in clips:
-        yield Item(
-            clip.path.stem, "emotion", ask, (clip.label,), (clip.path,), "CREMA-D", person=people.get(clip.subject, {})
-        )
+        person = people.get(clip.subject, {})
+        yield Item(clip.path.stem, "emotion", ask, (clip.label,), (clip.path,), "CREMA-D", person=person)
 
 
 def ravdess(data: Data) -> Iterator[Item]:
@@ -59,37 +48,26 @@ def ravdess(data: Data) -> Iterator[Item]:
 
 
 def folder(data: Data) -> Iterator[Item | str]:
-    table: Path = data.files("a labels.csv with the columns path and label", "labels.csv")[0]
+    table = data.files("a labels.csv with the columns path and label", "labels.csv")[0]
     rows = list(read_labels(table, ("path", "label")))
     ask = Ask("label", QUESTION, tuple(sorted({plain(row.text("label")) for row in rows if row.text("path")} - {""})))
+    source = table.absolute().parent.name
     for row in rows:
-        if not row.text("path") or not row.text("label"):
+        path, label = row.text("path"), row.text("label")
+        if not path or not label:
             yield f"{row.place}: no path or no label"
             continue
-        media, refusal = data.clips(row.text("path"))
-        person = _person(
-            {"sex": row.text("sex") or row.text("gender"), "age": row.text("age"), "ethnicity": row.text("ethnicity")}
-        )
-        yield Item(
-            row.text("path"),
-            "label",
-            ask,
-            (plain(row.text("label")),),
-            media,
-            table.absolute().parent.name,
-            (),
-            person,
-            refusal,
-        )
+        media, refusal = data.clips(path)
+        person = _person(row.text("sex") or row.text("gender"), row.text("age"), row.text("ethnicity"))
+        yield Item(path, "label", ask, (plain(label),), media, source, person=person, refusal=refusal)
 
 
-def _person(stated: Mapping[str, str]) -> dict[str, str]:
+def _person(sex: str, age: str, ethnicity: str) -> dict[str, str]:
     """An age in years becomes its decade."""
-    found = {name: plain(value) for name, value in stated.items()}
-    years = whole_number(found["age"])
-    if not years.isdecimal() or len(years) > 3:
-        return found
-    return found | {"age": f"{int(years) // 10 * 10} to {int(years) // 10 * 10 + 9}"}
+    if (years := whole_number(age)).isdecimal() and len(years) <= 3:
+        decade = int(years) // 10 * 10
+        age = f"{decade} to {decade + 9}"
+    return {"sex": plain(sex), "age": plain(age), "ethnicity": plain(ethnicity)}
 
 
 METRICS = [ACCURACY, WEIGHTED_ACCURACY, WEIGHTED_F1]

@@ -66,10 +66,8 @@ def parse(reply: str, item: Item) -> Labels:
         return (stated[1],)
     for letter, text in zip(item.letters, item.ask.options):
         if len(text) > LONG_OPTION:
-            found = (
-                difflib.SequenceMatcher(None, text, reply, autojunk=False).find_longest_match().size
-                >= len(text) - SLACK
-            )
+            shared = difflib.SequenceMatcher(None, text, reply, autojunk=False).find_longest_match()
+            found = shared.size >= len(text) - SLACK
         else:
             found = text in reply or text.translate(str.maketrans(",-", "-,")) in reply
         if found:

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from readroom.datasets.tables import key, read_rows
+from readroom.datasets.tables import key, plain, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, LABEL_F1, RECALL
-from readroom.evaluation.replies import plain
 
 KINDS = dict.fromkeys(("ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER"), "emotion")
 KINDS |= {"SA": "sentiment", "FG-SA": "sentiment", "IR": "intent"}
@@ -19,6 +18,7 @@ def items(data: Data) -> Iterator[Item | str]:
         task = next((each for each in KINDS if key(each) == key(path.stem)), None)
         if task is None:
             raise data.wrong_layout(expected)
+        kind = KINDS[task]
         roots = path.absolute().parents[1:3] if key(path.parent.name) == "question" else ()
         for row in read_rows(path, ("video_id", "label", "label_set")):
             truth = sorted({plain(each) for each in re.split("[,;]", row.text("label")) if each.strip()})
@@ -26,9 +26,7 @@ def items(data: Data) -> Iterator[Item | str]:
             if not truth or not video or not options or not isinstance(options, list):
                 yield f"{row.place}: no video_id, label or list of labels"
                 continue
-            ask = Ask(
-                KINDS[task], f"What {KINDS[task]} does the person show?", tuple(map(str, options)), task in SEVERAL
-            )
+            ask = Ask(kind, f"What {kind} does the person show?", tuple(map(str, options)), task in SEVERAL)
             media, refusal = data.clips(video, under=roots)
             yield Item(f"{task}/{video}", task, ask, tuple(truth), media, re.split(r"[\\/]", video)[0], refusal=refusal)
 
