@@ -9,7 +9,8 @@ from readroom.cli import bagging, serving
 from readroom.cli.room_options import add_room_arguments, printing_room, room_options
 from readroom.core.errors import InputError
 from readroom.core.files import write_whole
-from readroom.playback.inputs import open_input, options_for
+from readroom.playback.inputs import open_input
+from readroom.recording.recorded_run import RecordedRun
 from readroom.reports.clip_report import events_csv
 from readroom.timeline import Timeline
 
@@ -29,12 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    # This refuses a bad file before any model is fetched.
-    vars(arguments).update(options_for(arguments.path, room_options(arguments)))
+    source = open_input(arguments.path)  # so that a bad file is refused before any model is fetched
+    if isinstance(source, RecordedRun):
+        vars(arguments).update(source.options(room_options(arguments)))
     if arguments.report and arguments.csv and arguments.report.resolve() == arguments.csv.resolve():
         raise InputError("--report and --csv name the same file; give each its own")
     for out in filter(None, (arguments.report, arguments.csv)):
-        if out.exists() and (out.is_dir() or out.samefile(open_input(arguments.path).path)):
+        if out.exists() and (out.is_dir() or out.samefile(source.path)):
             raise InputError(f"{out}: that is a folder or the clip itself; give another name")
     served = serving.is_wanted(arguments)
     if arguments.loop and (not served or arguments.video or arguments.report or arguments.csv):

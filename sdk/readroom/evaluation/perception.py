@@ -2,12 +2,14 @@
 
 import gzip
 import hashlib
+import heapq
 import json
+import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +19,13 @@ from readroom.behavior.observer import Modality
 from readroom.behavior.reader import Reader
 from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
+from readroom.core.errors import InputError
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
 from readroom.core.options import Options
 from readroom.core.state import Box, Person
 from readroom.core.trace import Trace
 from readroom.drivers.replay import steps
-from readroom.evaluation.clip import Clip
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.drawn_box import Mark, marks_in
 from readroom.pipeline.engine import Engine
@@ -31,10 +33,48 @@ from readroom.pipeline.models import Models
 from readroom.pipeline.plan import BUILT_IN, LANGUAGE, Plan
 from readroom.runtime.manifest import MODELS_DIR, Form
 from readroom.runtime.networks import Networks
+from readroom.sources.media_file import MediaFile
 
 MARKS_EVERY_S = 0.5
 FOR_LABELS = ("presence", "speech", "emotion")
 NOT_PERCEPTION = ("questions", "training", "cli", "sinks", "reports", "evaluation")
+
+
+class Clip:
+    """An item's media, decoded. Nothing of its name is kept."""
+
+    def __init__(self, media: Sequence[Path | bytes], cleanup: ExitStack) -> None:
+        """Raises `InputError` if none of the media can be read."""
+        files, errors = [], []
+        for each in media:
+            if isinstance(each, bytes):
+                path = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / "clip"
+                path.write_bytes(each)
+                each = path
+            try:
+                files.append(MediaFile(each))
+            except InputError as error:
+                errors.append(str(error).removeprefix(f"{each}: "))
+        if errors and not files:
+            raise InputError(errors[0])
+        self._picture = next((each for each in files if each.has_picture), None)
+        self._sound = next((each for each in files if each.has_sound), None)
+        self.has_picture, self.has_sound = self._picture is not None, self._sound is not None
+
+    @cached_property
+    def digest(self) -> str:
+        files = dict.fromkeys(each for each in (self._picture, self._sound) if each)
+        return hashlib.sha256(" ".join(sha256(each.path) for each in files).encode()).hexdigest()
+
+    def __iter__(self) -> Iterator[Frame | Sound]:
+        picture, sound = self._picture, self._sound
+        try:
+            if picture and sound and picture is not sound:
+                yield from heapq.merge(sound.sounds(), picture, key=lambda piece: piece.t)
+            else:
+                yield from picture or sound or ()
+        except InputError as error:
+            raise InputError(str(error).rpartition(": ")[2]) from None
 
 
 @dataclass(frozen=True)
@@ -50,7 +90,7 @@ def code_version(whole: bool) -> str:
     """Of the package's code and weights or, if not `whole`, of those that perceive."""
     package = Path(__file__).parents[1]
     code = [path for path in package.rglob("*.py") if whole or path.relative_to(package).parts[0] not in NOT_PERCEPTION]
-    code += [Path(__file__).with_name(name) for name in ("perception.py", "conditions.py", "drawn_box.py", "clip.py")]
+    code += [Path(__file__).with_name(name) for name in ("perception.py", "conditions.py", "drawn_box.py")]
     weights = [path for path in MODELS_DIR.rglob("*.*") if whole or path.suffix != ".adapter"]
     return hashlib.sha256(" ".join(sorted(map(sha256, code + weights))).encode()).hexdigest()[:16]
 

@@ -99,7 +99,7 @@ def _pointed_at(question: str, perceived: Perceived) -> tuple[str, int | None]:
         if person or len({each.person for each in trace.observations}) == 1:
             return drawn_box.MENTION.sub("", question), person or None
     facts = Facts(trace)
-    people = literals.people_in(question, facts)
+    people = literals.people_in(question, facts) or []
     if not people and re.search(r"(?i)\bthe speaker\b", question) and not re.match(r"(?i)wh(o|ich)", question):
         people = [each.person for each in facts.of("speech") if each.person]
     return question, max(people, key=people.count, default=None)

@@ -13,10 +13,9 @@ from readroom.core.errors import InputError, MediaWarning, ModelError
 from readroom.core.events import Transcript
 from readroom.core.options import Options
 from readroom.evaluation.case import Case, Reply, Solver
-from readroom.evaluation.clip import Clip
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.items import Ask
-from readroom.evaluation.perception import Perceived, Perceiver
+from readroom.evaluation.perception import Clip, Perceived, Perceiver
 from readroom.evaluation.solver import OwnSolver
 from readroom.language.model_cache import ModelCache
 from readroom.questions.facts import Facts

@@ -2,10 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from readroom.drivers.replay import Source
 from readroom.recording.event_log import EventLog
@@ -29,9 +27,3 @@ def open_input(path: str | os.PathLike[str]) -> Source | EventLog:
         if LOG_START.match(start) or Path(path).suffix.lower() in LOG_SUFFIXES:
             return EventLog(path)
     return BagFile(path) if is_bag(path) else MediaFile(path)
-
-
-def options_for(path: str | os.PathLike[str], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options of a room that is to replay this: those given, over a recording's own. A bad file is refused."""
-    source = open_input(path)
-    return source.options(given) if isinstance(source, RecordedRun) else dict(given)

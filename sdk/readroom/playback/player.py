@@ -36,10 +36,10 @@ def play_stream(
     realtime: bool,
     video: str | PathLike[str] | None,
 ) -> Timeline:
-    emitter, is_recorded = Emitter(plan.types), isinstance(source, RecordedRun)
-    has_its_words = isinstance(source, RecordedRun) and source.stored_options == stored_options(plan)
+    emitter, has_its_words = Emitter(plan.types), False
     if isinstance(source, RecordedRun):
         models = _at_recorded_precision(source, plan, models)
+        has_its_words = source.stored_options == stored_options(plan)
 
     def new_engine() -> Engine:
         engine = models.engine(plan, emitter, trace)
@@ -49,7 +49,8 @@ def play_stream(
 
     run = Replay(source, new_engine)
     run.play(publish, realtime, video)
-    return Timeline(trace, models.model_cache, partial(transcribe, source, 0.0 if is_recorded else run.origin))
+    origin = 0.0 if isinstance(source, RecordedRun) else run.origin
+    return Timeline(trace, models.model_cache, partial(transcribe, source, origin))
 
 
 def play_log(

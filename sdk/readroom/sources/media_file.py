@@ -45,7 +45,13 @@ class MediaFile:
             self._video = videos[0].index if videos else None
             self._audio = sounds[0].index if sounds else None
             self.has_picture, self.has_sound = bool(videos), bool(sounds)
-            self._check_limits(videos[:1], sounds[:1])
+            try:
+                if videos:
+                    check_size(videos[0].width, videos[0].height)
+                if sounds and sounds[0].rate:
+                    check_rate(sounds[0].rate)
+            except InputError as error:
+                raise self._error(str(error)) from None
             self._is_image = container.format.name == "image2" or container.format.name.endswith("_pipe")
             self._declared_s = (container.duration or 0) / av.time_base
 
@@ -82,16 +88,6 @@ class MediaFile:
             raise self._error(f"can't be read ({error.strerror})") from None
         except av.FFmpegError:
             raise self._error("not a media file, or cut off before its index; give a video, sound or image") from None
-
-    def _check_limits(self, videos: list[Any], sounds: list[Any]) -> None:
-        try:
-            for video in videos:
-                check_size(video.width, video.height)
-            for sound in sounds:
-                if sound.rate:
-                    check_rate(sound.rate)
-        except InputError as error:
-            raise self._error(str(error)) from None
 
     def _is_short_riff(self) -> bool:
         """FFmpeg takes the length of WAV and AVI from the file's size, which hides a cut."""

@@ -14,33 +14,29 @@ def exposition(status: Status) -> str:
     up = {name: int(devices[name] == "connected") for name in SENSORS if name in devices}
     latencies = {name: stats[f"latency_{name}_ms"] for name in ("p50", "p95")}
     seconds = {name: round(ms / 1000, 6) for name, ms in latencies.items() if ms is not None}
-    return "".join(
-        [
-            _one("healthy", "1 while /health answers 200.", int(health["healthy"])),
-            _each("device_up", "1 while the device is connected.", "device", up),
-            _one("people", "People who are followed.", len(people)),
-            _one("untracked_people", "People who are noticed, but beyond max_people.", people.untracked),
-            _one("frames_total", "Frames perceived.", stats["frames"]),
-            _one("frames_per_second", "Over the last five seconds.", stats["fps"]),
-            _each("latency_seconds", "From a frame's arrival to its events, lately.", "percentile", seconds),
-            _each("effort", "1 for the governor's level.", "level", {stats["effort"]: 1}),
-            _each("events_total", "Starts and instants.", "type", status.feed.counts()),
-            _each("dropped_total", "Lost to overload, or to a stray stamp.", "what", health["dropped"]),
-            _one("clients", "Clients of the stream and the dashboard.", status.clients["connected"]),
-            _one("clients_dropped_total", "Clients that were too slow.", status.clients["dropped"]),
-        ]
-    )
+    families = [
+        _family("healthy", "1 while /health answers 200.", int(health["healthy"])),
+        _family("device_up", "1 while the device is connected.", up, by="device"),
+        _family("people", "People who are followed.", len(people)),
+        _family("untracked_people", "People who are noticed, but beyond max_people.", people.untracked),
+        _family("frames_total", "Frames perceived.", stats["frames"]),
+        _family("frames_per_second", "Over the last five seconds.", stats["fps"]),
+        _family("latency_seconds", "From a frame's arrival to its events, lately.", seconds, by="percentile"),
+        _family("effort", "1 for the governor's level.", {stats["effort"]: 1}, by="level"),
+        _family("events_total", "Starts and instants.", status.feed.counts(), by="type"),
+        _family("dropped_total", "Lost to overload, or to a stray stamp.", health["dropped"], by="what"),
+        _family("clients", "Clients of the stream and the dashboard.", status.clients["connected"]),
+        _family("clients_dropped_total", "Clients that were too slow.", status.clients["dropped"]),
+    ]
+    return "".join(families)
 
 
-def _one(name: str, meaning: str, value: float) -> str:
-    return f"{_heading(name, meaning)}readroom_{name} {value}\n"
-
-
-def _each(name: str, meaning: str, label: str, values: Mapping[str, float]) -> str:
-    lines = (f'readroom_{name}{{{label}="{key.translate(LABEL_ESCAPES)}"}} {value}\n' for key, value in values.items())
-    return _heading(name, meaning) + "".join(sorted(lines))
-
-
-def _heading(name: str, meaning: str) -> str:
+def _family(name: str, meaning: str, values: float | Mapping[str, float], by: str = "") -> str:
+    """One value, or one for each value of the label `by`."""
+    if isinstance(values, Mapping):
+        samples = sorted(f'{{{by}="{key.translate(LABEL_ESCAPES)}"}} {value}' for key, value in values.items())
+    else:
+        samples = [f" {values}"]
     kind = "counter" if name.endswith("_total") else "gauge"
-    return f"# HELP readroom_{name} {meaning}\n# TYPE readroom_{name} {kind}\n"
+    heading = f"# HELP readroom_{name} {meaning}\n# TYPE readroom_{name} {kind}\n"
+    return heading + "".join(f"readroom_{name}{sample}\n" for sample in samples)

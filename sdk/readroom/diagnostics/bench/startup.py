@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from readroom.core.errors import ReadroomError
@@ -35,24 +36,17 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-class _Stopper:
-    def __init__(self, room: Room, seconds: float) -> None:
-        self._room, self._seconds = room, seconds
-
-    def step(self, step: Step) -> None:
-        if step.item and step.item.t >= self._seconds:
-            self._room.close()
-
-    def close(self) -> None:
-        pass
-
-
 def _child() -> None:
     path, options, seconds = pickle.load(sys.stdin.buffer)
     times: list[float] = []
+
+    def stop_in_time(step: Step) -> None:
+        if step.item and step.item.t >= seconds:
+            room.close()
+
     with Room(**options) as room:
         room.on()(lambda _: times.append(time.time()))
-        room.attach(_Stopper(room, seconds))
+        room.attach(SimpleNamespace(step=stop_in_time, close=lambda: None))
         room.replay(path, realtime=True)
     print(times[0] if times else 0, _peak_mb())
 

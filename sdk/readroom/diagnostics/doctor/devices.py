@@ -1,7 +1,7 @@
 """Whether the camera and the microphone deliver, and whether there is enough light and sound."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -123,6 +123,6 @@ def _not_opened(name: str, error: DeviceError, more: str) -> Finding:
 def _cameras() -> str:
     if not SYSTEM_CAMERAS.parent.is_dir():
         return ""
-    names: Sequence[Path] = sorted(SYSTEM_CAMERAS.glob("video*/name"))
+    names = sorted(SYSTEM_CAMERAS.glob("video*/name"))
     found = [f"/dev/{name.parent.name} ({name.read_text(errors='replace').strip()})" for name in names]
     return f"The system lists {', '.join(found) or 'no camera'}."

@@ -76,6 +76,10 @@ class BagFile:
     def has_picture(self) -> bool:
         return self.camera is not None
 
+    @property
+    def has_sound(self) -> bool:
+        return self.microphone is not None
+
     def __iter__(self) -> Generator[Frame | Sound, None, None]:
         """Pictures and sound in time order."""
         waiting: list[tuple[float, int, Frame | Sound]] = []
