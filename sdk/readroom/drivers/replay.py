@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
+from typing import Protocol
 
 from readroom.core.errors import InputError
 from readroom.core.events import Event
@@ -16,12 +17,23 @@ from readroom.recording.entries import Origin, StreamEnd
 from readroom.recording.recorded_run import RecordedRun
 from readroom.sinks.attached import Step
 from readroom.sinks.video import video_writer
-from readroom.sources.media_file import MediaFile
-from readroom.sources.ros.bag_file import BagFile
 from readroom.sources.sequencer import Sequencer
 
-Source = MediaFile | BagFile | RecordedRun
 LONGEST_PAUSE_S = 5.0  # in real time, a longer gap is cut to this
+
+
+class Reader(Protocol):
+    """Any kind of file that holds frames and sound with their capture times."""
+
+    path: Path
+
+    @property
+    def has_picture(self) -> bool: ...
+    def __iter__(self) -> Generator[Frame | Sound, None, None]: ...
+    def sounds(self) -> Iterator[Sound]: ...
+
+
+Source = Reader | RecordedRun
 
 
 def steps(
@@ -77,7 +89,7 @@ class Replay:
                 if not publish(step):
                     break
 
-    def _sequenced_steps(self, media: MediaFile | BagFile) -> Generator[Step, None, None]:
+    def _sequenced_steps(self, media: Reader) -> Generator[Step, None, None]:
         engine = self._engine = self._new_engine()
         with closing(iter(media)) as pieces:
             for item, events in steps(engine, pieces, sequencer := Sequencer()):
