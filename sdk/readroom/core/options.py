@@ -20,6 +20,7 @@ Backend = Literal["onnx", "mediapipe"]
 File = str | PathLike[str] | None
 FILE: Any = Annotated[str, Meta(description="a file's name")] | None
 Region = Annotated[tuple[float, float, float, float], Meta(description="(x0, y0, x1, y1) as fractions of the picture")]
+Regions = Annotated[tuple[Region, ...], Meta(description="a list of regions, each (x0, y0, x1, y1)")]
 
 
 class _UnknownOption(InputError, TypeError):
@@ -37,11 +38,14 @@ class Zone:
     """x0, y0, x1, y1 as fractions of the picture."""
     max_distance_m: float = math.inf
     min_distance_m: float = 0.0
+    exclude: Regions = ()
+    """Regions in which nobody counts, such as a screen or a window."""
 
     def __post_init__(self) -> None:
-        x0, y0, x1, y1 = _checked("a zone's region", self.region, Region)
-        if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
-            raise InputError(f"a zone's region must be {describe(Region)}, not {self.region!r}")
+        for region in (self.region, *_checked("a zone's exclude", self.exclude, Regions)):
+            x0, y0, x1, y1 = _checked("a zone's region", region, Region)
+            if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
+                raise InputError(f"a zone's region must be {describe(Region)}, not {region!r}")
         near_m, far_m = (_checked("a zone's range", each, float) for each in (self.min_distance_m, self.max_distance_m))
         if not 0 <= near_m < far_m:
             raise InputError(f"a zone's range must be 0 <= min < max metres, not {(near_m, far_m)!r}")
@@ -72,6 +76,7 @@ class Options:
         None, "only these event types", "A,B", Annotated[list[str], Meta(description="a list of event types")] | None
     )
     cues_only: bool = _option(False, "no emotion or laughter, and none of their models")
+    commercial: bool = _option(False, "open only weights whose data allows commercial use")
     max_people: Annotated[int, Meta(ge=1, le=MOST_PEOPLE, description="a whole number from 1 to 32")] = _option(
         4, "follow the nearest N", "N"
     )
@@ -86,6 +91,7 @@ class Options:
         70.0, "horizontal field of view", "DEG"
     )
     mirrored: bool = _option(False, "the picture is a mirror image")
+    rotate: Literal[0, 90, 180, 270] = _option(0, "turn each picture clockwise by this, to make it upright")
     zone: Zone | None = _option(None, None)
     target_m: Annotated[tuple[float, float], Meta(description="(right, up) in metres")] = _option((0.0, 0.0), None)
     language: bool = _option(False, "transcripts, sentiment and emotion from words too")

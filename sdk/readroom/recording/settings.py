@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from readroom.core.options import FILE, SPECS, Options, Zone, plain_option
+from readroom.core.options import FILE, SPECS, Options, Regions, Zone, plain_option
 from readroom.core.validation import plain
 from readroom.pipeline.plan import ALWAYS, BEHAVIOR, BUILT_IN, FROM_WORDS, Plan
 from readroom.runtime.manifest import Form
@@ -29,6 +29,8 @@ def stored_options(plan: Plan) -> dict[str, Any]:
         "cues": cues,
         "zone": zone and {"region": [float(x) for x in zone.region], "range_m": [float(zone.min_distance_m), far_m]},
     }
+    if zone and len(zone.exclude):
+        stored["zone"]["exclude"] = plain(zone.exclude, Regions)
     return json.loads(json.dumps(stored))
 
 
@@ -46,7 +48,8 @@ def options_of(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str,
     options = {name: plain(stored[name], SPECS[name].kind) for name in RECORDED}
     if zone := stored["zone"]:
         near_m, far_m = zone["range_m"]
-        options["zone"] = Zone(tuple(zone["region"]), math.inf if far_m is None else far_m, near_m)
+        exclude = plain(zone.get("exclude", ()), Regions)
+        options["zone"] = Zone(tuple(zone["region"]), math.inf if far_m is None else far_m, near_m, exclude)
     if given.get("cues_only"):
         cues = options["cues"] and [name for name in options["cues"] if name in BUILT_IN - BEHAVIOR - FROM_WORDS]
         options |= {"model": None, "adapter": None, "cues": cues}
