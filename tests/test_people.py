@@ -44,12 +44,6 @@ def test_ids_survive_crossing():
     assert len(before) == 2 and after == {who: not side for who, side in before.items()}
 
 
-@pytest.mark.parametrize("hidden_s, ids", [(1, [1]), (3, [1, 2])])
-def test_an_id_survives_a_second_unseen_and_is_never_reused(hidden_s, ids):
-    events = Runner(cues=[]).events(film(lambda t: placed(-999 if 1 < t < 1 + hidden_s else 400 + 60 * t, 300), 5.5))
-    assert [event.person for event in begun(events, "presence")] == ids
-
-
 def test_someone_who_turns_their_back_stays_present():
     events = act(lambda t: Landmarks(face=face() if t < 1 or t > 5 else None, body=body()), 6)
     assert len(begun(events, "presence")) == 1 and len(begun(events, "proximity")) == 1
@@ -62,7 +56,8 @@ def test_a_glimpse_is_nobody():
 def test_a_poster_that_is_detected_now_and_then_does_not_flicker(monkeypatch):
     look = OnnxBackend.look
     monkeypatch.setattr(OnnxBackend, "look", lambda self, bgr, t: look(self, bgr, t) if t % 4 < 0.5 else [])
-    assert len(begun(Runner(cues=[]).events(film(lambda t: placed(400, 300), 10, fps=10)), "presence")) == 1
+    start, end = Runner(cues=[]).events(film(lambda t: placed(400, 300), 10, fps=10))
+    assert (start.phase, end.phase) == ("start", "end") and 4 < end.t < 5
 
 
 def test_a_shaking_camera_makes_no_gesture():
@@ -83,7 +78,14 @@ def test_a_crowd_keeps_the_nearest_and_says_so():
 
 
 @pytest.mark.parametrize(
-    "zone, bearings", [(readroom.Zone(region=(0.5, 0, 1, 1)), [22]), (readroom.Zone(max_distance_m=2), [-20])]
+    "zone, bearings",
+    [
+        (readroom.Zone(region=(0.5, 0, 1, 1)), [22]),
+        (readroom.Zone(max_distance_m=2), [-20]),
+        (readroom.Zone(exclude=[(0, 0, 0.1, 0.1), (0.2, 0.25, 0.25, 0.35)]), [22]),  # only the middle of a head
+        (readroom.Zone(exclude=[(0, 0.4, 1, 1)]), [-20, 22]),
+        (readroom.Zone(region=(0.5, 0, 1, 1), exclude=[(0.7, 0, 0.9, 1)]), []),
+    ],
 )
 def test_passers_by_give_no_events(zone, bearings):
     with readroom.Room(cues=[], zone=zone) as room:

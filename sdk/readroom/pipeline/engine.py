@@ -18,6 +18,7 @@ from readroom.language.stage import LanguageStage
 from readroom.pipeline.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.vision.pipeline import VisionPipeline
+from readroom.vision.rotation import upright
 from readroom.voice.pipeline import AudioPipeline
 
 SOUND_GONE_S, PICTURE_GONE_S = 1.0, 5.0  # while only the other one arrives
@@ -48,6 +49,7 @@ class Engine:
         self.frame_t = -math.inf
         """Of the last frame that was not skipped."""
         self._moving = False
+        self._turned: tuple[Frame, Frame] | None = None
 
     @property
     def speaker(self) -> Person | None:
@@ -57,6 +59,14 @@ class Engine:
     @property
     def voice(self) -> Voice | None:
         return self._audio.voice if self._audio and self._emitter.t - self._audio.t < SOUND_GONE_S else None
+
+    def upright(self, frame: Frame) -> Frame:
+        """The frame to which `people` refer: the one that was given, turned by the option `rotate`."""
+        if not self.options.rotate:
+            return frame
+        if self._turned is None or self._turned[0] is not frame:
+            self._turned = frame, upright(frame, self.options.rotate)
+        return self._turned[1]
 
     def step(self, item: Item | Nudge) -> list[Event]:
         if isinstance(item, HostState):
@@ -109,7 +119,7 @@ class Engine:
         t = frame.t
         if t - self.frame_t < self.schedule.rates.frame_s:
             return
-        self.frame_t = t
+        self.frame_t, frame = t, self.upright(frame)
         if self._audio and t - self._audio.t > SOUND_GONE_S:
             self._stop_listening()
         people = self._vision.look(frame)
@@ -155,8 +165,8 @@ class Engine:
         self.people = People()
 
     def _update_presence(self, people: People) -> None:
-        last_seen = self._vision.last_seen()
-        for person in [each for each in self.people if each.id not in last_seen]:
+        last_seen, stays = self._vision.last_seen(), {(each.id, each.since) for each in people}
+        for person in [each for each in self.people if (each.id, each.since) not in stays]:
             event_id, seen_t = self._presences.pop(person.id)
             del self._cues[person.id]
             if self._conversation:

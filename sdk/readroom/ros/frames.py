@@ -16,7 +16,8 @@ FACE_AXES = np.array([[0, 1, 0], [0, 0, -1], [-1, 0, 0]])  # x out of the face, 
 GAZE_AXES = np.array([[-1, 0, 0], [0, 1, 0], [0, 0, -1]])  # x to their right, y down, z along the gaze
 
 
-def transforms(person: Person, camera: Camera, mirrored: bool, header: Message) -> list[Message]:
+def transforms(person: Person, camera: Camera, mirrored: bool, header: Message, rotate: int = 0) -> list[Message]:
+    """`camera` is that of the upright picture, which was turned by `rotate`. The optical frame was not."""
     face, head = person.face, person.head
     point = face.points[SELLION] if face else person.body.points[Joint.NOSE] if person.body else None
     if point is None or person.distance_m is None:
@@ -36,13 +37,14 @@ def transforms(person: Person, camera: Camera, mirrored: bool, header: Message) 
         look = face.gaze or head
         axes[f"face_f{person.id}"] = turned(*head) @ FACE_AXES
         axes[f"gaze_f{person.id}"] = turned(look.yaw, look.pitch, head.roll) @ GAZE_AXES
-    place = message("geometry_msgs/Vector3", **dict(zip("xyz", (ray * person.distance_m).tolist())))
+    back = _about(2, -flip * math.radians(rotate))
+    place = message("geometry_msgs/Vector3", **dict(zip("xyz", (back @ ray * person.distance_m).tolist())))
     return [
         message(
             "geometry_msgs/TransformStamped",
             header=header,
             child_frame_id=name,
-            transform=message("geometry_msgs/Transform", translation=place, rotation=_quaternion(rotation)),
+            transform=message("geometry_msgs/Transform", translation=place, rotation=_quaternion(back @ rotation)),
         )
         for name, rotation in axes.items()
     ]

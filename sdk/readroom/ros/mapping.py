@@ -74,7 +74,7 @@ class Humans:
             self._sent_t = item.t if isinstance(item, Frame | Hop) else max(self._sent_t, 0.0)
             yield from self._state(step, header)
         if isinstance(item, Frame):
-            yield from self._vision(step, Camera(item.width, item.height, self._options.fov_deg), header, crops)
+            yield from self._vision(step, Camera.of(self._options, item.width, item.height), header, crops)
         if self._with_sound and isinstance(item, Hop) and speaking is not None:
             samples = (item.samples * 32768).round().clip(-32768, 32767).astype("<i2")
             yield Post(f"{_voice(speaking)}audio", message("audio_common_msgs/AudioData", data=samples.view(np.uint8)))
@@ -127,7 +127,7 @@ class Humans:
                 yield Post(f"{under}gesture", message("hri_msgs/Gesture", header=header, gesture=self._gesture(person)))
             if events.EyeContact.type in person.active:
                 yield Post(GAZING_TOPIC, message("hri_msgs/Gaze", header=header, sender=f"p{person.id}", receiver=""))
-            transforms += frames.transforms(person, camera, self._options.mirrored, header)
+            transforms += frames.transforms(person, camera, self._options.mirrored, header, self._options.rotate)
         if transforms:
             yield Post("/tf", message("tf2_msgs/TFMessage", transforms=transforms))
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from readroom.core.options import Options
 from readroom.vision.region import Region
 
 HEAD_M = 0.15  # the size of a head's region: about its width
@@ -13,7 +14,15 @@ class Camera:
     width: int
     height: int
     fov_deg: float
-    """Horizontal."""
+    """Horizontal, in the upright picture."""
+
+    @classmethod
+    def of(cls, options: Options, width: int, height: int) -> "Camera":
+        """For an upright picture of this size. The option `fov_deg` runs along the camera's own width."""
+        if options.rotate in (0, 180):
+            return cls(width, height, options.fov_deg)
+        half = math.atan(math.tan(math.radians(options.fov_deg) / 2) * width / height)
+        return cls(width, height, math.degrees(2 * half))
 
     @property
     def focal_px(self) -> float:

@@ -59,6 +59,11 @@ class FaceTrack:
             self._measured, self.measured_t = found, t
             self._patch.remember(bgr, found.region.scaled(PATCH_OF_REGION))
 
+    def rescale(self, x: float, y: float) -> None:
+        self.region, self.points = self.region.stretched(x, y), self.points * np.array([x, y, x], np.float32)
+        self._measured = measure.Measured(self.points, self._measured.score, self.region)
+        self.eyes, self.is_new = EyeTrack(), True  # so that both are measured at once
+
     def propagate(self, bgr: Image, t: float) -> bool:
         """Moves the last mesh along with the face's pixels, if they have only shifted."""
         if self.is_new or t - self.measured_t > LONGEST_PROPAGATION_S or t - self._turned_t < TURNING_S:
@@ -80,7 +85,13 @@ class FaceTracker:
         self._lost: list[tuple[Region, float]] = []
         self._hint_t = self._torsos_t = -math.inf
         self._hints_used = 0
+        self._posters: dict[int, Region] = {}
         self.tracks: list[FaceTrack] = []
+
+    def rescale(self, x: float, y: float) -> None:
+        self._lost = [(place.stretched(x, y), when) for place, when in self._lost]
+        for track in self.tracks:
+            track.rescale(x, y)
 
     def jobs(self, bgr: Image, t: float) -> list[Job]:
         """The measurements that this frame needs before `update`."""
@@ -105,14 +116,22 @@ class FaceTracker:
                 self._lost.append((track.region, t))
             elif self._admission.in_zone(track.head):
                 self.tracks.append(track)
+        self._note_posters(t)
         patience = self._schedule.rates.search
         is_time = self._search.is_time(t, bool(self.tracks), patience)
         views = self._search.due(bgr, t, self._followed(t), patience) if is_time else []
         for view in views + self._hint(t, bare_heads):
             self._look(bgr, t, view)
         height, width = bgr.shape[:2]
-        if not self.tracks and views and views[0].size == max(height, width):
+        if not self.tracks and not self._posters and views and views[0].size == max(height, width):
             self._look_at_close_up(bgr, t, views[0])
+
+    def _note_posters(self, t: float) -> None:
+        before, self._posters = self._posters, self._admission.posters
+        if self._posters.keys() - before.keys():  # it may have kept someone's place
+            self._search.look_again()
+        for number in sorted(before.keys() - self._posters.keys()):  # it has moved, or someone is in front of it
+            self._lost.append((before[number].scaled(1 / HEAD_OF_REGION), t))
 
     def _followed(self, t: float) -> list[Region]:
         """What moves under a face is nearly always its own body, so it is searched less often."""
@@ -151,7 +170,7 @@ class FaceTracker:
                     self._admit(bgr, t, whole.scaled(scale)._replace(angle=angle))
 
     def _admit(self, bgr: Image, t: float, region: Region) -> None:
-        if self._is_followed(region):
+        if self._is_followed(region) or self._admission.is_poster(region.scaled(HEAD_OF_REGION)):
             return
         found = self._settle(bgr, region)
         if found.score >= ADMIT_SCORE and not self._is_followed(found.region):

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Set
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from readroom.core.arrays import Image
 from readroom.runtime.networks import Networks
 from readroom.vision.admission import Admission
 from readroom.vision.bodies import BodyTrack, BodyTracker
 from readroom.vision.faces import FaceTrack, FaceTracker
+from readroom.vision.hands import HandTrack
 from readroom.vision.landmarks import Landmarks, Part, match_heads
 from readroom.vision.region import Region
 from readroom.vision.schedule import Job, Schedule
@@ -30,8 +33,13 @@ class OnnxBackend:
             BodyTracker(networks, admission, schedule),
         )
         self._pairs: list[Pair] = []
+        self._size: tuple[int, int] | None = None
 
     def look(self, bgr: Image, t: float) -> list[Landmarks]:
+        height, width = bgr.shape[:2]
+        if self._size and self._size != (width, height):
+            self._rescale(width / self._size[0], height / self._size[1])
+        self._size = width, height
         above = {id(body): face.head for face, body in self._pairs if face and body}
         self._schedule.run([*self._bodies.jobs(bgr, t, self._face_heads(), above), *self._faces.jobs(bgr, t)])
         if "face" in self._parts:
@@ -45,6 +53,13 @@ class OnnxBackend:
 
     def close(self) -> None:
         pass
+
+    def _rescale(self, x: float, y: float) -> None:
+        self._faces.rescale(x, y)
+        for body in self._bodies.tracks:
+            body.region, body.head = body.region.stretched(x, y), body.head.stretched(x, y)
+            body.joints = body.joints * np.array([x, y, x, 1], np.float32)
+            body.hands = HandTrack(0), HandTrack(1)
 
     def _face_heads(self) -> list[Region]:
         return [face.head for face in self._faces.tracks]

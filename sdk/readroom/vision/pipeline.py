@@ -14,6 +14,12 @@ from readroom.vision.onnx_backend import OnnxBackend
 from readroom.vision.schedule import Schedule
 from readroom.vision.tracker import Tracker
 
+MOST_STRETCH = 1.4  # from 4:3 to 16:9 is the same view; from wide to tall is another
+
+
+def _is_same_view(before: Camera, after: Camera) -> bool:
+    return 1 / MOST_STRETCH < after.width / after.height * before.height / before.width < MOST_STRETCH
+
 
 class VisionPipeline:
     def __init__(self, options: Options, parts: Set[Part], networks: Networks, ids: Iterator[int]) -> None:
@@ -23,12 +29,18 @@ class VisionPipeline:
         self._backend: Backend | None = None
 
     def look(self, frame: Frame) -> People:
-        camera = Camera(frame.width, frame.height, self._options.fov_deg)
-        if self._view is None or self._view[0] != camera:  # a picture of another size is another view
+        """`frame` is upright."""
+        camera = Camera.of(self._options, frame.width, frame.height)
+        if self._view is None or not _is_same_view(self._view[0], camera):
             self.close()
             admission = Admission(self._options, camera)
             self._view = camera, admission, Tracker(self._options, admission, self._ids)
-        _, admission, tracker = self._view
+        before, admission, tracker = self._view
+        if camera != before:
+            admission.rescale(camera)
+            tracker.rescale(camera.width / before.width, camera.height / before.height)
+            self._view = camera, admission, tracker
+        tracker.watch_posters(frame.bgr, frame.t)
         seen = list(frame.landmarks)
         if frame.bgr is not None:
             self._backend = self._backend or self._open_backend(admission)

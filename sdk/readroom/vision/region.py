@@ -66,6 +66,10 @@ class Region(NamedTuple):
     def scaled(self, factor: float) -> "Region":
         return Region(self.x, self.y, self.size * factor, self.angle)
 
+    def stretched(self, x: float, y: float) -> "Region":
+        """In a picture that is `x` times as wide and `y` times as high."""
+        return Region(self.x * x, self.y * y, self.size * x, self.angle)
+
     def moved(self, x: float, y: float) -> "Region":
         return Region(self.x + x, self.y + y, self.size, self.angle)
 

@@ -45,18 +45,25 @@ class Search:
         self._pace, self._tile_px = pace, tile_px
         self._parts: list[_Part] = []
         self._last_t = -math.inf
+        self._size = 0, 0
+
+    def look_again(self) -> None:
+        """At every part, in turn, whether or not it has changed."""
+        for part in self._parts:
+            part.owed = max(part.owed, 1)
 
     def is_time(self, t: float, in_company: bool, patience: float) -> bool:
         """Whether to ask what is `due`. `patience` multiplies the time between looks."""
         return t - self._last_t >= patience * (self._pace.in_company_s if in_company else self._pace.alone_s)
 
     def due(self, bgr: Image, t: float, followed: Sequence[Region], patience: float) -> list[Region]:
-        """Everything on the first frame; after that one part at most. Change inside `followed` does not count."""
+        """Everything on the first frame of a size; then one part at most. Change inside `followed` does not count."""
         self._last_t = t
         height, width = bgr.shape[:2]
         scale = THUMBNAIL_PX / max(height, width)
         thumbnail = _thumbnail(bgr, scale)
-        if not self._parts:
+        if self._size != (width, height):
+            self._size, self._parts = (width, height), []
             for index, region in enumerate(self._cover(width, height)):
                 self._parts.append(_Part(region, _cells(region, scale), thumbnail, t, 1 if index else 4))
             return [part.region for part in self._parts]

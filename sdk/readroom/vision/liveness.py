@@ -1,0 +1,74 @@
+"""Whether a face has shown life, or has stayed as it is for so long that it must be a picture."""
+
+import math
+
+from readroom.core.arrays import Image
+from readroom.vision.landmarks import Landmarks
+from readroom.vision.region import Region, angle_of
+from readroom.vision.template import Template, Verdict
+
+POSTER_AFTER_S = 4.4
+FROZEN_AFTER_S = 15.0  # for one that has seemed alive, in case that was something passing in front of it
+LOOK_EVERY_S, LOOK_AT_LIVING_EVERY_S = 0.06, 1.0  # a blink lasts a tenth of a second
+LONGEST_STEP_S = 1.5  # a longer time between two looks shows nothing about what lay between
+# After a change that has lasted this long, the face is compared with how it looks then.
+RENEW_AFTER_S = {Verdict.OTHER: 0.1, Verdict.UNCLEAR: 1.0}
+CHANGES_WITHIN_S = 4.0  # one change of the whole face may be a lamp; two are life
+
+
+def face_of(seen: Landmarks) -> Region:
+    """The head, turned as the eyes are."""
+    assert seen.face is not None
+    return seen.head._replace(angle=angle_of(seen.face[33], seen.face[263]))
+
+
+class Liveness:
+    def __init__(self) -> None:
+        self.is_alive = False
+        """It has changed in a way that is hard to put down to the light, or to something in front of it."""
+        self._has_changed = False
+        self._template: Template | None = None
+        self._head = Region(0, 0, 1)
+        self._same_s = 0.0
+        self._looked_t = self._same_t = self._changed_t = -math.inf
+
+    @property
+    def has_shown_life(self) -> bool:
+        """It has differed at all from a flat picture. This comes sooner than `is_alive`."""
+        return self.is_alive or self._has_changed
+
+    @property
+    def flat_picture(self) -> tuple[Template, Region] | None:
+        """What the face looks like and where it is, once it is taken for a poster."""
+        is_flat = self._same_s >= (FROZEN_AFTER_S if self.is_alive else POSTER_AFTER_S)
+        return (self._template, self._head) if self._template and is_flat else None
+
+    def look(self, bgr: Image, face: Region | None, t: float) -> None:
+        """`face` is None on a frame in which the networks did not find it."""
+        step_s = t - self._looked_t
+        if step_s < (LOOK_AT_LIVING_EVERY_S if self.is_alive else LOOK_EVERY_S):
+            return
+        if self._template is None:
+            if face:
+                self._renew(bgr, face, t)
+            return
+        self._looked_t = t
+        verdict, head, _ = self._template.compare(bgr, face or self._head, in_halves=not self.is_alive)
+        self._has_changed |= face is not None and verdict is not Verdict.SAME
+        if verdict is Verdict.SAME:
+            self._head, self._same_t = head, t
+            self._same_s += min(step_s, LONGEST_STEP_S)
+        elif face and (verdict is Verdict.MOVED_WITHIN or self.is_alive):
+            self.is_alive = True
+            self._renew(bgr, face, t)
+        elif face and t - self._same_t >= RENEW_AFTER_S[verdict]:
+            if verdict is Verdict.OTHER:
+                self.is_alive, self._changed_t = t - self._changed_t < CHANGES_WITHIN_S, t
+            self._renew(bgr, face, t)
+
+    def rescale(self, x: float, y: float) -> None:
+        self._head = self._head.stretched(x, y)
+
+    def _renew(self, bgr: Image, face: Region, t: float) -> None:
+        self._template, self._head = Template(bgr, face), face
+        self._same_s, self._same_t, self._looked_t = 0.0, t, t

@@ -1,0 +1,58 @@
+"""Keeps what is remembered of a person in pixels true when the frames change their size."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from readroom.core.arrays import Floats
+from readroom.core.state import Person
+from readroom.vision.camera import Camera
+from readroom.vision.landmarks import SHAPES, Landmarks
+from readroom.vision.track import Track
+
+
+class RescaledTrack:
+    """A `Track` that goes on in the pixels in which it began, so that nothing that it smooths or holds jumps."""
+
+    def __init__(self, mirrored: bool) -> None:
+        self._track, self._scale = Track(mirrored), 1.0
+
+    def rescale(self, factor: float) -> None:
+        self._scale = 1.0 if math.isclose(self._scale * factor, 1) else self._scale * factor
+
+    def update(self, seen: Landmarks, t: float) -> None:
+        self._track.update(seen if self._scale == 1 else mapped(seen, np.eye(2) / self._scale), t)
+
+    def person(self, identity: int, since: float, t: float, camera: Camera) -> Person:
+        if self._scale == 1:
+            return self._track.person(identity, since, t, camera)
+        first = Camera(round(camera.width / self._scale), round(camera.height / self._scale), camera.fov_deg)
+        return _scaled(self._track.person(identity, since, t, first), self._scale)
+
+
+def mapped(seen: Landmarks, axes: Floats, origin: Floats | float = 0.0) -> Landmarks:
+    """With x and y along the rows of `axes`, which may turn and scale them. Depth is scaled alike."""
+    parts = {name: value for name, value in vars(seen).items() if name != "head"}
+    for name in SHAPES:
+        if (points := parts.get(name)) is not None:
+            parts[name] = moved = points.astype(np.float32)
+            moved[:, :2] = points[:, :2] @ axes + origin
+            moved[:, 2:3] *= math.hypot(*axes[0])
+    return Landmarks.unchecked(**parts)
+
+
+def _scaled(person: Person, scale: float) -> Person:
+    def times(points: Floats) -> Floats:
+        points = points * np.float32(scale)
+        points.flags.writeable = False
+        return points
+
+    face, body = person.face, person.body
+    if face:
+        irises = None if face.irises is None else times(face.irises)
+        face = replace(face, points=times(face.points), width_px=face.width_px * scale, irises=irises)
+    if body:
+        body = replace(body, points=times(body.points), shoulder_px=body.shoulder_px * scale)
+    hands = tuple(replace(hand, points=times(hand.points)) for hand in person.hands)
+    return replace(person, face=face, body=body, hands=hands)
