@@ -1,5 +1,6 @@
 """A kiosk that greets, follows engagement, and takes a nod or a shake of the head for yes or no."""
 
+from collections import deque
 from collections.abc import Callable
 
 import source
@@ -7,6 +8,7 @@ import source
 import readroom
 
 QUESTIONS = ("Are you here for an appointment?", "Would you like a printed map?")
+REMEMBERED = 32  # visitors; an id comes back for ten seconds at most
 
 
 class Kiosk:
@@ -17,13 +19,17 @@ class Kiosk:
         self.customer: int | None = None
         self.answers: list[bool] = []
         self.asked_t = 0.0
+        self.hailed: deque[int | None] = deque(maxlen=REMEMBERED)
+        self.served: deque[tuple[int | None, list[bool]]] = deque(maxlen=REMEMBERED)
         room.on("engagement")(self.follow)
         room.on("nod", "head_shake")(self.take_answer)
         room.on("presence", phase="end")(self.see_off)
 
     def follow(self, event: readroom.Engagement) -> None:
         if self.customer is None and event.level == "engaging":
-            self.show("Hello! Come closer.")
+            if event.person not in self.hailed:
+                self.hailed.append(event.person)
+                self.show("Hello! Come closer.")
         elif self.customer is None and event.level == "engaged":
             self.serve(event.person, event.t)
         elif event.person == self.customer and event.level == "disengaged":
@@ -35,8 +41,12 @@ class Kiosk:
                 self.ask(event.t)
 
     def serve(self, person: int | None, t: float) -> None:
-        self.customer, self.answers = person, []
-        self.show("Welcome. Nod for yes, or shake your head for no.")
+        """Someone who was hidden for a moment comes back with the same id, and goes on where they were."""
+        if person not in dict(self.served):
+            self.hailed.append(person)
+            self.served.append((person, []))
+            self.show("Welcome. Nod for yes, or shake your head for no.")
+        self.customer, self.answers = person, dict(self.served)[person]
         self.ask(t)
 
     def ask(self, t: float) -> None:

@@ -99,6 +99,13 @@ def test_the_kiosk_follows_engagement(room, screen):
     assert screen[1:] == [WELCOME, APPOINTMENT, "Still there?", APPOINTMENT, "Still there?", "Goodbye."]
 
 
+def test_the_kiosk_greets_nobody_twice(room, screen):
+    ann = room.arrive()
+    for level in ("engaging", "disengaged", "engaging", "engaged", "disengaged", "engaging", "engaged"):
+        room.emit("engagement", ann, level=level)
+    assert screen == ["Hello! Come closer.", WELCOME, APPOINTMENT, "Goodbye.", APPOINTMENT]
+
+
 def test_the_robot_looks_at_the_speaker_and_stays_with_them(room, head):
     near, far = room.arrive(distance_m=1, bearing_deg=-20), room.arrive(distance_m=2, bearing_deg=25)
     script = [
