@@ -14,6 +14,7 @@ LONGEST_STEP_S = 1.5  # a longer time between two looks shows nothing about what
 # After a change that has lasted this long, the face is compared with how it looks then.
 RENEW_AFTER_S = {Verdict.OTHER: 0.1, Verdict.UNCLEAR: 1.0}
 CHANGES_WITHIN_S = 4.0  # one change of the whole face may be a lamp; two are life
+STIR_CHANGE = 1.1  # a slight change that passes, as of a jaw. The second within that time starts the wait again.
 
 
 def face_of(seen: Landmarks) -> Region:
@@ -30,7 +31,7 @@ class Liveness:
         self._template: Template | None = None
         self._head = Region(0, 0, 1)
         self._same_s = 0.0
-        self._looked_t = self._same_t = self._changed_t = -math.inf
+        self._looked_t = self._same_t = self._changed_t = self._stirred_t = -math.inf
 
     @property
     def has_shown_life(self) -> bool:
@@ -53,8 +54,12 @@ class Liveness:
                 self._renew(bgr, face, t)
             return
         self._looked_t = t
-        verdict, head, _ = self._template.compare(bgr, face or self._head, in_halves=not self.is_alive)
+        verdict, head, change = self._template.compare(bgr, face or self._head, in_halves=not self.is_alive)
         self._has_changed |= face is not None and verdict is not Verdict.SAME
+        if face and change >= STIR_CHANGE and self._stirred_t < self._same_t:
+            if t - self._stirred_t < CHANGES_WITHIN_S:
+                self._same_s = 0.0
+            self._stirred_t = t
         if verdict is Verdict.SAME:
             self._head, self._same_t = head, t
             self._same_s += min(step_s, LONGEST_STEP_S)

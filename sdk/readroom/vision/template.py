@@ -136,10 +136,10 @@ def _by_cell(levels: Floats) -> Floats:
 
 def _flat_changes(view: Floats) -> Floats:
     """Rows: the ways in which a flat picture's pixels can change. Six of motion, then blur, then light."""
-    down, right = np.gradient(view)
+    down, right = np.array(np.gradient(view))
     dx, dy, picture = _middle(right), _middle(down), _middle(view)
     motion = [slope * along for slope in (dx, dy) for along in (_X, _Y, 1)]
-    blur = [_middle(np.asarray(np.gradient(slope, axis=axis))) for slope, axis in ((right, 0), (right, 1), (down, 0))]
+    blur = [_middle(each) for each in np.array([*np.gradient(right), np.gradient(down)[0]])]
     level = (picture - picture.mean()) / (float(picture.std()) + 1)
     light = [np.ones_like(level), level, level**2, _X, _Y, *(picture * each for each in (_X, _Y, _X**2, _Y**2, _Y**3))]
     return np.array([*motion, *blur, *light], np.float32).reshape(-1, SIDE_PX**2)
