@@ -29,7 +29,8 @@ RETURN_WITHIN_S = 10.75  # ten seconds, and the time that it takes to lose a fac
 REMEMBERED_LONGER_S = 2.0  # for someone who is back in time to be confirmed
 RETURN_HEADS, RETURN_HEADS_PER_S, RETURN_SIZE_RATIO = 2.0, 0.25, 1.8  # how far from where they were last seen
 OTHER_CLOTHES, CLEARLY_OTHER_CLOTHES = 11.0, 13.0  # in levels: for someone who has left, and for someone still present
-EMERGING_S = 0.5
+EMERGING_S = 0.5  # the longest wait for a newcomer's clothes to come into view
+OVERLAP_HEADS = 2.0
 REACH_HEADS, REACH_HEADS_PER_S = 1.5, 4.5  # how far off their course they may turn up: half a walking pace
 MAX_COAST_S, VELOCITY_LAG_S = 1.2, 0.25
 COLOUR_EVERY_S, OTHER_COLOUR = 0.3, 60.0  # mean difference in levels that counts as much as being out of reach
@@ -185,6 +186,9 @@ class Tracker:
         """Whether this head, which turns up while they are hidden, is over quite other clothes."""
         if bgr is None or t - track.seen_t < HIDDEN_S or track.seen_t == self._frame_t:
             return False
+        company = (each for each in self._tracks if each is not track and each.since <= track.seen_t)
+        if any(each.head.near(at, OVERLAP_HEADS) for each in company for at in (head, track.head)):
+            return False  # what is below the chin may be the neighbour's
         return CLEARLY_OTHER_CLOTHES < track.clothes.difference(Clothes.at(bgr, head)) < math.inf
 
     def _dismiss(self, track: _Identity) -> None:
