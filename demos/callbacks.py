@@ -5,12 +5,15 @@ import source
 import readroom
 
 arguments = source.parse(__doc__)
+met: set[int | None] = set()
 
 with readroom.Room(cues=["smile", "wave", "nod", "head_shake"]) as room:
 
     @room.on(readroom.Presence)
     def arrived(event: readroom.Presence) -> None:
-        print(f"Person {event.person} has arrived. In view: {len(room.people)}")
+        news = "is back" if event.person in met else "has arrived"
+        print(f"Person {event.person} {news}. In view: {len(room.people)}")
+        met.add(event.person)
 
     @room.on(readroom.Presence, phase="end")
     def left(event: readroom.Presence) -> None:

@@ -13,8 +13,10 @@ PATIENCE_S = 60
 
 
 async def converse(events: AsyncIterator[readroom.Event]) -> None:
+    newest = 0  # ids only grow, but someone who was hidden for a moment comes back with their own
     async for event in events:
-        if isinstance(event, readroom.Presence):
+        if isinstance(event, readroom.Presence) and event.person and event.person > newest:
+            newest = event.person
             print(f"Hello, person {event.person}. Nod if you can hear me.")
             try:
                 print(await asyncio.wait_for(reply(events, event.person), PATIENCE_S))

@@ -87,7 +87,8 @@ def test_a_body_alone_gives_arousal_and_openness_but_no_label():
     assert (reading.label, reading.valence, reading.arousal, reading.openness) == (None, None, 1, -1)
 
 
-def test_the_shipped_model_keeps_a_lasting_smile_happy():
+def test_the_shipped_model_keeps_a_lasting_smile_happy(monkeypatch):
+    monkeypatch.setattr("readroom.vision.liveness.POSTER_AFTER_S", 60)  # a frozen face would be dropped
     events = Runner(cues=["emotion"]).events(Frame.of(portrait(), index / 10) for index in range(300))
     assert labels(events) == ["happy"] and events[1].t < 1
 

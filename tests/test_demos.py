@@ -106,6 +106,18 @@ def test_the_kiosk_greets_nobody_twice(room, screen):
     assert screen == ["Hello! Come closer.", WELCOME, APPOINTMENT, "Goodbye.", APPOINTMENT]
 
 
+def test_the_kiosk_goes_on_with_someone_who_is_back(room, screen):
+    ann = room.arrive()
+    room.emit("engagement", ann, level="engaged")
+    room.emit("nod", ann)
+    room.leave(ann)
+    room.come_back(ann)
+    assert room.people[0].engagement is None
+    for level in ("engaging", "engaged"):
+        room.emit("engagement", ann, level=level)
+    assert screen == [WELCOME, APPOINTMENT, "Yes.", MAP, "Goodbye.", MAP]
+
+
 def test_the_robot_looks_at_the_speaker_and_stays_with_them(room, head):
     near, far = room.arrive(distance_m=1, bearing_deg=-20), room.arrive(distance_m=2, bearing_deg=25)
     script = [

@@ -54,6 +54,7 @@ class ScriptedRoom(Room):
         """What the code under test last told `set_speaking` and `set_moving`."""
         self._script = Emitter(cast("frozenset[str]", _Everything()))
         self._cast: dict[int, Person] = {}
+        self._left: set[int] = set()
         self._going: dict[int, Event] = {}
         self._held: dict[tuple[str, int | None], Any] = {}
         self._failures: list[BaseException] = []
@@ -74,10 +75,15 @@ class ScriptedRoom(Room):
         """Starts someone's `presence`, and returns their id. `state` holds fields of `Person`, such as `box`."""
         with self._acting():
             state = _checked_state(IN_FRONT | state)
-            person = Person(id=next(self._script.person_ids), since=self.t, **state)
-            self._cast[person.id] = person
-            self._script.start(events.Presence, person.id, self.t, 1.0, box=person.box)
+            self._enter(person := Person(id=next(self._script.person_ids), since=self.t, **state))
         return person.id
+
+    def come_back(self, person: int, **state: Any) -> None:
+        """Starts a new `presence` for someone who has left, as when they were hidden for some seconds."""
+        with self._acting():
+            if not isinstance(person, int) or person not in self._left:
+                raise InputError(f"person {person!r} has not left: give an id that was given to `leave`")
+            self._enter(Person(id=person, since=self.t, **_checked_state(IN_FRONT | state)))
 
     def update(self, person: int, **state: Any) -> None:
         """Changes what `room.people` says of them. No event follows from it."""
@@ -159,11 +165,18 @@ class ScriptedRoom(Room):
             raise InputError(f"person {person!r} is not in the room: give an id from `arrive`")
         return self._cast[person]
 
+    def _enter(self, person: Person) -> None:
+        self._left.discard(person.id)
+        self._held = {key: event for key, event in self._held.items() if key[1] != person.id}
+        self._cast[person.id] = person
+        self._script.start(events.Presence, person.id, self.t, 1.0, box=person.box)
+
     def _dismiss(self, person: Person) -> None:
         presence = next(each for each in self._going.values() if each.type == "presence" and each.person == person.id)
         self._script.end_all_of(person.id, self.t, but=presence.id)
         self._script.end(presence.id, self.t, box=person.box)
         del self._cast[person.id]
+        self._left.add(person.id)
 
     def _begin(
         self, type: EventType, person: int | None, confidence: float, payload: dict[str, Any], lasts: bool

@@ -12,6 +12,7 @@ from readroom.vision.body_shape import VISIBLE
 
 JOINTS = [Joint.NOSE, *range(Joint.LEFT_SHOULDER, Joint.RIGHT_WRIST + 1)]  # then shoulders, elbows, wrists
 WINDOW_S, SHORTEST_S, RATE_HZ = 4.0, 1.0, 5
+RESCALED = 1.15  # a jump in the shoulders' width, which is smoothed, means that the frames have changed their size
 WRIST_SPEED = (0.1, 1.5)  # shoulder widths a second, from calm to agitated
 WRISTS_APART = (0.0, 2.0)  # shoulder widths, from closed to open
 
@@ -39,8 +40,12 @@ def arousal_and_openness(summary: Floats) -> tuple[float, float]:
 class BodyMotion:
     def __init__(self) -> None:
         self._frames: deque[tuple[float, Floats]] = deque()
+        self._shoulder_px = 0.0
 
     def add(self, body: Body) -> None:
+        if not self._shoulder_px / RESCALED < body.shoulder_px < self._shoulder_px * RESCALED:
+            self._frames.clear()
+        self._shoulder_px = body.shoulder_px
         if body.visibility[JOINTS[1:]].min() >= VISIBLE:
             if self._frames and body.t - self._frames[-1][0] > SHORTEST_S:
                 self._frames.clear()

@@ -139,6 +139,8 @@ class Person:
     """How long they have been here."""
     emotion: Reading | None = None
     lip_sync: LipSync | None = None
+    has_shown_life: bool = True
+    """False while their face has been just like a flat picture, as a poster's is until it is dropped."""
 
 
 class People(tuple[Person, ...]):

@@ -10,6 +10,7 @@ from readroom.vision.body_shape import SHOULDERS, VISIBLE
 RAISED, LOWERED = 0.08, 0.04
 SHORTEST_S, LONGEST_S = 0.15, 2.0
 BASELINE_S = 4.0
+RESCALED = 1.1  # a jump in the shoulders' width, which is smoothed, means that the frames have changed their size
 EARS = [Joint.LEFT_EAR, Joint.RIGHT_EAR]
 
 
@@ -30,9 +31,13 @@ class ShrugCue(Cue):
     def reset(self) -> None:
         self._baselines = [Baseline(BASELINE_S) for _ in range(3)]
         self._raised_t: float | None = None
-        self._highest = 0.0
+        self._highest = self._shoulder_px = 0.0
 
     def update(self, person: Person) -> None:
+        if body := person.body:
+            if not self._shoulder_px / RESCALED < body.shoulder_px < self._shoulder_px * RESCALED:
+                self.reset()
+            self._shoulder_px = body.shoulder_px
         t, rise = self.now.t, self._rise(person)
         if rise is None:
             self._raised_t = None

@@ -34,7 +34,8 @@ class Outlet:
 def step_of(
     engine: Engine, item: Item | None, events: list[Event], origin: float | None, is_last: bool = False
 ) -> Step:
-    return Step(item, events, engine.people, engine.speaker, engine.voice, origin, is_last)
+    seen = engine.upright(item) if isinstance(item, Frame) else item
+    return Step(seen, events, engine.people, engine.speaker, engine.voice, origin, is_last, item)
 
 
 class LiveDriver:

@@ -109,7 +109,8 @@ class Perceiver:
         plan, models = self._for(cues)
         trace = Trace(plan.types, keeps_pictures=plan.options.projector is not None)
         engine, marks, marked_t = models.engine(plan, Emitter(plan.types), trace), list[Mark](), -np.inf
-        for item, _ in steps(engine, self.pieces(clip, condition)):
+        for given, _ in steps(engine, self.pieces(clip, condition)):
+            item = engine.upright(given) if isinstance(given, Frame) else given
             if isinstance(item, Frame) and item.bgr is not None and item.t - marked_t >= MARKS_EVERY_S:
                 marks, marked_t = [*marks, *marks_in(item.bgr, item.t)], item.t
         engine.finish()

@@ -61,12 +61,13 @@ class Facts:
         found: list[Happening] = []
         until: dict[tuple[str, int | None], float] = {}
         ends = {event.id: event for event in self.trace.events if event.phase == "end"}
-        left = {event.person: event.onset for event in ends.values() if event.type == "presence"}
+        left = _ends_of_stays(self.trace.events)
         for event in reversed([each for each in self.trace.events if each.phase != "end" and each.type != "device"]):
             last = ends.get(event.id)
             end_t = (last.onset if last else self.whole.end) if event.phase == "start" else event.onset
             if event.type in HOLDING:
-                end_t = until.get((event.type, event.person), left.get(event.person, self.whole.end))
+                left_t = left.get(event.id, self.whole.end)
+                end_t = min(until.get((event.type, event.person), left_t), left_t)
                 until[event.type, event.person] = event.onset
             found.append(_happening(last or event, Span(max(event.onset, self.whole.start), end_t)))
         return sorted(reversed(found), key=lambda each: each.span.start)
@@ -133,6 +134,18 @@ def bouts(happenings: list[Happening]) -> list[Happening]:
             latest[key] = len(joined)
             joined.append(each)
     return joined
+
+
+def _ends_of_stays(events: list[Event]) -> dict[int, float]:
+    """For each event, when its person next left. Someone who comes back has several stays under one id."""
+    leaves: dict[int | None, float] = {}
+    found = {}
+    for event in reversed(events):
+        if event.type == "presence" and event.phase == "end":
+            leaves[event.person] = event.onset
+        elif event.person in leaves:
+            found[event.id] = leaves[event.person]
+    return found
 
 
 def _happening(event: Event, span: Span) -> Happening:

@@ -19,7 +19,8 @@ class Feelings:
         if not facts.trace.labels:
             raise NoEvidence("emotion is off")
         self._facts, self._labels, self._person = facts, facts.trace.labels, person
-        stay = next((each.span for each in facts.of("presence", person) if person is not None), facts.whole)
+        stays = [] if person is None else facts.of("presence", person)
+        stay = Span(stays[0].span.start, stays[-1].span.end) if stays else facts.whole
         span = during or stay
         margin = max(0.0, MOMENT_S - (span.end - span.start)) / 2
         self._span = Span(span.start - margin, span.end + margin)

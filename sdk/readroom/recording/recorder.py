@@ -84,7 +84,7 @@ class Recorder:
         if step.origin is not None and step.origin != self._origin:
             self._origin = step.origin
             self.add(Origin(step.origin))
-        self.add(StreamEnd() if step.is_last else step.item or Nudge())
+        self.add(StreamEnd() if step.is_last else step.given or step.item or Nudge())
 
     def add(self, entry: Entry) -> None:
         if self.state != "recording" or self._thread is None:

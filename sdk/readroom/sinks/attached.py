@@ -27,6 +27,8 @@ class Step:
     """The capture time that is stream time 0."""
     is_last: bool = False
     """The stream has ended, and its open events with it. Another may follow."""
+    given: Item | None = None
+    """`item` as it came, before the option `rotate` turned it."""
 
 
 class Sink(Protocol):

@@ -139,7 +139,7 @@ class BodyTracker:
 
     def _look(self, bgr: Image, t: float, view: Region) -> None:
         for detection in BODIES.find(self._networks, bgr, view):
-            if self._is_followed(detection.box):
+            if self._is_followed(detection.box) or self._admission.is_poster(detection.box):
                 continue
             face = next((face for face in self._faces if face.near(detection.box, SAME_HEAD)), None)
             heads = [*self._faces, *(track.head for track in self.tracks)]

@@ -6,6 +6,7 @@ recognition.
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -80,8 +81,10 @@ class _Identity:
             self.colour = colour if self.colour is None else self.colour + 0.25 * (colour - self.colour)
             self.patch = None if self.has_moved else (head, head.cut(bgr, 12))
 
-    def person(self, identity: int, t: float, camera: Camera) -> Person:
-        return self.state.person(identity, self.since, t, camera)
+    def person(self, identity: int, t: float, camera: Camera, is_judged: bool) -> Person:
+        person = self.state.person(identity, self.since, t, camera)
+        is_flat = is_judged and self.face is not None and not self.liveness.has_shown_life
+        return replace(person, has_shown_life=False) if is_flat else person
 
     def rescale(self, x: float, y: float) -> None:
         self.head, self.first_head = self.head.stretched(x, y), self.first_head.stretched(x, y)
@@ -155,13 +158,14 @@ class Tracker:
         for index, each in enumerate(seen):
             if index not in pairs:
                 self._add(each, bgr, t)
-        if bgr is not None and not still:
+        is_judged = bgr is not None and not still
+        if bgr is not None and is_judged:
             self._drop_posters(bgr, t)
         self._absent = [track for track in self._absent if t - track.seen_t < RETURN_WITHIN_S + REMEMBERED_LONGER_S]
         for track in [track for track in self._tracks if track.id is None]:
             self._confirm(track, t, still)
         self._frame_t = t
-        people = (track.person(track.id, t, camera) for track in self._tracks if track.id)
+        people = (track.person(track.id, t, camera, is_judged) for track in self._tracks if track.id)
         return People(people, self._admission.untracked(t, [track.head for track in self._tracks]))
 
     def last_seen(self) -> dict[int, float]:
