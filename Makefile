@@ -40,7 +40,7 @@ test-oldest: .venv/.dev
 # Rewrites the tables in docs/. It needs ../shared/data and the train and language extras, and takes hours at first.
 benchmarks: export READROOM_PUBLISH = 1
 benchmarks: .venv/.dev .venv-mediapipe/.ready .venv-prosody/.ready
-	for name in speed calls live server_cost staying_up pitch cues conversation emotion language questions evaluation; do \
+	for name in speed calls live server_cost staying_up pitch cues talking presence conversation emotion language questions evaluation; do \
 	  $(BIN)/python benchmarks/$$name.py || exit 1; \
 	done
 	.venv-mediapipe/bin/python benchmarks/parity.py

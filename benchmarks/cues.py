@@ -1,37 +1,72 @@
-"""Every cue against whatever labelled data there is for it."""
+"""How much of what people really do each cue finds. talking.py has the false events an hour."""
 
 import body_cues
 import conversation
 import engagement
 import face_cues
-from readroom.pipeline.plan import BEHAVIOR, BUILT_IN, LANGUAGE
-from shared_data import Tally, publish, table
+import gestures
+from readroom.sources.media_file import MediaFile
+from shared_data import CLIPS, Runner, Tally, publish, table
+
+PHOTOS = {"drone": "Drone photos", "hagrid": "HaGRID photos"}
+DELIBERATE = [("wave.mp4", "wave"), ("nod.mp4", "nod"), ("shake.mp4", "head_shake")]
+DELIBERATE += [("nod.mp4", "yes_no"), ("shake.mp4", "yes_no")]
 
 
-def row(cue: str, data: str, tally: Tally) -> list[object]:
-    rate = f"{tally.false / tally.minutes:.2f}" if tally.minutes and cue != "speech" else "-"
-    figures = (f"{each:.2f}" for each in (tally.precision, tally.recall, tally.f1))
-    name, comma, remark = cue.partition(",")
-    return [f"`{name}`{comma}{remark}", data, tally.hits + tally.missed, *figures, rate]
+def share(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / total:.0%})" if total else "none"
 
 
-def main() -> None:
+def row(cue: str, data: str, everyone: Tally, held_out: Tally) -> list[object]:
+    found = (share(each.hits, each.hits + each.missed) for each in (everyone, held_out))
+    return [f"`{cue}`", data, *found, share(everyone.false, everyone.others)]
+
+
+def on_real_recordings() -> str:
     smiles, smile_accuracy, yaw_error, photos = face_cues.genki()
+    webcam, waving = gestures.webcam()
+    measured = [(cue, "J-HMDB clips", each) for cue, each in gestures.actions().items()]
+    measured += [(cue, "Webcam pose series", each) for cue, each in webcam.items()]
+    measured += [(cue, PHOTOS[data], each) for (cue, data), each in gestures.photos().items()]
+    rows = [row(cue, data, each.everyone, each.held_out) for cue, data, each in sorted(measured, key=lambda x: x[:2])]
+    rows.append(row("smile", "GENKI photos", smiles, smiles))
+    rows.append(row("eyes_closed", "CEW and GENKI photos", face_cues.closed_eyes(), Tally()))
+    text = table(["Cue", "Data", "Found", "Of those, held out", "Fires on others"], rows)
+    text += (
+        f"\n\nIn the waving webcam series, `wave` is on for {waving:.0%} of the time. On {photos} GENKI photos, smiles "
+    )
+    return text + f"are {smile_accuracy:.1%} right, and head yaw is off by {yaw_error:.1f}° on average."
+
+
+def deliberate() -> str:
+    runner, rows = Runner(cues_only=True), []
+    for name, cue in DELIBERATE:
+        events = [each for each in runner.events(MediaFile(CLIPS / name)) if each.type == cue and each.phase != "end"]
+        rows.append([f"`{cue}`", name, len(events), f"{events[0].t - events[0].onset:.2f} s" if events else "-"])
+    return table(["Cue", "One unbroken gesture in", "Events", "Decided after its first stroke began"], rows)
+
+
+def on_measurements() -> str:
     engaged, right, faces = engagement.measure()
     measured = {
         "speech": ("TEN VAD, 10 ms frames", conversation.speech_detection()),
-        "smile": ("GENKI photos", smiles),
-        "eyes_closed": ("CEW and GENKI photos", face_cues.closed_eyes()),
         "blink": ("EyeBlink8, dlib's eye aspect", face_cues.blinks()),
         "engagement": ("ROS4HRI bags, `engaged`", engaged),
     } | {cue: ("Kinect skeletons", tally) for cue, tally in body_cues.measure().items()}
-    rows = [row(cue, *result) for cue, result in measured.items()]
-    rest = sorted(BUILT_IN - BEHAVIOR - LANGUAGE - measured.keys() - {"turn_end"})
-    rows += [[f"`{cue}`", "no labelled data", *[""] * 5] for cue in rest]
-    text = table(["Cue", "Data", "Count", "Precision", "Recall", "F1", "False a minute"], rows)
-    text += f"\n\nOn {photos} GENKI photos, smiles are {smile_accuracy:.1%} right, and head yaw is off by "
-    text += f"{yaw_error:.1f}° on average.\nIn the ROS4HRI bags, {right} of {faces} faces get the expected level."
-    publish("accuracy.md", "cues", text)
+    rows = []
+    for cue, (data, tally) in measured.items():
+        rate = f"{60 * tally.false / tally.minutes:.0f}" if tally.minutes and cue != "speech" else "-"
+        name, comma, remark = cue.partition(",")
+        figures = (f"{each:.2f}" for each in (tally.precision, tally.recall, tally.f1))
+        rows.append([f"`{name}`{comma}{remark}", data, tally.hits + tally.missed, *figures, rate])
+    text = table(["Cue", "Data", "Count", "Precision", "Recall", "F1", "False an hour"], rows)
+    return text + f"\n\nIn the ROS4HRI bags, {right} of {faces} faces get the expected level."
+
+
+def main() -> None:
+    publish("accuracy.md", "found", on_real_recordings())
+    publish("accuracy.md", "deliberate", deliberate())
+    publish("accuracy.md", "measurements", on_measurements())
 
 
 if __name__ == "__main__":

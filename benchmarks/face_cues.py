@@ -4,6 +4,7 @@ import csv
 import gzip
 import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +42,10 @@ def closed_eyes() -> Tally:
     return tally
 
 
-def run_cue(cue: type[Cue], states: Iterable[tuple[float, Person]]) -> list[Event]:
+def run_cue(cue: type[Cue[Any]], states: Iterable[tuple[float, Person]]) -> list[Event]:
     """For data that holds measurements and no pictures."""
     emitter = Emitter(frozenset({cue.event.type}))
-    watcher = cue(emitter, 1, Options())
+    watcher = cue(emitter, 1, Options(), {})
     for t, person in states:
         emitter.advance(t)
         watcher.step(person, Moment(t))

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,12 +55,14 @@ class Tally:
     hits: int = 0
     false: int = 0
     missed: int = 0
+    others: int = 0
     minutes: float = 0.0
 
     def add(self, truth: bool, found: bool, seconds: float = 0.0) -> None:
         self.hits += truth and found
         self.false += found and not truth
         self.missed += truth and not found
+        self.others += not truth
         self.minutes += seconds / 60
 
     @property
@@ -73,6 +76,11 @@ class Tally:
     @property
     def f1(self) -> float:
         return 2 * self.hits / max(2 * self.hits + self.false + self.missed, 1)
+
+
+def is_held_out(subject: str) -> bool:
+    """A third of the people in the videos, on whom no threshold was set."""
+    return zlib.crc32(subject.encode()) % 3 == 0
 
 
 def labelled(folder: Path) -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""A kiosk that greets, follows engagement, and takes a nod or a shake of the head for yes or no."""
+"""A kiosk that greets, follows engagement, and takes a deliberate nod, shake or thumb for yes or no."""
 
 from collections import deque
 from collections.abc import Callable
@@ -22,7 +22,7 @@ class Kiosk:
         self.hailed: deque[int | None] = deque(maxlen=REMEMBERED)
         self.served: deque[tuple[int | None, list[bool]]] = deque(maxlen=REMEMBERED)
         room.on("engagement")(self.follow)
-        room.on("nod", "head_shake")(self.take_answer)
+        room.on("yes_no")(self.take_answer)
         room.on("presence", phase="end")(self.see_off)
 
     def follow(self, event: readroom.Engagement) -> None:
@@ -53,10 +53,10 @@ class Kiosk:
         self.asked_t = t
         self.show(QUESTIONS[len(self.answers)] if len(self.answers) < len(QUESTIONS) else "Thank you. Take a seat.")
 
-    def take_answer(self, event: readroom.Nod | readroom.HeadShake) -> None:
+    def take_answer(self, event: readroom.YesNo) -> None:
         # A movement that began before the question was up is no answer to it.
         if event.person == self.customer and event.onset >= self.asked_t and len(self.answers) < len(QUESTIONS):
-            self.answers.append(isinstance(event, readroom.Nod))
+            self.answers.append(event.value == "yes")
             self.show("Yes." if self.answers[-1] else "No.")
             self.ask(event.t)
 
@@ -71,6 +71,6 @@ class Kiosk:
 
 if __name__ == "__main__":
     arguments = source.parse(__doc__)
-    with readroom.Room(cues=["engagement", "nod", "head_shake"], zone=readroom.Zone(max_distance_m=3)) as room:
+    with readroom.Room(cues=["engagement", "yes_no"], zone=readroom.Zone(max_distance_m=3)) as room:
         Kiosk(room)
         source.play(room, arguments)

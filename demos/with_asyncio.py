@@ -26,14 +26,14 @@ async def converse(events: AsyncIterator[readroom.Event]) -> None:
 
 async def reply(events: AsyncIterator[readroom.Event], person: int | None) -> str:
     async for event in events:
-        if event.person == person:
-            return "Good." if isinstance(event, readroom.Nod) else "Then I shall speak up."
+        if isinstance(event, readroom.YesNo) and event.person == person:
+            return "Good." if event.value == "yes" else "Then I shall speak up."
     return "No answer."
 
 
 async def main(arguments: argparse.Namespace) -> None:
-    async with readroom.Room(cues=["nod", "head_shake"]) as room:
-        events = room.events("presence", "nod", "head_shake")  # before the input starts, so that none is missed
+    async with readroom.Room(cues=["yes_no"]) as room:
+        events = room.events("presence", "yes_no")  # before the input starts, so that none is missed
         await asyncio.gather(converse(events), asyncio.to_thread(source.play, room, arguments))
 
 

@@ -1,6 +1,7 @@
 """Pictures and landmarks whose content is known by construction."""
 
 import itertools
+import math
 import subprocess
 import sys
 from functools import cache
@@ -34,6 +35,10 @@ def push(room, pieces, origin=0.0):
             room.push_frame(piece.bgr, origin + piece.t)
         else:
             room.push_audio(piece.samples, piece.rate, origin + piece.t)
+
+
+def sine(t, hz):
+    return math.sin(2 * math.pi * hz * t)
 
 
 def begun(events, *types):

@@ -6,8 +6,10 @@ import pytest
 
 import conversation
 import face_cues
+import gestures
 import pitch
 import readroom
+import talking
 from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from scenes import assert_well_formed, begun
@@ -53,7 +55,39 @@ def test_head_gestures(name, expected):
 
 def test_the_wave_is_right_handed_and_prompt():
     waves = begun(replayed("wave.mp4")[0], "wave")
-    assert {wave.side for wave in waves} == {"right"} and 1 < waves[0].t < 2.5
+    assert [wave.side for wave in waves] == ["right"] and 1 < waves[0].t < 2 and waves[0].t - waves[0].onset < 0.8
+
+
+@pytest.mark.parametrize("name, expected", [("nod.mp4", ["yes"]), ("shake.mp4", ["no"]), ("still.mp4", [])])
+def test_a_deliberate_gesture_is_one_prompt_answer(name, expected):
+    answers = begun(replayed(name)[0], "yes_no")
+    assert [each.value for each in answers] == expected and all(each.t <= 1 for each in answers)
+
+
+@pytest.mark.parametrize("name, kind", [("nod.mp4", "nod"), ("shake.mp4", "head_shake")])
+def test_about_a_dozen_are_counted(name, kind):
+    assert 11 <= sum(each.count for each in replayed(name)[0] if each.type == kind and each.phase == "end") <= 15
+
+
+def test_the_interview_has_no_thumb_no_answer_and_no_nod_within_a_shake():
+    events, _ = replayed("interview.mp4")
+    assert not begun(events, "thumbs_up", "yes_no")
+    for person in (1, 2):
+        moves = [each for each in events if each.type in ("nod", "head_shake") and each.person == person]
+        assert [each.phase for each in moves] == ["start", "end"] * (len(moves) // 2)
+        assert [each.onset for each in moves] == sorted(each.onset for each in moves)
+
+
+def test_a_smile_that_is_plainer_is_surer_and_pressed_lips_are_none():
+    assert not begun(replayed("shake.mp4")[0], "smile")
+    closed, grin = begun(replayed("still.mp4")[0], "smile")
+    assert closed.confidence < grin.confidence and grin.confidence > 0.8
+
+
+def test_high_brows_at_rest_are_not_raised():
+    frames = Runner(cues=["brow_raise"]).frames(MediaFile(CLIPS / "webcam_reading.mp4"))
+    raised = [person.face.movements["brow_raise"] > 0.5 for _, people in frames for person in people if person.face]
+    assert sum(raised) < 0.05 * len(raised)
 
 
 @pytest.mark.parametrize("name", names("grid/*", "webcam_reading.mp4"))
@@ -99,3 +133,25 @@ def test_speech_detection():
 def test_smiles_and_yaw():
     _, accuracy, yaw_error, _ = face_cues.genki()
     assert accuracy >= 0.9 and yaw_error <= 6
+
+
+def test_waves_and_claps_in_films():
+    found = {cue: each.everyone for cue, each in gestures.actions().items()}
+    assert found["wave"].recall >= 0.4 and found["clap"].recall >= 0.5
+    assert all(each.false <= 0.03 * each.others for each in found.values())
+
+
+def test_waves_at_webcams():
+    found, share_of_time = gestures.webcam()
+    assert found["wave"].everyone.recall >= 0.85 and found["wave"].everyone.false <= 3 and share_of_time > 0.65
+
+
+def test_hands_in_photos():
+    found = {key: each.everyone for key, each in gestures.photos().items()}
+    assert all(tally.recall >= 0.85 for (_, data), tally in found.items() if data == "drone")
+    assert all(tally.false <= 0.03 * tally.others for tally in found.values())
+
+
+def test_the_liveliest_talkers_make_no_gesture():
+    counts, _ = talking.measure(clips=slice(41, 47))
+    assert counts.events["speech"] and not any(counts.events[cue] for cue in talking.GESTURES)

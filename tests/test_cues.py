@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pytest
 
+import readroom
 from readroom import Joint, Landmarks
-from scenes import act, begun, body, face, hand, seen_face
+from scenes import act, begun, body, face, hand, seen_face, sine
 
 HEAD = ("nod", "head_shake")
 FACE = ("smile", "frown", "brow_raise", "blink", "eyes_closed")
@@ -14,12 +15,9 @@ BODY = ("wave", "hand_raised", "arms_crossed", "hand_on_face", "point", "clap", 
 HANDS = ("thumbs_up", "thumbs_down", "point")
 RAISED = {"elbow": (0.7, 0.7, 0), "wrist": (0.7, 1.4, 0)}
 FOLDED = {"elbow": (0.6, -0.8, 0.1), "wrist": (-0.25, -0.6, 0.4)}
+BESIDE_HEAD = {"elbow": (0.9, -0.4, 0), "wrist": (0.9, 0.3, 0)}
 SIDEWAYS = {"elbow": (1.2, 0, 0), "wrist": (1.9, 0, 0)}
 pytestmark = pytest.mark.parametrize("fps", [10, 15, 30, 60])
-
-
-def sine(t, hz):
-    return math.sin(2 * math.pi * hz * t)
 
 
 def during(t, start=1.5, end=3.0):
@@ -177,3 +175,80 @@ def test_a_users_own_cue(fps):
 
     events = act(lambda t: Landmarks(face=face(), body=body(*[RAISED] * 2 * during(t))), fps=fps, cues=[], before=add)
     assert [each.onset for each in events if each.type == "hands_up"] == pytest.approx([1.5, 3], abs=0.15)
+
+
+def palm(degrees):
+    """An open right hand with its palm to the camera, turned at the wrist, where `body` puts that of `BESIDE_HEAD`."""
+    turn = np.radians(degrees - 90)
+    cos, sin = math.cos(turn), math.sin(turn)
+    return (hand(spread=True) - (500, 350, 0)) * (1, -1, 1) @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] + (442, 266, 0)
+
+
+@pytest.mark.parametrize("degrees, expected", [(25, ["wave right"]), (0, [])])
+def test_a_wave_from_the_wrist_is_told_after_two_strokes(degrees, expected, fps):
+    def scene(t):
+        return Landmarks(body=body(right=BESIDE_HEAD), right_hand=palm(degrees * sine(t, 2) * (t >= 1)))
+
+    events = act(scene, fps=fps, cues=["wave"])
+    assert told(events, ["wave"]) == expected and all(each.t < 1.8 for each in begun(events, "wave"))
+
+
+@pytest.mark.parametrize("jaw, expected", [(0, ["wave right"]), (0.04, [])])
+def test_a_talkers_low_swinging_hand_is_no_wave(jaw, expected, fps):
+    def scene(t):
+        arm = {"elbow": (0.8, -0.9, 0), "wrist": (0.8 + 0.3 * sine(t, 2) * (t >= 2), -0.2, 0)}
+        return Landmarks(face=face(jaw=jaw * (1 + sine(t, 3))), body=body(right=arm))
+
+    assert told(act(scene, fps=fps, cues=["wave"]), ["wave"]) == expected
+
+
+@pytest.mark.parametrize(
+    "aspect, pitch, jaw, expected",
+    [(0.09, 0, 0, True), (0.09, -20, 0, False), (0.09, 0, 0.04, False), (0.02, -20, 0.04, True)],
+    ids=["shut", "reading", "a talker's glance down", "plainly shut"],
+)
+def test_looking_down_is_not_closing_the_eyes(aspect, pitch, jaw, expected, fps):
+    def scene(t):
+        lowered = {"aspect": aspect, "pitch": pitch} if during(t, 2, 3.5) else {}
+        return seen_face(jaw=jaw * (1 + sine(t, 3)), **lowered)
+
+    assert bool(begun(act(scene, fps=fps, cues=["eyes_closed"]), "eyes_closed")) == expected
+
+
+def test_a_hand_before_the_mouth_hides_a_smile(fps):
+    covering = {"elbow": (0.4, -0.4, 0.3), "wrist": (0.1, 0.1, 0.3)}
+    fingers = hand(spread=True) + np.array([80, -110, 0])
+    scene = Landmarks(face=face(), body=body(right=covering), right_hand=fingers)
+    assert not begun(act(lambda t: scene, 2, fps, cues=["smile", "point"]), "smile")
+
+
+def test_a_finger_at_the_head_is_no_point(fps):
+    scene = Landmarks(body=body(), right_hand=hand(forefinger=True) + np.array([10, -150, 0]))
+    assert not begun(act(lambda t: scene, 2, fps, cues=["point"]), "point")
+
+
+@pytest.mark.parametrize("px_per_s", [170, 300])
+@pytest.mark.parametrize("stops", [False, True])
+def test_a_passer_by_is_not_engaged_unless_they_stop(px_per_s, stops, fps):
+    def scene(t):
+        x = 100 + px_per_s * t
+        return (x < 1180 or stops) and Landmarks(face=face(x=min(x, 640) if stops else x, y=360))
+
+    levels = {each.level for each in begun(act(scene, 7, fps, cues=["engagement"]), "engagement")}
+    assert ("engaged" in levels) == stops
+
+
+def test_a_glance_away_is_no_disengaging(fps):
+    events = act(lambda t: Landmarks(face=face(yaw=50 * during(t, 3, 4.3))), 7, fps, cues=["engagement"])
+    assert [each.level for each in begun(events, "engagement")] == ["engaging", "engaged"]
+
+
+def test_frames_that_change_their_size_make_no_gesture(fps):
+    events = []
+    with readroom.Room(cues_only=True) as room:
+        room.on()(events.append)
+        for index in range(6 * fps):
+            scale = 0.5 if index // fps % 2 else 1
+            seen = Landmarks(face=face() * scale, body=body() * (scale, scale, scale, 1))
+            room.push_landmarks([seen], index / fps, width=round(1280 * scale), height=round(720 * scale))
+    assert len(begun(events, "presence")) == 1 and not begun(events, *HEAD, *BODY)

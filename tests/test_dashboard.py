@@ -11,6 +11,7 @@ import pytest
 
 import readroom
 from readroom.sources.media_file import MediaFile
+from readroom.state import Signal
 from readroom.testing import SAMPLE, ScriptedRoom
 from readroom.web import Server
 from readroom.web.server import HOST, PORT
@@ -96,6 +97,26 @@ def test_words_stay_text_and_fit_a_phone(page):
         until(lambda: page.locator(".card h3").all_inner_texts() == ["Person 2"])
 
 
+def test_it_says_what_holds_a_cue_back_and_can_pause(page):
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        ann = room.arrive(signals={"wave": Signal(0.1, 0.5, "wrist not seen"), "mine": Signal(0.2, 0.4, MARKUP)})
+        bob = room.arrive(signals={"wave": Signal(0.3, 0.5, "the hand is too low")})
+        page.goto(server.url)
+        shows(page, "#signal-text", "0.30 against 0.50, held back: the hand is too low")
+        page.select_option("#signal-person", str(ann))
+        shows(page, "#signal-text", "wrist not seen")
+        page.select_option("#signal-cue", "mine")
+        shows(page, "#signal-text", MARKUP)
+        page.click("#pause")
+        room.emit("wave", bob, confidence=0.83)
+        room.update(ann, signals={"mine": Signal(0.9, 0.4)})
+        page.wait_for_timeout(1000)
+        assert "wave" not in page.inner_text("#log") and "0.20 against" in page.inner_text("#signal-text")
+        page.click("#pause")
+        shows(page, "#log li .confidence", "0.83")
+        shows(page, "#signal-text", "0.90 against 0.40: high enough")
+
+
 def test_it_reconnects_to_a_restarted_server_and_forgets_the_old_one(page):
     with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
         room.emit("wave", room.arrive())
@@ -126,7 +147,7 @@ def test_the_five_line_page(page, tmp_path, opened_from):
         )
         files.shutdown()
         shows(page, "#sign", "Hello!")
-        room.start("nod", ann)
+        room.emit("yes_no", ann, value="yes", by="nod")
         shows(page, "#sign", "Yes")
         room.leave(ann)
         shows(page, "#sign", "Goodbye")

@@ -83,10 +83,11 @@ def test_the_kiosk_serves_one_at_a_time(room, screen):
     ann, bob = room.arrive(), room.arrive()
     for person in (ann, bob):
         room.emit("engagement", person, level="engaged")
-    room.emit("nod", bob)
-    room.emit("head_shake", ann)
+    room.emit("yes_no", bob, value="yes", by="nod")
+    room.emit("nod", ann)  # as people do while they talk
+    room.emit("yes_no", ann, value="no", by="head_shake")
     room.leave(ann)
-    room.emit("nod", bob)
+    room.emit("yes_no", bob, value="yes", by="nod")
     assert screen == [WELCOME, APPOINTMENT, "No.", MAP, "Goodbye.", WELCOME, APPOINTMENT, "Yes.", MAP]
 
 
@@ -94,7 +95,7 @@ def test_the_kiosk_follows_engagement(room, screen):
     ann = room.arrive()
     for level in ("engaging", "engaged", "disengaging", "engaged", "disengaging", "disengaged"):
         room.emit("engagement", ann, level=level)
-    room.emit("nod", ann)
+    room.emit("yes_no", ann, value="yes", by="nod")
     room.leave(ann)
     assert screen[1:] == [WELCOME, APPOINTMENT, "Still there?", APPOINTMENT, "Still there?", "Goodbye."]
 
@@ -109,7 +110,7 @@ def test_the_kiosk_greets_nobody_twice(room, screen):
 def test_the_kiosk_goes_on_with_someone_who_is_back(room, screen):
     ann = room.arrive()
     room.emit("engagement", ann, level="engaged")
-    room.emit("nod", ann)
+    room.emit("yes_no", ann, value="yes", by="nod")
     room.leave(ann)
     room.come_back(ann)
     assert room.people[0].engagement is None

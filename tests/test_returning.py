@@ -50,7 +50,8 @@ def test_without_a_picture_there_are_no_clothes_to_go_by():
 
 def test_the_trackers_times_can_be_set():
     camera, seen = Camera(WIDTH, HEIGHT, 70), [Landmarks(face=face())]
-    tracker = Tracker(Options(), Admission(Options(), camera), iter([1]), lost_after_s=4.95, confirm_face_s=0.95)
+    options = Options(tuning={"presence": {"lost_after_s": 4.95, "on_after_s": 0.95}})
+    tracker = Tracker(options, Admission(options, camera), iter([1]))
     present = [step for step in range(90) if tracker.update(seen * (step <= 20), None, step / 10, camera, False)]
     assert (present[0], present[-1]) == (10, 69)
 

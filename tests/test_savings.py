@@ -88,6 +88,6 @@ def test_speech_after_a_hush_is_heard_as_soon_with_fewer_runs_of_the_detector(no
         return onsets, networks.calls["speech_detector"]
 
     onsets, few = heard()
-    monkeypatch.setattr("readroom.voice.silence_gate.HUSHED_HOPS", 1e9)
+    monkeypatch.setattr("readroom.voice.silence_gate.SILENT_HOPS", 1e9)
     expected, many = heard()
     assert expected and onsets == pytest.approx(expected, abs=0.07) and few < 0.6 * many

@@ -10,6 +10,7 @@ from readroom.testing import ScriptedRoom
 from scenes import assert_well_formed
 
 PAYLOADS = {
+    "yes_no": {"value": "yes", "by": "nod"},
     "point": {"direction": "up"},
     "proximity": {"zone": "social"},
     "engagement": {"level": "engaged"},

@@ -38,6 +38,7 @@ from readroom.events import (
     Transcript,
     TurnEnd,
     Wave,
+    YesNo,
 )
 from readroom.questions.answer import Answer
 from readroom.room import Room, replay
@@ -90,6 +91,7 @@ __all__ = [
     "Transcript",
     "TurnEnd",
     "Wave",
+    "YesNo",
     "Zone",
     "load_options",
     "replay",

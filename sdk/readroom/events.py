@@ -18,3 +18,4 @@ from readroom.cues.shrug import Shrug as Shrug
 from readroom.cues.smile import Smile as Smile
 from readroom.cues.thumbs import ThumbsDown as ThumbsDown, ThumbsUp as ThumbsUp
 from readroom.cues.wave import Wave as Wave
+from readroom.cues.yes_no import YesNo as YesNo

@@ -13,11 +13,11 @@ from readroom.core import items
 from readroom.core.arrays import Image
 from readroom.core.errors import InputError
 from readroom.core.events import Event, Phase
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.keywords import function_takes, method_takes
 from readroom.core.options import Options
 from readroom.core.state import People, Person
 from readroom.core.trace import Trace
+from readroom.core.tuning import Hold
 from readroom.cues.custom import Judge, custom_cue
 from readroom.drivers.live_input import Drops, LiveInput
 from readroom.drivers.meter import Meter, Stats
@@ -157,7 +157,7 @@ class Room:
         """
 
         def add(judge: Judge) -> type[Event]:
-            cue = custom_cue(name, judge, needs, Hysteresis(on_after_s, off_after_s))
+            cue = custom_cue(name, judge, needs, Hold(on_after_s=on_after_s, off_after_s=off_after_s))
             with self._lock:
                 if self._live.driver:
                     raise InputError("add cues before the first watch or push")

@@ -106,7 +106,7 @@ class Settings:
             if key in others:
                 hint = f"Move it {place}."
             elif isinstance(value, dict) and value and all(each.replace("-", "_") in known for each in value):
-                hint = f"Remove the line [{written}]: the only table is [zone]."
+                hint = f"Remove the line [{written}]: the only tables are [zone] and [tuning]."
             else:
                 hint = suggest(key, known, "setting")
             raise self.error(f"there is no setting {prefix + written!r}. {hint}")

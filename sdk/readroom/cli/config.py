@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from readroom.core.tuning import merged_tuning
 from readroom.settings import Settings
 
 PATH_NAMES = ("FILE", "DIR", "OUT", "PATH")  # how a metavar begins if the flag names a file
@@ -17,7 +18,7 @@ def flags_of(parsers: Iterable[ArgumentParser]) -> dict[str, Action]:
     for parser in parsers:
         if "--config" in parser._option_string_actions:
             for name, action in parser._option_string_actions.items():
-                if name.startswith("--") and name not in ("--help", "--config") and action.help != SUPPRESS:
+                if name.startswith("--") and name not in ("--help", "--config", "--tune") and action.help != SUPPRESS:
                     flags.setdefault(name[2:].replace("-", "_"), action)
     return flags
 
@@ -44,6 +45,8 @@ def fill_in(
     for action in parser._actions:
         action.default = SUPPRESS
     given = vars(parser.parse_known_args(words)[0])
+    if "tuning" in given:  # a flag wins for its own setting, and leaves the file's others
+        arguments.tuning = merged_tuning(values.get("tuning"), given["tuning"])
     vars(arguments).update({name: value for name, value in values.items() if name not in given})
 
 

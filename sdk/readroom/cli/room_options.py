@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
 from typing import Any
 
 from msgspec import inspect
@@ -29,10 +29,24 @@ def add_room_arguments(parser: ArgumentParser, asks: bool = False) -> None:
     )
     group = parser.add_argument_group("what to perceive")
     for name, spec in SPECS.items():
-        if spec.help and (asks or name not in ONLY_FOR_ASK):
+        if name == "tuning":
+            group.add_argument(
+                "--tune", dest=name, action=_Tune, default=SUPPRESS, help=spec.help, metavar=spec.metavar
+            )
+        elif spec.help and (asks or name not in ONLY_FOR_ASK):
             default = getattr(Options, name)
             help = f"{spec.help} ({default})" if default else spec.help
             group.add_argument("--" + name.replace("_", "-"), default=SUPPRESS, help=help, **_parsing(spec))
+
+
+class _Tune(Action):
+    def __call__(self, parser: ArgumentParser, arguments: Namespace, text: Any, option: str | None = None) -> None:
+        try:
+            name, value = text.split("=")
+            cue, setting = name.strip().split(".")
+            vars(arguments).setdefault(self.dest, {}).setdefault(cue, {})[setting] = float(value)
+        except ValueError:
+            raise ArgumentError(self, f"expected something like wave.sensitivity=0.8, not {text!r}") from None
 
 
 def _parsing(spec: Spec) -> dict[str, Any]:

@@ -33,6 +33,11 @@ class Emitter:
         self._written.append(event)
         return event.id
 
+    def amend(self, event_id: int, **changes: Any) -> None:
+        """Changes what an open event's end will say."""
+        if event_id in self._open:
+            self._open[event_id] = replace(self._open[event_id], **changes)
+
     def end(self, event_id: int, onset: float, **corrections: Any) -> None:
         if start := self._open.pop(event_id, None):
             stamp = self._stamp(max(onset, start.onset), start.confidence)

@@ -39,18 +39,28 @@ class Event:
 
 
 BUILT_IN: dict[str, type[Event]] = {}
+UNRESERVED = {"yes_no": "by"}
+"""Types whose names users were once free to take, so theirs wins; and a field that tells ours from theirs."""
 _CUSTOM: dict[tuple[str, type[Event]], type[Event]] = {}
 
 
 def event_of(stored: Mapping[str, Any]) -> Event:
     """The reverse of `to_dict`. A type that is a user's own gets a class of its name."""
-    kind = class_named(stored["type"], Judgement if "label" in stored else Event)
+    kind = class_of(stored)
     values = {field.name: stored[field.name] for field in fields(kind) if field.name in stored}
     return kind(**(values | {"box": Box(*values["box"])} if "box" in values else values))
 
 
+def class_of(stored: Mapping[str, Any]) -> type[Event]:
+    name, base = stored["type"], Judgement if "label" in stored else Event
+    return (
+        custom_class(name, base) if name in UNRESERVED and UNRESERVED[name] not in stored else class_named(name, base)
+    )
+
+
 def class_named(name: str, base: type[Event]) -> type[Event]:
-    return BUILT_IN.get(name) or custom_class(name, base)
+    is_ours = name in BUILT_IN and not (name in UNRESERVED and base is Judgement)
+    return BUILT_IN[name] if is_ours else custom_class(name, base)
 
 
 def custom_class(name: str, base: type[Event]) -> type[Event]:

@@ -16,12 +16,12 @@ class Switch:
         self.is_on = False
         self.onset = 0.0
         """When the score last crossed for good."""
-        self._rule = rule
+        self.rule = rule
         self._crossed_t: float | None = None
 
     def update(self, score: float, t: float, at_once: bool = False) -> bool:
         """Returns whether it has just changed."""
-        rule = self._rule
+        rule = self.rule
         if (score >= (rule.off if self.is_on else rule.on)) == self.is_on:
             self._crossed_t = None
             return False

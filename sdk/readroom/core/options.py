@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from msgspec import Meta
 
 from readroom.core.errors import InputError
-from readroom.core.events import Event
+from readroom.core.events import BUILT_IN, Event
 from readroom.core.validation import describe, plain
 
 T = TypeVar("T")
@@ -19,6 +19,7 @@ Device = Literal["auto", "cpu", "cuda", "tensorrt"]
 Backend = Literal["onnx", "mediapipe"]
 File = str | PathLike[str] | None
 FILE: Any = Annotated[str, Meta(description="a file's name")] | None
+TUNING: Any = Annotated[dict[str, dict[str, Any]], Meta(description="a table of settings for each cue")] | None
 Region = Annotated[tuple[float, float, float, float], Meta(description="(x0, y0, x1, y1) as fractions of the picture")]
 Regions = Annotated[tuple[Region, ...], Meta(description="a list of regions, each (x0, y0, x1, y1)")]
 
@@ -94,6 +95,9 @@ class Options:
     rotate: Literal[0, 90, 180, 270] = _option(0, "turn each picture clockwise by this, to make it upright")
     zone: Zone | None = _option(None, None)
     target_m: Annotated[tuple[float, float], Meta(description="(right, up) in metres")] = _option((0.0, 0.0), None)
+    tuning: Mapping[str, Mapping[str, float]] | None = _option(
+        None, "adjust a cue, such as wave.sensitivity=0.8; repeat it for each", "CUE.SETTING=N", TUNING
+    )
     language: bool = _option(False, "transcripts, sentiment and emotion from words too")
     language_model: File = _option(None, "a path, or OWNER/REPOSITORY/FILE.gguf on the model hub", "GGUF", FILE, False)
     projector: File = _option(None, "that model's vision projector, so that it sees key frames", "GGUF", FILE, False)
@@ -125,6 +129,9 @@ SPECS: dict[str, Spec] = {
 
 def plain_option(options: Options, name: str) -> Any:
     value = getattr(options, name)
+    if name == "cues" and isinstance(value, Mapping):
+        known = ", ".join(sorted(BUILT_IN))
+        raise InputError(f"cues must be a list of event types, not a dict; settings go in `tuning`. The types: {known}")
     if name == "cues" and isinstance(value, Collection) and not isinstance(value, str):
         value = [getattr(each, "type", each) for each in value]
     return _checked(name, value, SPECS[name].kind)

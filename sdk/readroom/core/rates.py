@@ -16,6 +16,8 @@ class Rates:
     body_faceless_s: float = 0.095
     body_gesturing_s: float = 0.06
     hand_s: float = 0.19
+    hand_upright_s: float = 0.03
+    """A hand whose fingers point up may wave from the wrist, which the body's joints don't show."""
     eyes_s: float = 0.24
     follows_lids: bool = True
     """Whether the eyes are also measured on every frame in which the lids move."""
@@ -24,11 +26,8 @@ class Rates:
 def _levels() -> tuple[Rates, ...]:
     levels = [Rates()]
     levels.append(replace(levels[-1], name="slow_search", search=3))
-    levels.append(
-        replace(
-            levels[-1], name="slow_body", body_at_rest_s=0.39, body_faceless_s=0.19, body_gesturing_s=0.095, hand_s=0.39
-        )
-    )
+    slow_body = replace(levels[-1], name="slow_body", body_at_rest_s=0.39, body_faceless_s=0.19, body_gesturing_s=0.095)
+    levels.append(replace(slow_body, hand_s=0.39, hand_upright_s=0.095))
     levels.append(replace(levels[-1], name="slow_eyes", eyes_s=0.39, follows_lids=False))
     levels.append(replace(levels[-1], name="15_fps", frame_s=0.058, body_gesturing_s=0.12))
     levels.append(replace(levels[-1], name="10_fps", frame_s=0.092, body_gesturing_s=0.19))
@@ -41,5 +40,5 @@ def _levels() -> tuple[Rates, ...]:
 LEVELS = _levels()
 """Recordings store an index into these, so new ones go at the end."""
 
-EVERY_FRAME = Rates("every_frame", 0.022, 0, False, 0, 0, 0, 0, 0)
+EVERY_FRAME = Rates("every_frame", 0.022, 0, False, 0, 0, 0, 0, 0, 0)
 """No saving at all: what the benchmark holds the others against."""

@@ -4,7 +4,7 @@ Points are in pixels of the upright picture: x to the right, y down, and z away 
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from readroom.core.arrays import Floats
@@ -117,6 +117,20 @@ class Reading:
     evidence: Mapping[str, Mapping[str, float]]
 
 
+class Signal(float):
+    """A cue's score at this moment, from 0 to 1."""
+
+    threshold: float
+    """The cue fires once the score has stayed at or above this."""
+    reason: str | None
+    """What holds the score under the threshold, such as "wrist not seen". None when nothing does."""
+
+    def __new__(cls, score: float, threshold: float = 0.5, reason: str | None = None) -> "Signal":
+        self = super().__new__(cls, score)
+        self.threshold, self.reason = threshold, reason
+        return self
+
+
 @dataclass(frozen=True)
 class Person:
     """Someone in view, at one moment. docs/api.md describes the fields."""
@@ -141,6 +155,8 @@ class Person:
     lip_sync: LipSync | None = None
     has_shown_life: bool = True
     """False while their face has been just like a flat picture, as a poster's is until it is dropped."""
+    signals: Mapping[str, Signal] = field(default_factory=dict, hash=False)
+    """By the name of each cue that runs."""
 
 
 class People(tuple[Person, ...]):

@@ -1,7 +1,7 @@
 """Checks a value against its declared type with msgspec, and says in words what was expected."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
@@ -49,4 +49,6 @@ def suggest(name: object, known: Iterable[str], what: str) -> str:
 def _builtin(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
     return value.tolist() if hasattr(value, "tolist") else float(value) if hasattr(value, "__float__") else list(value)

@@ -1,10 +1,12 @@
 """The arms in the body's own units, for the cues that read them."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from readroom.core.state import SIDES, Body, Joint, Person, Side
+from readroom.cues.cue import NO_BODY, Score
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
 
 
@@ -30,6 +32,18 @@ class Arm:
     """The forefinger's knuckle if it is seen, else the wrist."""
     head: Place
 
+    @property
+    def forearm_slope(self) -> float:
+        """The sine of its angle above the horizontal. With the elbow out of sight, it counts as upright."""
+        if self.elbow is None:
+            return 1.0
+        return (self.tip.up - self.elbow.up) / max(math.dist(self.tip[:2], self.elbow[:2]), 1e-6)
+
+    @property
+    def frontal(self) -> float:
+        """The shoulders' width in the picture: 1 from the front, 0 from the side."""
+        return abs(2 * self.shoulder.out)
+
 
 def arms_of(person: Person) -> dict[Side, Arm]:
     """Only those whose wrist is in sight."""
@@ -52,3 +66,10 @@ def _arms(body: Body) -> dict[Side, Arm]:
             places = [Place(x * rightward, -y, -z) for x, y, z in relative[joints].tolist()]
             arms[side] = Arm(side, rightward, places[0], places[1] if seen[elbow] else None, *places[2:])
     return arms
+
+
+def unseen(person: Person) -> Score:
+    """Why `arms_of` lacks an arm."""
+    if not person.body:
+        return NO_BODY
+    return 0.0, "shoulders not seen" if person.body.visibility[SHOULDERS].min() < VISIBLE else "wrist not seen"

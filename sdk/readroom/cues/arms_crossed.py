@@ -1,9 +1,9 @@
 from readroom.core.events import Event
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.maths import ramp
 from readroom.core.state import Person
-from readroom.cues.arms import Arm, arms_of
-from readroom.cues.cue import Cue
+from readroom.core.tuning import Hold
+from readroom.cues.arms import Arm, arms_of, unseen
+from readroom.cues.cue import SpanCue
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 OVERLAP = (-0.2, 0.2)  # how far the wrists have passed each other
@@ -24,13 +24,16 @@ def _folded(arm: Arm) -> float:
     return min(ramp(height, *BELOW_SHOULDERS), ramp(height, *ABOVE_WAIST), ramp(height - arm.elbow.up, *ABOVE_ELBOW))
 
 
-class ArmsCrossedCue(Cue):
+class ArmsCrossedCue(SpanCue):
     event = ArmsCrossed
     wordings = "crosses the arms, arms folded, folds the arms"
     needs = frozenset({"body"})
-    hysteresis = Hysteresis(on_after_s=0.3, off_after_s=0.5)
+    tuning = Hold(on_after_s=0.3, off_after_s=0.5)
 
     def update(self, person: Person) -> None:
         arms = arms_of(person).values()
         overlap = -sum(arm.wrist.out for arm in arms)
-        self.level(min(ramp(overlap, *OVERLAP), *map(_folded, arms)) if len(arms) == 2 else 0)
+        if len(arms) < 2:
+            return self.level(unseen(person))
+        folded = min(map(_folded, arms)), "the forearms are not across the chest"
+        self.level(min((ramp(overlap, *OVERLAP), "the wrists have not passed each other"), folded))

@@ -1,18 +1,12 @@
-"""Brows sit at a different height on every face, so these compare with the person's own."""
-
-from typing import ClassVar
-
-from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.maths import ramp
 from readroom.core.state import Person
-from readroom.cues.cue import Cue
-from readroom.vision.face_shape import BROWS, INNER_BROWS
+from readroom.core.tuning import Hold
+from readroom.cues.cue import NO_FACE, SpanCue
 
-BASELINE_S = 30.0
 MAX_YAW_DEG = 35
-MAX_PITCH_CHANGE_DEG = 15  # from their baseline pitch; further, perspective moves the brows
+SMILING = (0.9, 0.5)  # a smile narrows the eyes and draws the brows down too: where the score is 0 and where it is 1
+TURNED_AWAY = (0.0, "the head is turned away")
 
 
 class BrowRaise(Event):
@@ -27,37 +21,28 @@ class Frown(Event):
     type = "frown"
 
 
-class _Brows(Cue):
+class BrowRaiseCue(SpanCue):
+    event = BrowRaise
     needs = frozenset({"face"})
-    points: ClassVar[list[int]]
-    full_change: ClassVar[float]
-    """In height, as a share of the distance between the outer eye corners. Half of it starts the event."""
-    movement: ClassVar[str]
-    """What a still is judged on, as it has no baseline."""
-
-    def reset(self) -> None:
-        self._height, self._pitch = Baseline(BASELINE_S), Baseline(BASELINE_S)
+    tuning = Hold(on_after_s=0.15, off_after_s=0.3)
+    wordings = "raises the eyebrows, lifts the brows, eyebrows go up"
 
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            return self.level(0)
-        if self.now.still:
-            return self.level(ramp(face.movements[self.movement], 0.3, 0.9))
-        height = -float(face.shape[self.points, 1].sum()) / len(self.points)
-        baseline, pitch = self._height.update(self.now.t, height), self._pitch.update(self.now.t, head.pitch)
-        known = baseline is not None and pitch is not None and abs(head.pitch - pitch) < MAX_PITCH_CHANGE_DEG
-        self.level(ramp(height - baseline, 0, self.full_change) if known and baseline is not None else 0)
+            return self.level(TURNED_AWAY if face else NO_FACE)
+        self.level((face.movements["brow_raise"], "the brows are not above their baseline"))
 
 
-class BrowRaiseCue(_Brows):
-    event = BrowRaise
-    wordings = "raises the eyebrows, lifts the brows, eyebrows go up"
-    points, full_change, movement = BROWS, 0.06, "brow_raise"
-
-
-class FrownCue(_Brows):
+class FrownCue(SpanCue):
     event = Frown
+    needs = frozenset({"face"})
+    tuning = Hold(on_after_s=0.45, off_after_s=0.3)  # a blink pulls the brows down too
     wordings = "frowns, frowning, furrows the brow, scowls, lowers the eyebrows"
-    hysteresis = Hysteresis(on_after_s=0.45, off_after_s=0.3)  # a blink pulls the brows down too
-    points, full_change, movement = INNER_BROWS, -0.055, "brow_lower"
+
+    def update(self, person: Person) -> None:
+        face, head = person.face, person.head
+        if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
+            return self.level(TURNED_AWAY if face else NO_FACE)
+        lowered = face.movements["brow_lower"], "the brows are not below their baseline"
+        self.level(min(lowered, (ramp(face.movements["smile"], *SMILING), "they are smiling")))

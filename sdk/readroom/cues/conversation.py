@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from readroom.core import events
 from readroom.core.emitter import Emitter
-from readroom.core.hysteresis import Hysteresis, Switch
-from readroom.core.state import LipSync, Person
+from readroom.core.hysteresis import Switch
+from readroom.core.options import Options
+from readroom.core.state import LipSync, Person, Signal
+from readroom.core.tuning import Hold
 from readroom.cues import turn_taking
 from readroom.cues.lips import Lips
 from readroom.sources.framer import HOP_S
 from readroom.voice.pipeline import AudioPipeline
 
-SPEECH = Hysteresis(on_after_s=0.12, off_after_s=0.28, on=0.5, off=0.35)
+SPEECH, SPEECH_RELEASE = Hold(on_after_s=0.12, off_after_s=0.28), 0.7
 ECHO_S = 0.3  # the room still rings after the host has stopped speaking
 JUDGE_EVERY_S = 0.15
 MOVEMENT_S = 0.7
@@ -21,7 +23,8 @@ STILL_MOUTH, TALKING_MOUTH = 0.003, 0.009  # see Lips.movement
 MIN_CLAIM = 0.2
 MEMORY_S, STILL_MEMORY_S = 1.5, 0.4  # over which a claim to the voice is averaged; a still mouth soon loses it
 TAKE_OVER_AFTER_S, TAKE_OVER_MARGIN = 1.2, 0.2
-BARGE_IN = Hysteresis(on_after_s=0.4, off_after_s=1.0, on=TALKING_MOUTH, off=STILL_MOUTH * 2)
+INTERRUPTION = Hold(on_after_s=0.4, off_after_s=1.0)  # of lips that move while the host speaks
+TUNINGS = {"speech": SPEECH, "turn_end": turn_taking.TurnEndTuning(), "interruption": INTERRUPTION}
 
 
 @dataclass
@@ -36,12 +39,21 @@ class Utterance:
 
 
 class Conversation:
-    def __init__(self, emitter: Emitter, audio: AudioPipeline) -> None:
+    def __init__(self, emitter: Emitter, audio: AudioPipeline, options: Options) -> None:
         self.utterance: Utterance | None = None
         """The speech going on now."""
         self.lip_sync: dict[int, LipSync | None] = {}
         self._emitter, self._audio = emitter, audio
-        self._speech = Switch(SPEECH)
+        speech, interruption = (
+            SPEECH.tuned("speech", options.tuning),
+            INTERRUPTION.tuned("interruption", options.tuning),
+        )
+        self._turn_end = turn_taking.TurnEndTuning().tuned("turn_end", options.tuning)
+        self._strictness = 2 * interruption.threshold
+        self._rule = replace(speech.hysteresis, off=SPEECH_RELEASE * speech.threshold)
+        talking = self._strictness * TALKING_MOUTH
+        self._barge_in = replace(interruption.hysteresis, on=talking, off=talking * 2 / 3)
+        self._speech = Switch(self._rule)
         self._lips: dict[int, Lips] = {}
         self._judged_t = -math.inf
         self._pause: tuple[Utterance, float] | None = None  # what was last said, and how final it sounded
@@ -51,6 +63,21 @@ class Conversation:
     @property
     def hears_host(self) -> bool:
         return self._audio.t <= self._host_until
+
+    @property
+    def is_silent(self) -> bool:
+        return not self.hears_host and self.utterance is None and self._audio.speech_probability < self._rule.off
+
+    def signal(self, person: int) -> Signal:
+        """Their score for `speech`."""
+        threshold = self._rule.on
+        if self.hears_host:
+            return Signal(0, threshold, "the host is speaking")
+        if (probability := self._audio.speech_probability) < threshold:
+            return Signal(probability, threshold, "no speech is heard")
+        if self.utterance and self.utterance.speaker != person:
+            return Signal(0, threshold, "their mouth does not move with the voice")
+        return Signal(probability, threshold)
 
     def set_host_speaking(self, on: bool) -> None:
         self._host_until = math.inf if on else min(self._host_until, self._emitter.t + ECHO_S)
@@ -85,17 +112,17 @@ class Conversation:
                 self._begin(Utterance(self._speech.onset), probability)
             elif ended := self._end(self._speech.onset):
                 self._pause = ended, turn_taking.finality(self._audio, self._speech.onset)
-        elif self.utterance and probability >= SPEECH.off and t - self._judged_t >= JUDGE_EVERY_S:
+        elif self.utterance and probability >= self._rule.off and t - self._judged_t >= JUDGE_EVERY_S:
             self._judge(self.utterance, probability)
-        if self._pause and probability < SPEECH.on:
+        if self._pause and probability < self._rule.on:
             said, finality = self._pause
-            if t - (said.end_t or t) >= turn_taking.pause_needed_s(finality):
+            if t - (said.end_t or t) >= self._turn_end.pause_needed_s(finality):
                 self._end_turn()
 
     def stop(self, t: float) -> None:
         """The sound has gone, or can no longer be trusted."""
         self._end(t)
-        self._speech = Switch(SPEECH)
+        self._speech = Switch(self._rule)
 
     def _begin(self, utterance: Utterance, probability: float) -> None:
         self._judge(utterance, probability)
@@ -135,7 +162,7 @@ class Conversation:
             utterance.held_s += JUDGE_EVERY_S
         elif utterance.held_s < TAKE_OVER_AFTER_S:  # too early to be a second speaker: the first guess was wrong
             utterance.speaker, utterance.held_s = best, 0.0
-        elif claims[best] - claims.get(utterance.speaker, 0) > TAKE_OVER_MARGIN:
+        elif claims[best] - claims.get(utterance.speaker, 0) > self._strictness * TAKE_OVER_MARGIN:
             self._take_over(utterance, best, probability)
 
     def _take_over(self, utterance: Utterance, speaker: int | None, probability: float) -> None:
@@ -147,7 +174,7 @@ class Conversation:
         self.utterance = Utterance(onset, speaker, None, event_id, utterance.claims, TAKE_OVER_AFTER_S)
 
     def _watch_for_barging(self, person: int, lips: Lips, t: float) -> None:
-        switch = self._barging.setdefault(person, Switch(BARGE_IN))
+        switch = self._barging.setdefault(person, Switch(self._barge_in))
         movement = lips.movement(t - 0.3) or 0.0
         if switch.update(movement, t) and switch.is_on:
             self._emitter.instant(events.Interruption, person, switch.onset, movement / TALKING_MOUTH / 2)

@@ -1,12 +1,12 @@
 import math
 
 from readroom.core.events import Event
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.maths import ramp
 from readroom.core.state import Person
-from readroom.cues.cue import Cue
+from readroom.core.tuning import Hold
+from readroom.cues.cue import NO_FACE, SpanCue
 
-CONTACT_DEG = 12.0  # off the target; the event ends at 1.4 times this
+CONTACT_DEG = 12.0  # off the target; the event ends at 1.35 times this
 PITCH_WEIGHT = 0.6  # pitch is measured less well than yaw
 MIN_EYE_ASPECT = 0.13
 
@@ -26,13 +26,15 @@ def off_target_deg(person: Person, target_m: tuple[float, float]) -> float | Non
     return math.hypot(look.yaw - yaw, PITCH_WEIGHT * (look.pitch - pitch))
 
 
-class EyeContactCue(Cue):
+class EyeContactCue(SpanCue):
     event = EyeContact
     wordings = "looks at the camera, eye contact, looks at me, gazes at the viewer, looking into the lens"
     needs = frozenset({"face", "eyes"})
-    hysteresis = Hysteresis(on_after_s=0.3, off_after_s=0.5)  # a blink does not break it
+    tuning = Hold(on_after_s=0.3, off_after_s=0.5)  # a blink does not break it
 
     def update(self, person: Person) -> None:
         off_deg = off_target_deg(person, self.options.target_m)
         shut = person.face and person.face.eye_aspect < MIN_EYE_ASPECT
-        self.level(0 if off_deg is None or shut else ramp(off_deg, 2 * CONTACT_DEG, 0))
+        if off_deg is None or shut:
+            return self.level((0.0, "the eyes are shut") if shut else NO_FACE)
+        self.level((ramp(off_deg, 2 * CONTACT_DEG, 0), "they look elsewhere"))

@@ -1,12 +1,15 @@
 """The shape of a hand, for the cues that read it."""
 
 import math
+from collections import deque
 
 from readroom.core.maths import ramp
 from readroom.core.state import Hand, Person, Side
+from readroom.cues.cue import Score
 
 WRIST, THUMB, INDEX, MIDDLE, RING, LITTLE = 0, 1, 5, 9, 13, 17  # each finger's first point; its tip is 3 further
-REACH = (1.15, 1.55)  # from the wrist to the tip, over that to the knuckle: curled, and straight
+REACH = (1.15, 1.55)  # of a curled finger, and of a straight one
+STILL_OVER_S, DRIFT = 0.3, (1.3, 0.3)  # in palm lengths: where the score is 0 and where it is 1
 THUMB_STRAIGHTNESS = (0.8, 0.95)
 
 
@@ -20,9 +23,46 @@ def extended(hand: Hand, finger: int) -> float:
     if finger == THUMB:
         length = sum(math.dist(points[i], points[i + 1]) for i in range(THUMB, THUMB + 3))
         return ramp(math.dist(points[THUMB], points[THUMB + 3]) / max(length, 1e-6), *THUMB_STRAIGHTNESS)
-    knuckle, tip = (math.dist(points[WRIST], points[i]) for i in (finger, finger + 3))
-    return ramp(tip / max(knuckle, 1e-6), *REACH)
+    return ramp(reach(hand, finger), *REACH)
+
+
+def reach(hand: Hand, finger: int) -> float:
+    """From the wrist to the tip, over that to the knuckle."""
+    knuckle, tip = (math.dist(hand.points[WRIST], hand.points[i]) for i in (finger, finger + 3))
+    return tip / max(knuckle, 1e-6)
 
 
 def curled(hand: Hand, *fingers: int) -> float:
     return 1 - max(extended(hand, finger) for finger in fingers)
+
+
+def palm_length(hand: Hand) -> float:
+    """In pixels, from the wrist to the middle knuckle."""
+    return max(math.dist(hand.points[WRIST], hand.points[MIDDLE]), 1e-6)
+
+
+def uprightness(hand: Hand) -> float:
+    """The cosine of the hand's angle from straight up."""
+    return float(hand.points[WRIST, 1] - hand.points[MIDDLE, 1]) / palm_length(hand)
+
+
+def facing(hand: Hand, rightward: float) -> float:
+    """1 with the palm to the camera, -1 with its back. `rightward` is that of its arm."""
+    (a, b, c), (d, e, f) = (hand.points[[INDEX, LITTLE]] - hand.points[WRIST]).tolist()
+    return rightward * (a * e - b * d) / max(math.hypot(b * f - c * e, c * d - a * f, a * e - b * d), 1e-6)
+
+
+class Stillness:
+    """A shape counts only while the hand is held still: talking hands pass through every shape."""
+
+    def __init__(self) -> None:
+        self._path: deque[Hand] = deque()
+
+    def update(self, hand: Hand) -> Score:
+        path = self._path
+        if not path or hand.t > path[-1].t:
+            path.append(hand)
+        while hand.t - path[0].t > STILL_OVER_S:
+            path.popleft()
+        moved = max(math.dist(each.points[MIDDLE, :2], hand.points[MIDDLE, :2]) for each in path)
+        return ramp(moved / palm_length(hand), *DRIFT), "the hand is moving"

@@ -2,10 +2,10 @@ import math
 
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.maths import ramp
 from readroom.core.state import Person
-from readroom.cues.cue import Cue
+from readroom.core.tuning import Hold
+from readroom.cues.cue import CAMERA_MOVES, NO_BODY, SpanCue
 from readroom.vision.body_shape import HIPS, SHOULDERS, VISIBLE
 
 BASELINE_S = 30.0
@@ -21,13 +21,13 @@ class LeanIn(Event):
     type = "lean_in"
 
 
-class LeanInCue(Cue):
+class LeanInCue(SpanCue):
     """By the torso's tilt when the hips are in view; else by the head coming nearer than the shoulders do."""
 
     event = LeanIn
     wordings = "leans in, leans forward, leaning closer"
     needs = frozenset({"body", "face"})
-    hysteresis = Hysteresis(on_after_s=0.4, off_after_s=0.4)
+    tuning = Hold(on_after_s=0.4, off_after_s=0.4)
 
     def reset(self) -> None:
         self._tilt, self._distance, self._proportion = (Baseline(BASELINE_S) for _ in range(3))
@@ -35,7 +35,13 @@ class LeanInCue(Cue):
     def update(self, person: Person) -> None:
         if self.now.moving:
             self.reset()
-        self.level(0 if self.now.moving else self._score(person))
+        self.level(
+            CAMERA_MOVES
+            if self.now.moving
+            else (self._score(person), "no nearer than their baseline")
+            if person.body
+            else NO_BODY
+        )
 
     def _score(self, person: Person) -> float:
         t, body = self.now.t, person.body

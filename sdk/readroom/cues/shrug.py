@@ -1,14 +1,16 @@
+from dataclasses import dataclass
+
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
 from readroom.core.maths import ramp
 from readroom.core.state import Joint, Person
+from readroom.core.tuning import Seconds, Tuning
 from readroom.cues.arms import arms_of
 from readroom.cues.cue import Cue
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
 
 # Lengths are in shoulder widths.
-RAISED, LOWERED = 0.08, 0.04
-SHORTEST_S, LONGEST_S = 0.15, 2.0
+RISE = (0.0, 0.16)  # where the score is 0 and where it is 1
 BASELINE_S = 4.0
 RESCALED = 1.1  # a jump in the shoulders' width, which is smoothed, means that the frames have changed their size
 EARS = [Joint.LEFT_EAR, Joint.RIGHT_EAR]
@@ -21,12 +23,19 @@ class Shrug(Event):
     is_instant = True
 
 
-class ShrugCue(Cue):
+@dataclass(frozen=True, kw_only=True)
+class ShrugTuning(Tuning):
+    shortest_s: Seconds = 0.15
+    longest_s: Seconds = 2.0
+
+
+class ShrugCue(Cue[ShrugTuning]):
     """Both shoulders rise in the picture and toward the ears, and come back. From behind, hair hides too much."""
 
     event = Shrug
     wordings = "shrugs, shrugging, lifts the shoulders"
     needs = frozenset({"body", "face"})
+    tuning = ShrugTuning()
 
     def reset(self) -> None:
         self._baselines = [Baseline(BASELINE_S) for _ in range(3)]
@@ -40,15 +49,19 @@ class ShrugCue(Cue):
             self._shoulder_px = body.shoulder_px
         t, rise = self.now.t, self._rise(person)
         if rise is None:
+            self.show((0.0, "needs the face, the ears and lowered arms, from a still camera"))
             self._raised_t = None
-        elif self._raised_t is None:
-            if rise > RAISED:
-                self._raised_t, self._highest = t, rise
-        elif rise > LOWERED:
-            self._highest = max(self._highest, rise)
+            return
+        score = ramp(rise, *RISE)
+        is_raised = self.show((score, "the shoulders are not raised"))
+        if self._raised_t is None:
+            if is_raised:
+                self._raised_t, self._highest = t, score
+        elif score > self.tuning.threshold / 2:
+            self._highest = max(self._highest, score)
         else:
-            if SHORTEST_S <= t - self._raised_t <= LONGEST_S:
-                self.instant(self._raised_t, ramp(self._highest, 0, 2 * RAISED))
+            if self.tuning.shortest_s <= t - self._raised_t <= self.tuning.longest_s:
+                self.instant(self._raised_t, self._highest)
             self._raised_t = None
 
     def _rise(self, person: Person) -> float | None:

@@ -2,12 +2,15 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from readroom.core.maths import ramp
+
 KEPT_S = 4.0
 UNEVEN = 2.2  # the largest ratio of neighbouring strokes, in size or in time, that is still a rhythm
+OVERDUE_S = 0.25
 LEAD_IN = 0.4  # of a stroke's time: a circle moves across fastest while it seems to rest
 MAX_STEP_S = 0.45  # after a longer gap, the signal starts afresh
 
@@ -19,6 +22,8 @@ class Stroke(NamedTuple):
     """Signed."""
     across: float
     """How far the second signal travelled meanwhile."""
+    number: int
+    """Counts up from the first stroke that its detector saw."""
 
     @property
     def duration(self) -> float:
@@ -37,7 +42,7 @@ class StrokeDetector:
         self._samples: deque[_Turn] = deque()  # since the last turning point
         self._strokes: deque[Stroke] = deque(maxlen=12)
         self._direction = 0.0
-        self._tip = 0.0
+        self._tip, self._count = 0.0, 0
 
     def clear(self) -> None:
         self._samples.clear()
@@ -76,17 +81,12 @@ class StrokeDetector:
             t = stroke.start
         return series[::-1]
 
-    def rhythm(self, t: float, longest_s: float, find: Callable[[list[Stroke]], list[Stroke]]) -> list[Stroke]:
-        """What `find` picks from the end of the current run, unless the next stroke is overdue."""
-        strokes = self.run(t, longest_s, longest_rest_s=longest_s)
-        found = find(strokes) or find(strokes[:-1])  # the newest stroke may be too young to judge
-        return found if found and t - found[-1].end <= 0.25 + 1.5 * found[-1].duration else []
-
     def _turn(self, extreme: float, value: float) -> None:
         nearest = min(reversed(self._samples), key=lambda each: abs(each.value - extreme))
         while self._samples[0] is not nearest:
             self._samples.popleft()
         self._direction, self._tip = math.copysign(1, value - extreme), value
+        self._count += 1
         self._strokes.append(self._stroke())
 
     def _stroke(self) -> Stroke:
@@ -98,18 +98,27 @@ class StrokeDetector:
         since_t = first.t - LEAD_IN * (last.t - first.t)
         across = [each.across for each in self._samples if since_t <= each.t <= last.t]
         path = 2 * (max(across) - min(across)) - abs(across[-1] - across[0])  # out and back, but not every tremor
-        return Stroke(first.t, last.t, self._tip - base, path)
+        return Stroke(first.t, last.t, self._tip - base, path, self._count)
 
 
-def is_mostly_along(strokes: list[Stroke], ratio: float) -> bool:
-    return sum(abs(each.size) for each in strokes) > ratio * sum(each.across for each in strokes)
+def endings(strokes: list[Stroke], t: float, counts: Iterable[int]) -> Iterator[list[Stroke]]:
+    """The last so many strokes, also without the newest, which may be too young to judge. None if one is overdue."""
+    for run in (strokes, strokes[:-1]):
+        if run and t - run[-1].end <= OVERDUE_S + 1.5 * run[-1].duration:
+            yield from (run[-count:] for count in counts if len(run) >= count)
 
 
-def is_rhythm(strokes: list[Stroke], dominance: float) -> bool:
-    """Heads and hands drift to and fro all the time, but not evenly and not without rests."""
+def dominance(strokes: list[Stroke]) -> float:
+    """The motion along the signal, over that across it."""
+    return sum(abs(each.size) for each in strokes) / max(sum(each.across for each in strokes), 1e-6)
+
+
+def evenness(strokes: list[Stroke]) -> float:
+    """From 0 to 1, and 0.5 at the limit of a rhythm. Heads and hands drift all the time, but unevenly."""
+    worst = 0.0
     for one, other in pairwise(strokes):
         small, large = sorted((abs(one.size), abs(other.size)))
         short, long = sorted((one.duration, other.duration))
-        if large > UNEVEN * small or long > UNEVEN * short + 0.1 or other.start - one.end > 0.12 + 0.7 * short:
-            return False
-    return is_mostly_along(strokes, dominance)
+        rest = (other.start - one.end) / (0.12 + 0.7 * short)
+        worst = max(worst, large / (UNEVEN * small), long / (UNEVEN * short + 0.1), rest)
+    return ramp(worst, 1.5, 0.5)

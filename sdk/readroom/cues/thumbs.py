@@ -2,15 +2,18 @@ import math
 from typing import ClassVar
 
 from readroom.core.events import OneHanded
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.maths import ramp
 from readroom.core.state import SIDES, Hand, Person
-from readroom.cues.cue import Cue
-from readroom.cues.fingers import INDEX, LITTLE, MIDDLE, RING, THUMB, WRIST, curled, extended, hand_of
+from readroom.core.tuning import Hold
+from readroom.cues.cue import Score, SpanCue
+from readroom.cues.fingers import INDEX, LITTLE, MIDDLE, RING, THUMB, Stillness, extended, hand_of, palm_length, reach
+from readroom.vision.body_shape import SHOULDERS, VISIBLE
 
 # Each pair is where the score is 0 and where it is 1.
-UPRIGHT = (0.55, 0.95)  # the cosine of the thumb's angle from the vertical
-CLEAR_OF_FIST = (0.15, 0.55)  # how far its tip stands out from the fingers, in palm lengths
+UPRIGHT = (0.3, 0.9)  # the cosine of the thumb's angle from the vertical
+HEIGHT, WHILE_TALKING = (-1.3, -0.7), 0.5  # above the shoulders, in their widths; a talker's must be so much higher
+FIST = (1.45, 0.9)  # the reach of the least curled finger: a cupped, open hand has about 1.3
+CLEAR_OF_FIST = (0.15, 0.65)  # how far its tip stands out from the fingers, in palm lengths
 
 
 class ThumbsUp(OneHanded):
@@ -25,23 +28,40 @@ class ThumbsDown(OneHanded):
     type = "thumbs_down"
 
 
-class _Thumb(Cue):
+class _Thumb(SpanCue):
     needs = frozenset({"body", "hands"})
-    hysteresis = Hysteresis(on_after_s=0.5, off_after_s=0.3)
+    tuning = Hold(on_after_s=0.5, off_after_s=0.3)
     up: ClassVar[int]
+
+    def reset(self) -> None:
+        self._stillness = {side: Stillness() for side in SIDES}
 
     def update(self, person: Person) -> None:
         for side in SIDES:
-            hand = hand_of(person, side)
-            self.level(self._score(hand) if hand else 0, side)
+            if not (hand := hand_of(person, side)):
+                self.level((0.0, "no lifted hand is seen"), side)
+            elif hand.t == self.now.t:
+                self.level(min(self._score(hand), self._stillness[side].update(hand), self._shown(hand, person)), side)
 
-    def _score(self, hand: Hand) -> float:
+    def _shown(self, hand: Hand, person: Person) -> Score:
+        """A hand that rests on a table often has its thumb up."""
+        body, height = person.body, 0.0
+        if body and body.visibility[SHOULDERS].min() >= VISIBLE:
+            height = float(body.points[SHOULDERS, 1].mean() - hand.points[MIDDLE, 1]) / body.shoulder_px
+        return ramp(height - WHILE_TALKING * self.now.talking, *HEIGHT), "the hand is too low"
+
+    def _score(self, hand: Hand) -> Score:
         points, tip = hand.points, THUMB + 3
         heights = -self.up * points[:, 1]
         upright = (heights[tip] - heights[THUMB + 1]) / max(math.dist(points[tip], points[THUMB + 1]), 1e-6)
-        clear = (heights[tip] - heights[INDEX:].max()) / max(math.dist(points[WRIST], points[MIDDLE]), 1e-6)
-        fist = curled(hand, INDEX, MIDDLE, RING, LITTLE)
-        return min(fist, extended(hand, THUMB), ramp(upright, *UPRIGHT), ramp(clear, *CLEAR_OF_FIST))
+        clear = (heights[tip] - heights[INDEX:].max()) / palm_length(hand)
+        fist = ramp(max(reach(hand, finger) for finger in (INDEX, MIDDLE, RING, LITTLE)), *FIST)
+        return min(
+            (fist, "the hand is not a fist"),
+            (extended(hand, THUMB), "the thumb is bent"),
+            (ramp(upright, *UPRIGHT), "the thumb points another way"),
+            (ramp(clear, *CLEAR_OF_FIST), "the thumb is not clear of the fist"),
+        )
 
 
 class ThumbsUpCue(_Thumb):

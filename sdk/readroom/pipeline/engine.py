@@ -9,11 +9,11 @@ from readroom.core.emitter import Emitter
 from readroom.core.events import Event
 from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Nudge
 from readroom.core.rates import LEVELS
-from readroom.core.state import People, Person, Voice
+from readroom.core.state import People, Person, Signal, Voice
 from readroom.core.trace import Trace
 from readroom.cues.conversation import Conversation
-from readroom.cues.cue import Cue, Moment
-from readroom.cues.engagement import EngagementCue
+from readroom.cues.cue import Moment
+from readroom.cues.cue_set import CueSet
 from readroom.language.stage import LanguageStage
 from readroom.pipeline.plan import Plan
 from readroom.runtime.networks import Networks
@@ -43,8 +43,8 @@ class Engine:
         self._vision = VisionPipeline(plan.options, plan.parts, networks, emitter.person_ids)
         self.schedule = self._vision.schedule
         self._audio = AudioPipeline(networks) if plan.listens else None
-        self._conversation = Conversation(emitter, self._audio) if self._audio else None
-        self._cues: dict[int, list[Cue]] = {}
+        self._conversation = Conversation(emitter, self._audio, plan.options) if self._audio else None
+        self._cues: dict[int, CueSet] = {}
         self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
         self.frame_t = -math.inf
         """Of the last frame that was not skipped."""
@@ -129,11 +129,11 @@ class Engine:
         if self.behavior:
             self.behavior.see(frame, people, self._moving)
         now = Moment(t, frame.still, self._moving)
-        known = [self._completed(person) for person in people]
+        is_silent = bool(self.voice and self._conversation and self._conversation.is_silent)
+        known = [self._completed(person, {}) for person in people]
         for person in known:
-            for cue in self._cues[person.id]:
-                cue.step(person, now)
-        self.people = People(map(self._completed, people), people.untracked)
+            self._cues[person.id].step(person, now, is_silent)
+        self.people = People((self._completed(each, self._signals(each)) for each in people), people.untracked)
         self.trace.see(frame, self.people, self.speaker)
 
     def _hear(self, hop: Hop) -> None:
@@ -181,15 +181,24 @@ class Engine:
             else:
                 confidence = 0.95 if person.face else 0.8
                 event_id = self._emitter.start(events.Presence, person.id, person.since, confidence, box=person.box)
-                self._cues[person.id] = [cue(self._emitter, person.id, self.options) for cue in self._plan.cues]
+                self._cues[person.id] = CueSet(self._plan.cues, self._emitter, person.id, self.options)
+                self._cues[person.id].catch_up(self._vision.earlier(person.id), self._moving)
             self._presences[person.id] = event_id, last_seen[person.id]
 
-    def _completed(self, person: Person) -> Person:
+    def _signals(self, person: Person) -> dict[str, Signal]:
+        signals = self._cues[person.id].signals
+        signals["presence"] = Signal(1) if person.face or person.body else Signal(0, reason="not seen")
+        if self._conversation:
+            signals["speech"] = self._conversation.signal(person.id) if self.voice else Signal(0, reason="no sound")
+        return signals
+
+    def _completed(self, person: Person, signals: dict[str, Signal]) -> Person:
         """With what the stages after vision know."""
         return replace(
             person,
+            signals=signals,
             active=self._emitter.active(person.id),
-            engagement=next((cue.current for cue in self._cues[person.id] if isinstance(cue, EngagementCue)), None),
+            engagement=self._cues[person.id].engagement,
             emotion=self.behavior.judge.reading(person.id) if self.behavior else None,
             lip_sync=self._conversation.lip_sync.get(person.id) if self._conversation else None,
         )

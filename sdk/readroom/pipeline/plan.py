@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from readroom.core import events
 from readroom.core.errors import InputError
 from readroom.core.events import Event
 from readroom.core.options import Options
 from readroom.core.validation import suggest
-from readroom.cues.catalog import CUES
+from readroom.cues.catalog import cues_for
 from readroom.cues.cue import Cue
 from readroom.language.adapter import Adapter
+from readroom.pipeline.tuning import check_tuning
 from readroom.vision.landmarks import Part
 
 EventType = str | type[Event]
@@ -27,12 +29,13 @@ BUILT_IN = frozenset(events.BUILT_IN)
 class Plan:
     options: Options
     types: frozenset[str]
-    cues: tuple[type[Cue], ...] = ()
+    cues: tuple[type[Cue[Any]], ...] = ()
     adapter: Adapter | None = None
     """The user's own."""
 
     @classmethod
     def of(cls, options: Options) -> "Plan":
+        check_tuning(options)
         adapter = None if options.adapter is None else Adapter.load(options.adapter)
         own = frozenset(adapter.tasks if adapter else ())
         allowed = (BUILT_IN - BEHAVIOR - FROM_WORDS if options.cues_only else BUILT_IN) | own
@@ -43,12 +46,15 @@ class Plan:
             if options.model is not None or adapter:  # these heads are ours and non-commercial: name them to get them
                 types -= {events.Laughter.type, events.Sentiment.type} - own
         types |= {events.Transcript.type} if options.language or (adapter and options.cues is None) else set()
-        return cls(options, types, tuple(cue for cue in CUES if cue.event.type in types), adapter)
+        return cls(options, types, cues_for(types - own), adapter)
 
-    def adding(self, cue: type[Cue]) -> "Plan":
-        if cue.event.type in BUILT_IN | self.types:
-            raise InputError(f"there is already an event type named {cue.event.type!r}; choose another name")
-        return replace(self, types=self.types | {cue.event.type}, cues=(*self.cues, cue))
+    def adding(self, cue: type[Cue[Any]]) -> "Plan":
+        name = cue.event.type
+        yields = name in events.UNRESERVED and not any(each.event is cue.event for each in self.cues)
+        if name in BUILT_IN | self.types and not yields:
+            raise InputError(f"there is already an event type named {name!r}; choose another name")
+        others = (each for each in self.cues if each.event.type != name)
+        return replace(self, types=self.types | {name}, cues=(*others, cue))
 
     def wanting(self, kinds: tuple[EventType, ...]) -> "Plan":
         """With the language stage's types among these, unless the options rule them out."""

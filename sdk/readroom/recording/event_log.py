@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.events import FORMAT_VERSION, Event, Judgement, class_named
+from readroom.core.events import FORMAT_VERSION, Event, class_of
 from readroom.datasets.text import SAVE_AS_UTF8, open_text
 
 BETWEEN_RUNS_S = 1.0
@@ -48,9 +48,7 @@ class EventLog:
                     stored = msgspec.json.decode(text)
                     if stored["v"] > FORMAT_VERSION:
                         raise InputError(f"{self.path}: events of version {stored['v']}; upgrade readroom to read them")
-                    event = msgspec.convert(
-                        stored, class_named(stored["type"], Judgement if "label" in stored else Event)
-                    )
+                    event = msgspec.convert(stored, class_of(stored))
                     if not 0 <= event.onset <= event.t:
                         raise ValueError("it was decided before it began")
                 except InputError:

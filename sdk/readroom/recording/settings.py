@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from readroom.core.options import FILE, SPECS, Options, Regions, Zone, plain_option
+from readroom.core.tuning import merged_tuning
 from readroom.core.validation import plain
 from readroom.pipeline.plan import ALWAYS, BEHAVIOR, BUILT_IN, FROM_WORDS, Plan
 from readroom.runtime.manifest import Form
@@ -53,4 +54,8 @@ def options_of(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str,
     if given.get("cues_only"):
         cues = options["cues"] and [name for name in options["cues"] if name in BUILT_IN - BEHAVIOR - FROM_WORDS]
         options |= {"model": None, "adapter": None, "cues": cues}
+    if options["tuning"] and isinstance(given.get("tuning"), Mapping):
+        return (
+            options | dict(given) | {"tuning": merged_tuning(options["tuning"], Options(tuning=given["tuning"]).tuning)}
+        )
     return options | dict(given)

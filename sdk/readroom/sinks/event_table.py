@@ -22,6 +22,10 @@ def details(event: Event) -> str:
             return f"{fields['zone']}, {fields['distance_m']} m"
         case "incongruence":
             return ", ".join(f"{source} {fields[source]}" for source in ("face", "voice", "words") if fields[source])
+        case "yes_no" if "by" in fields:
+            return f"{fields['value']}, by {fields['by']}"
+        case "nod" | "head_shake" if fields["count"]:
+            return f"count {fields['count']}"
         case "transcript":
             return json.dumps(fields["text"], ensure_ascii=False)
     return " ".join(fields[name] for name in ("side", "direction", "level", "label", "name", "state") if name in fields)

@@ -1,4 +1,4 @@
-"""Finds bodies and follows them: slowly at rest, faster while the arms move."""
+"""Finds bodies and follows them: slowly at rest, faster from the moment that a forearm comes up."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from readroom._core import Patch
-from readroom.core.arrays import Image
+from readroom.core.arrays import Floats, Image
+from readroom.core.state import Joint
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
 from readroom.vision.admission import Admission
-from readroom.vision.body_shape import SHOULDERS, VISIBLE, head_of, is_lifted
+from readroom.vision.body_shape import SHOULDERS, VISIBLE, head_of, is_forearm_up, is_lifted
 from readroom.vision.detect import BODIES
 from readroom.vision.hands import HandTrack
 from readroom.vision.region import Region
@@ -29,6 +30,7 @@ LOST_S = 1.5
 MISFIT = 1.8
 AROUND_FACE = 4.0  # heads across
 PATCH_PX, UNCHANGED, LONGEST_PROPAGATION_S = 96, 0.3, 0.95
+UNCHANGED_GESTURING = 0.18  # a distant hand changes few pixels
 HEAD_MOVES_WITHIN = 2.0  # heads across: talking and nodding leave the body as it is
 
 
@@ -38,17 +40,27 @@ class BodyTrack:
         self.t = self._measured_t = t
         """When the joints were last measured, or seen not to have moved."""
         self.hands = HandTrack(0), HandTrack(1)
-        self.gesturing_until = -math.inf
+        self.gesturing_until = t + GESTURE_LINGERS_S  # they may arrive in mid-gesture
         self.is_lost = False
         self._patch = Patch(PATCH_PX)
         self._patch.remember(bgr, self.region)
+
+    def believed_joints(self) -> Floats:
+        """The pose network takes a lamp or a cushion for a hand. With no elbow to it and no hand found, it is none."""
+        joints = self.joints
+        for side, hand in enumerate(self.hands):
+            if hand.is_absent and joints[Joint.LEFT_ELBOW + side, 3] < VISIBLE:
+                joints = joints.copy()
+                joints[Joint.LEFT_WRIST + side : Joint.LEFT_HIP : 2, 3] = 0
+        return joints
 
     def take(self, bgr: Image, found: measure.Measured, t: float) -> None:
         head = head_of(found.points)
         for side in (0, 1):
             hand = np.s_[15 + side : 20 + side : 4, :2]
             moved = np.abs(found.points[hand] - self.joints[hand]).max() / head.size
-            if is_lifted(found.points, side) and moved > GESTURE_SPEED * (t - self.t):
+            is_moving = is_lifted(found.points, side) and moved > GESTURE_SPEED * (t - self.t)
+            if is_moving or is_forearm_up(found.points, side):
                 self.gesturing_until = t + GESTURE_LINGERS_S
         # A region that followed every waver would feed it back, and a body at rest would seem to move.
         settled = found.region.near(self.region, 0.05) and abs(math.log(found.region.size / self.region.size)) < 0.12
@@ -60,10 +72,11 @@ class BodyTrack:
 
     def propagate(self, bgr: Image, t: float, face: Region | None) -> bool:
         """Keeps the last joints if the body's pixels have not changed."""
+        unchanged = UNCHANGED_GESTURING if t < self.gesturing_until else UNCHANGED
         ignored = face.scaled(HEAD_MOVES_WITHIN) if face else Region(0, 0, 0)
         if (
             t - self._measured_t > LONGEST_PROPAGATION_S
-            or self._patch.difference(bgr, self.region, ignored) >= UNCHANGED
+            or self._patch.difference(bgr, self.region, ignored) >= unchanged
         ):
             return False
         self.t = t

@@ -31,6 +31,11 @@ def head_of(joints: Floats) -> Region:
     return Region(x, y, HEAD_PER_SHOULDERS * shoulder_width(joints[:, :3], joints[:, 3]))
 
 
+def is_forearm_up(joints: Floats, side: int) -> bool:
+    """Whether the wrist (0 left, 1 right) is lifted and above its elbow, as it is before and during a gesture."""
+    return is_lifted(joints, side) and bool(joints[Joint.LEFT_WRIST + side, 1] < joints[Joint.LEFT_ELBOW + side, 1])
+
+
 def is_lifted(joints: Floats, side: int) -> bool:
     """Whether the wrist (0 left, 1 right) is in sight and at least as high as the lower chest."""
     wrist, shoulder = joints[Joint.LEFT_WRIST + side], joints[Joint.LEFT_SHOULDER + side]

@@ -20,13 +20,13 @@ EYEBALL_RADIUS = 0.135  # 12 mm, in units of the shape
 IRIS_AT_REST = -0.013  # above the line between the eye's corners
 
 # Each movement runs from 0 at its first value to 1 at its second, in units of the shape.
-SMILE = (0.23, 0.53)
-MAX_SMILE_CURVE = 0.03  # more than this comes from an open jaw
+SMILE = (0.38, 0.82)
+MAX_SMILE_CURVE, MAX_SMILE_GAP = 0.03, 0.06  # more than this comes from an open jaw
+LIPS_UNPRESSED = (0.07, 0.135)  # pressed lips are wide too, but their gap and the lower lip vanish
 JAW_OPEN = (0.01, 0.35)
 MOUTH_PUCKER = (0.52, 0.40)
 MOUTH_FROWN = (0.015, 0.06)
-BROW_RAISE = (0.24, 0.34)
-BROW_LOWER = (0.20, 0.12)
+BROW_RAISE, BROW_LOWER = (0.26, 0.34), (0.18, 0.12)  # for one picture alone; `Brows` does better with several
 EYES_CLOSED = (0.24, 0.10)
 
 
@@ -63,9 +63,11 @@ def read_face(points: Floats, eye_aspect: float | None = None) -> tuple[Face, He
         eye_aspect = (lower_lid - upper_lid) / max(float(x[133] - x[33] + x[263] - x[362]) / 2, 1e-6)
     mouth_width = float(x[291] - x[61])
     curve = (top_lip + bottom_lip) / 2 - corners
+    gap, drawn_back = bottom_lip - top_lip, float(shape[61, 2] + shape[291, 2]) / 2 - float(shape[13, 2])
+    spread = mouth_width + drawn_back - (corners - nose) + min(curve, MAX_SMILE_CURVE) + min(gap, MAX_SMILE_GAP)
     movements = {
-        "smile": ramp(mouth_width - (corners - nose) + min(curve, MAX_SMILE_CURVE), *SMILE),
-        "jaw_open": ramp(bottom_lip - top_lip, *JAW_OPEN),
+        "smile": min(ramp(spread, *SMILE), ramp(gap + float(shape[17, 1]) - corners, *LIPS_UNPRESSED)),
+        "jaw_open": ramp(gap, *JAW_OPEN),
         "mouth_pucker": ramp(mouth_width, *MOUTH_PUCKER),
         "mouth_frown": ramp(-curve, *MOUTH_FROWN),
         "brow_raise": ramp(-brow, *BROW_RAISE),

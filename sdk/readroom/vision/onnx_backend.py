@@ -72,8 +72,9 @@ class OnnxBackend:
 
     def _close_ups(self, bgr: Image, t: float) -> Iterator[Job]:
         rates = self._schedule.rates
-        for body in self._bodies.tracks if "hands" in self._parts else ():
-            for hand in body.hands if body.t == t else ():
+        for face, body in self._pairs if "hands" in self._parts else ():
+            for hand in body.hands if body and (face or body.t == t) else ():
+                assert body
                 if hand.is_due(bgr, body.joints, body.head.size, t, rates):
                     yield partial(hand.measure, self._networks, bgr, body.joints, body.head.size, t)
         for face in self._faces.tracks if "eyes" in self._parts else ():
@@ -87,5 +88,7 @@ class OnnxBackend:
             parts |= {"face": face.points, "irises": face.eyes.irises, "eye_aspect": face.eyes.aspect}
             parts["is_face_carried"] = face.measured_t < t
         if body and body.t == t:
-            parts |= {"body": body.joints, "left_hand": body.hands[0].points, "right_hand": body.hands[1].points}
+            parts["body"] = body.believed_joints()
+        if body and parts:
+            parts |= {"left_hand": body.hands[0].points, "right_hand": body.hands[1].points}
         return parts

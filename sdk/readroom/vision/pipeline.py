@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from readroom.core.items import Frame
 from readroom.core.options import Options
-from readroom.core.state import People
+from readroom.core.state import People, Person
 from readroom.runtime.networks import Networks
 from readroom.vision.admission import Admission
 from readroom.vision.camera import Camera
@@ -46,6 +46,10 @@ class VisionPipeline:
             self._backend = self._backend or self._open_backend(admission)
             seen = self._backend.look(frame.bgr, frame.t)
         return tracker.update(seen, frame.bgr, frame.t, camera, frame.still)
+
+    def earlier(self, person: int) -> list[tuple[float, Person]]:
+        """The frames in which a newcomer was seen before they counted. They are given once."""
+        return self._view[2].earlier(person) if self._view else []
 
     def last_seen(self) -> dict[int, float]:
         """When each person who is still counted as present was last seen."""

@@ -1,11 +1,14 @@
 """One person's landmarks over time, smoothed, as a `Person`."""
 
 import math
+from dataclasses import replace
+from types import MappingProxyType
 
 from readroom._core import Smoother
 from readroom.core.arrays import Floats
 from readroom.core.state import SIDES, Body, Box, Face, Gaze, Hand, Head, Person, Side
 from readroom.vision.body_shape import OTHER_SIDE, VISIBLE, head_of, shoulder_width
+from readroom.vision.brows import Brows
 from readroom.vision.camera import Camera
 from readroom.vision.face_shape import eye_turn, read_face
 from readroom.vision.landmarks import Landmarks
@@ -22,7 +25,7 @@ class Track:
         self._t = self._eyes_t = -math.inf
         self._face: tuple[Face, Head] | None = None
         self._mesh: Floats
-        self._eyes = Gaze(0, 0)
+        self._eyes, self._brows = Gaze(0, 0), Brows()
         self._body: Body | None = None
         self._visible: list[list[float]] = [[], []]  # x and y of the body's joints
         self._hands: dict[Side, Hand] = {}
@@ -60,7 +63,9 @@ class Track:
             points.flags.writeable = False
         else:
             face, pose = read_face(self._smooth_face(mesh, t, seen.head.size), seen.eye_aspect)
-            points = face.points
+            points, brows = face.points, self._brows.movements(face, pose, t)
+            if self._t > -math.inf:
+                face = replace(face, movements=MappingProxyType({**face.movements, **brows}))
         self._mesh = mesh
         if seen.irises is not None:
             self._eyes, self._eyes_t = eye_turn(mesh, seen.irises), t

@@ -5,8 +5,9 @@ recognition.
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from readroom.core.arrays import Floats, Image
 from readroom.core.options import Options
 from readroom.core.state import People, Person
+from readroom.core.tuning import Seconds, Tuning
 from readroom.vision.admission import Admission
 from readroom.vision.camera import Camera
 from readroom.vision.clothes import Clothes
@@ -23,8 +25,9 @@ from readroom.vision.posters import Posters
 from readroom.vision.region import Region
 from readroom.vision.rescaling import RescaledTrack
 
-CONFIRM_FACE_S, CONFIRM_BODY_S = 0.19, 0.45  # seen for this long before they count
-UNCONFIRMED_GONE_S, LOST_AFTER_S = 0.25, 2.0  # unseen for this long before they are no longer present
+FACELESS_LATER_S = 0.26  # a body alone must be seen for so much longer before it counts
+UNCONFIRMED_GONE_S = 0.25
+MOST_EARLIER = 45  # frames of a newcomer that are kept for the cues
 HIDDEN_S = 0.5  # unseen for this long, someone else may be in their place
 RETURN_WITHIN_S = 10.75  # ten seconds, and the time that it takes to lose a face and to find it again
 REMEMBERED_LONGER_S = 2.0  # for someone who is back in time to be confirmed
@@ -36,6 +39,16 @@ REACH_HEADS, REACH_HEADS_PER_S = 1.5, 4.5  # how far off their course they may t
 MAX_COAST_S, VELOCITY_LAG_S = 1.2, 0.25
 COLOUR_EVERY_S, OTHER_COLOUR = 0.3, 60.0  # mean difference in levels that counts as much as being out of reach
 MOVED_HEADS, UNCHANGED_LEVELS = 0.3, 8.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PresenceTuning(Tuning):
+    on_after_s: Seconds = 0.19
+    lost_after_s: Seconds = 2.0
+
+    def wait_s(self, has_face: bool) -> float:
+        """How long a newcomer must be seen before they count."""
+        return 2 * self.threshold * (self.on_after_s + (0 if has_face else FACELESS_LATER_S))
 
 
 class _Identity:
@@ -52,6 +65,7 @@ class _Identity:
         self.colour: Floats | None = None
         self.patch: tuple[Region, Image] | None = None
         self.colour_t = -math.inf
+        self.earlier: deque[tuple[float, Person]] = deque(maxlen=MOST_EARLIER)
 
     def cost(self, head: Region, colour: Floats | None, t: float) -> float:
         """Below 1 for someone who could be this person."""
@@ -109,20 +123,9 @@ class _Identity:
 
 
 class Tracker:
-    """`lost_after_s` is how long someone unseen is still present; `confirm_*_s`, how long they must first be seen."""
-
-    def __init__(
-        self,
-        options: Options,
-        admission: Admission,
-        ids: Iterator[int],
-        *,
-        lost_after_s: float = LOST_AFTER_S,
-        confirm_face_s: float = CONFIRM_FACE_S,
-        confirm_body_s: float = CONFIRM_BODY_S,
-    ) -> None:
+    def __init__(self, options: Options, admission: Admission, ids: Iterator[int]) -> None:
         self._options, self._admission, self._ids = options, admission, ids
-        self._lost_after_s, self._confirm_face_s, self._confirm_body_s = lost_after_s, confirm_face_s, confirm_body_s
+        self._tuning = PresenceTuning().tuned("presence", options.tuning)
         self._tracks: list[_Identity] = []
         self._absent: list[_Identity] = []
         self._posters: Posters[_Identity] = Posters()
@@ -164,9 +167,15 @@ class Tracker:
         self._absent = [track for track in self._absent if t - track.seen_t < RETURN_WITHIN_S + REMEMBERED_LONGER_S]
         for track in [track for track in self._tracks if track.id is None]:
             self._confirm(track, t, still)
+            if track.id is None and track.seen_t == t:
+                track.earlier.append((t, track.person(0, t, camera, is_judged)))
         self._frame_t = t
         people = (track.person(track.id, t, camera, is_judged) for track in self._tracks if track.id)
         return People(people, self._admission.untracked(t, [track.head for track in self._tracks]))
+
+    def earlier(self, person: int) -> list[tuple[float, Person]]:
+        kept = next(each for each in self._tracks if each.id == person).earlier
+        return [kept.popleft() for _ in range(len(kept))]
 
     def last_seen(self) -> dict[int, float]:
         return {track.id: track.seen_t for track in self._tracks if track.id}
@@ -181,7 +190,7 @@ class Tracker:
         missed = track.seen_t < self._frame_t  # at a low frame rate, the time since the last frame is no absence
         if track.id is None:
             return t - track.seen_t > UNCONFIRMED_GONE_S and missed
-        if t - track.seen_t <= self._lost_after_s or not missed:
+        if t - track.seen_t <= self._tuning.lost_after_s or not missed:
             return False
         is_taken = any(each.seen_t == self._frame_t and each.head.near(track.head, 0.6) for each in self._tracks)
         return is_taken or self._admission.is_poster(track.head) or not track.looks_unchanged(bgr)
@@ -225,7 +234,7 @@ class Tracker:
 
     def _confirm(self, track: _Identity, t: float, still: bool) -> None:
         """Gives a newcomer an id once they have been seen for long enough: their own, if they were here just now."""
-        wait_s = 0 if still else self._confirm_face_s if track.face else self._confirm_body_s
+        wait_s = 0 if still else self._tuning.wait_s(track.face is not None)
         seen_s = track.seen_t - track.since
         if seen_s < wait_s:
             return

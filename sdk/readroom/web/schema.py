@@ -1,6 +1,6 @@
 """The JSON Schema of an event, derived from the event classes."""
 
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from typing import Any, get_type_hints
 
 import msgspec
@@ -28,7 +28,8 @@ def event_schema() -> dict[str, Any]:
     payloads = {}
     for kind in events.BUILT_IN.values():
         own = {name: each for name, each in _properties(kind).items() if name not in common}
-        payloads[kind.type] = {"description": kind.__doc__, "properties": own, "required": list(own)}
+        required = [each.name for each in fields(kind) if each.name in own and each.default is MISSING]
+        payloads[kind.type] = {"description": kind.__doc__, "properties": own, "required": required}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "readroom event",

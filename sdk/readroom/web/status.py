@@ -95,6 +95,10 @@ def _described(person: Person) -> dict[str, Any]:
         "active": sorted(person.active),
         "engagement": person.engagement,
         "emotion": {"label": emotion.label, "scores": scores} if emotion else None,
+        "signals": {
+            name: {"score": _number(each) or 0.0, "threshold": each.threshold, "reason": each.reason}
+            for name, each in person.signals.items()
+        },
     }
 
 

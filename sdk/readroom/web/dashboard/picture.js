@@ -17,8 +17,8 @@ const stage = (() => {
     }
   }
 
-  function draw(view) {
-    const isStale = performance.now() - shownAt > STALE_MS;
+  function draw(view, isPaused) {
+    const isStale = !isPaused && performance.now() - shownAt > STALE_MS;
     $("#stage").dataset.stale = isStale;
     $("#no-picture").hidden = !isStale;
     write($("#clock"), clock(view.t, 1));

@@ -33,6 +33,7 @@ const timeline = (() => {
   function details(event) {
     switch (event.type) {
       case "presence": return event.phase === "end" ? "left" : "arrived";
+      case "yes_no": return `${event.value}, by ${spaced(event.by ?? "")}`;
       case "emotion": return event.label ?? "unsure";
       case "proximity": return `${event.zone}, ${event.distance_m} m`;
       case "device": return `${event.name}: ${spaced(event.state)}`;
@@ -46,7 +47,9 @@ const timeline = (() => {
   function list(event) {
     const what = element("span", "", spaced(event.type), element("span", "", details(event)));
     const who = element("b", "badge", event.person ?? "–");
-    const row = element("li", "", element("time", "", clock(event.t, 1)), who, what);
+    const confidence = element("small", "confidence", event.confidence.toFixed(2));
+    confidence.title = "Confidence";
+    const row = element("li", "", element("time", "", clock(event.t, 1)), who, what, confidence);
     row.style.setProperty("--colour", colourOf(event.person));
     $("#log").prepend(row);
     $("#log").children[MOST_ROWS]?.remove();
