@@ -102,7 +102,13 @@ def test_an_empty_still_scene_runs_almost_nothing(calls):
 
 
 @pytest.mark.parametrize(
-    "cues, extra", [(["smile"], set()), (["blink"], {"iris"}), (["wave"], {"pose_detector", "pose"})]
+    "cues, extra",
+    [
+        (["smile"], set()),
+        (["blink"], {"iris"}),
+        (["clap"], {"pose_detector", "pose"}),
+        (["wave"], {"pose_detector", "pose", "palm_detector", "hand"}),
+    ],
 )
 def test_only_the_chosen_cues_are_paid_for(cues, extra, calls):
     Runner(cues=cues).events(film(lambda t: portrait(), 2, fps=30))

@@ -23,7 +23,7 @@ def waving(size):
 
 
 @pytest.mark.parametrize(
-    "size, sensitivity, expected", [(0.1, 0.5, 0), (0.1, 0.9, 1), (0.16, 0.5, 1), (0.16, 0, 0), (0.4, 0, 1)]
+    "size, sensitivity, expected", [(0.1, 0.5, 0), (0.1, 0.9, 1), (0.13, 0.5, 1), (0.13, 0, 0), (0.4, 0, 1)]
 )
 def test_sensitivity_decides_how_plain_a_wave_must_be(size, sensitivity, expected):
     events = act(waving(size), cues=["wave"], tuning={"wave": {"sensitivity": sensitivity}})

@@ -2,7 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from readroom.core.events import Event
 from readroom.core.maths import ramp
@@ -26,6 +26,10 @@ WOBBLE, KEPT_STROKES = 0.35, 12  # as a share of the median stroke
 class _Counted(Event):
     count: int | None = None
     """On the end: how many times the head went there and back."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON. Only an end has `count`."""
+        return {name: value for name, value in super().to_dict().items() if name != "count" or value is not None}
 
 
 class Nod(_Counted):

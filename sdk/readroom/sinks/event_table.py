@@ -24,7 +24,7 @@ def details(event: Event) -> str:
             return ", ".join(f"{source} {fields[source]}" for source in ("face", "voice", "words") if fields[source])
         case "yes_no" if "by" in fields:
             return f"{fields['value']}, by {fields['by']}"
-        case "nod" | "head_shake" if fields["count"]:
+        case "nod" | "head_shake" if "count" in fields:
             return f"count {fields['count']}"
         case "transcript":
             return json.dumps(fields["text"], ensure_ascii=False)

@@ -20,8 +20,8 @@ EYEBALL_RADIUS = 0.135  # 12 mm, in units of the shape
 IRIS_AT_REST = -0.013  # above the line between the eye's corners
 
 # Each movement runs from 0 at its first value to 1 at its second, in units of the shape.
-SMILE = (0.38, 0.82)
-MAX_SMILE_CURVE, MAX_SMILE_GAP = 0.03, 0.06  # more than this comes from an open jaw
+SMILE = (0.45, 0.74)
+MAX_SMILE_CURVE, MAX_SMILE_GAP = 0.03, 0.03  # more than this comes from an open jaw
 LIPS_UNPRESSED = (0.07, 0.135)  # pressed lips are wide too, but their gap and the lower lip vanish
 JAW_OPEN = (0.01, 0.35)
 MOUTH_PUCKER = (0.52, 0.40)
