@@ -8,7 +8,7 @@ import numpy as np
 from readroom import Landmarks
 from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
-from shared_data import DATA, Runner, Tally, is_held_out, labelled, spans
+from shared_data import DATA, Runner, Tally, labelled, spans
 
 WEBCAM_FPS, WEBCAM_SIZE, WEBCAM_HELD_OUT = 20, (640, 480), {"p0", "p1", "p5", "p9"}
 # For each cue: the classes that show it, and those that plainly don't. The others may, and are left out.
@@ -34,12 +34,13 @@ class Split:
 
 
 def actions() -> dict[str, Split]:
+    """None is held out: there are too few, and all were in view when the rules were made."""
     folder, runner = DATA / "video/actions", Runner(cues=["wave", "clap"])
     results = {"wave": Split(), "clap": Split()}
     for row in labelled(folder):
         found = {event.type for event in runner.events(MediaFile(folder / row["path"]))}
         for cue, result in results.items():
-            result.add(row["label"] == cue, cue in found, is_held_out(row["subject"]))
+            result.add(row["label"] == cue, cue in found, False)
     return results
 
 

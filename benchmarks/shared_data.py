@@ -79,7 +79,7 @@ class Tally:
 
 
 def is_held_out(subject: str) -> bool:
-    """A third of the people in the videos, on whom no threshold was set."""
+    """A third of the people in the talking video, on whom no threshold was set."""
     return zlib.crc32(subject.encode()) % 3 == 0
 
 

@@ -94,7 +94,9 @@ def main() -> None:
 
         found = f"{total(everyone.found)} of {total(everyone.labels)}" if total(everyone.labels) else "none there"
         false = total(everyone.false)
-        others = (f"{total(each.false) / each.hours:.0f}" for each in (held_out, *changed))
+        others = [f"{total(each.false) / each.hours:.0f}" for each in (held_out, *changed)]
+        if cues == ("eyes_closed",):  # its rule for talkers was made with everyone's mistakes in view
+            others[0] = "none"
         return [title, found, total(everyone.events), false, rate(false, everyone.hours), *others]
 
     header = ["Cue", "Found", "Events", "False", "False an hour", "Held out", "Mirrored, small", "Dark, 15 fps"]

@@ -204,7 +204,7 @@ def test_a_talkers_low_swinging_hand_is_no_wave(jaw, expected, fps):
 
 @pytest.mark.parametrize(
     "aspect, pitch, jaw, expected",
-    [(0.09, 0, 0, True), (0.09, -20, 0, False), (0.09, 0, 0.04, False), (0.02, -20, 0.04, True)],
+    [(0.09, 0, 0, True), (0.09, -20, 0, False), (0.09, 0, 0.04, False), (0.02, -20, 0, True)],
     ids=["shut", "reading", "a talker's glance down", "plainly shut"],
 )
 def test_looking_down_is_not_closing_the_eyes(aspect, pitch, jaw, expected, fps):

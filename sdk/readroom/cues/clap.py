@@ -25,6 +25,7 @@ LONGEST_STROKE_S, LONGEST_REST_S = 0.6, 0.55
 SINGLE_SIZE, SINGLE_SPEED, SINGLE_HEIGHT, SINGLE_PARTING = (0.5, 1.1), (2.0, 5.0), (-0.9, -0.5), (0.1, 0.7)
 WHILE_TALKING = 0.6  # added to that size
 REPEATED_SIZE, REPEATED_SPEED, REPEATED_EVERY_S = (0.05, 0.43), (0.5, 3.0), (1.1, 0.7)
+APPLAUSE_S = (1.0, 0.6)
 
 
 class Clap(Event):
@@ -76,6 +77,8 @@ class ClapCue(SpanCue):
         for index in range(max(0, len(strokes) - 3), len(strokes)):
             if strokes[index].size < 0 and index >= 2:
                 found.append((self._repeated(some := strokes[index - 2 : index + 1]), some))
+            if strokes[index].size < 0 and index >= 4:
+                found.append((self._applause(some := strokes[index - 4 : index + 1]), some))
             if strokes[index].size < 0 and index + 1 < len(strokes):
                 found.append((self._single(some := strokes[index : index + 2]), some))
         score, best = max(found, default=(amiss, []))
@@ -101,6 +104,14 @@ class ClapCue(SpanCue):
             ),
             (ramp(min(_speed(first), _speed(last)), *REPEATED_SPEED), "the hands meet too slowly"),
             (ramp(last.end - first.end, *REPEATED_EVERY_S), "the claps are too far apart"),
+        )
+
+    def _applause(self, strokes: list[Stroke]) -> Score:
+        """Three claps, which may be small if they are quick."""
+        return min(
+            self._meets(strokes),
+            (ramp(strokes[-1].end - strokes[0].end, *APPLAUSE_S), "the claps are too far apart"),
+            (1 - self.now.talking, "they are talking"),
         )
 
     def _meets(self, strokes: list[Stroke]) -> Score:

@@ -16,7 +16,7 @@ MIN_FALL, FALL_SHARE = 0.05, 0.3  # of the aspect, from what it was just before
 REOPENED_SHARE = 0.5  # of the fall
 RECENT_S = 0.35
 # The aspect under which eyes count as closed. Lids that follow a downward look come nearly as low, and that is the
-# likelier cause in someone who talks or has lowered their head.
+# likelier cause in someone who has lowered their head.
 CLOSED_IN_A_STILL, CLOSED, CLOSED_LOOKING_DOWN, SCORE_SPAN = 0.14, 0.11, 0.05, 0.06
 HEAD_LOWERED_DEG, BASELINE_S = (6.0, 16.0), 30.0
 MAX_TURN_DEG = 45
@@ -103,7 +103,8 @@ class EyesClosedCue(SpanCue):
         if aspect is None or not person.head:
             return self.level(NO_EYES)
         pitch = self._pitch.update(self.now.t, person.head.pitch)
-        doubt = max(self.now.talking, 0 if pitch is None else ramp(pitch - person.head.pitch, *HEAD_LOWERED_DEG))
+        doubt = 0 if pitch is None else ramp(pitch - person.head.pitch, *HEAD_LOWERED_DEG)
         limit = CLOSED_IN_A_STILL if self.now.still else CLOSED + doubt * (CLOSED_LOOKING_DOWN - CLOSED)
         reason = "they may only be looking down" if aspect < CLOSED_IN_A_STILL else "the eyes are open"
-        self.level((ramp(aspect, limit + SCORE_SPAN, limit - SCORE_SPAN), reason))
+        score = ramp(aspect, limit + SCORE_SPAN, limit - SCORE_SPAN), reason
+        self.level(score if self.open else min(score, (1 - self.now.talking, "a talker is likelier to be reading")))

@@ -36,7 +36,7 @@ WHILE_TALKING, SEEN_NOT_PALM = 0.4, 0.3  # the hand must then be so much higher:
 MIN_STROKE, LOWEST_HAND, ABOVE_ELBOW = 0.1, -0.7, 0.05
 LONGEST_STROKE_S, LONGEST_REST_S, KEPT_S = 0.9, 0.6, 6.0
 STROKE_S, SPEED = (0.9, 0.5), (16.0, 8.0)
-DOMINANCE, UNEVEN_DOMINANCE = (0.7, 2.1), (0.5, 1.4)  # of sideways motion over motion up and down
+DOMINANCE, LOOSE_DOMINANCE = (0.7, 2.1), (0.5, 1.4)  # of sideways motion over motion up and down
 UPRIGHT, FACING = (0.3, 0.8), (0.0, 0.6)  # of the hand
 FOREARM_SLOPE, OWN_SIDE, FROM_HEAD = (0.3, 0.7), (-0.6, 0.0), (0.35, 0.75)
 FEW_SLOPE, ONCE_DOMINANCE, ONCE_S = (0.35, 0.75), (1.3, 3.3), (0.12, 0.32)  # for few strokes with no palm seen
@@ -111,13 +111,14 @@ class _Motion:
 
 
 def _rhythm(strokes: list[Stroke]) -> Score:
+    sideways = ramp(dominance(strokes), *LOOSE_DOMINANCE), "the hand moves up and down"  # a wide wave is an arc
     if len(strokes) >= UNEVEN_FROM:
-        return ramp(dominance(strokes), *UNEVEN_DOMINANCE), "the hand moves up and down"
+        return sideways
     return min(
+        sideways,
         (evenness(strokes), "the strokes are uneven"),
         (ramp(max(each.duration for each in strokes), *STROKE_S), "the strokes are too slow"),
         (ramp(abs(strokes[-1].size) / max(strokes[-1].duration, 0.05), *SPEED), "the strokes are too fast"),
-        (ramp(dominance(strokes), *DOMINANCE), "the hand moves up and down"),
     )
 
 
@@ -142,6 +143,8 @@ def _shown(strokes: list[Stroke], during: list[_Sample], higher: float) -> Score
         (opened + (0.3 if count == 2 else 0.6), "the hand is closed"),
         (ramp(max(math.dist(arm.tip[:2], arm.head[:2]) for arm in arms), *FROM_HEAD), "the hand is at the head"),
     )
+    if count < UNEVEN_FROM:
+        by_arm = min(by_arm, (ramp(dominance(strokes), *DOMINANCE), "the hand moves up and down"))
     if count <= 3:  # a circle, a swipe and a throw also go there and back
         slope = min(arm.forearm_slope for arm in arms)
         by_arm = min(by_arm, (ramp(slope, *FEW_SLOPE), "the forearm is not upright"))

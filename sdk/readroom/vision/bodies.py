@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from readroom._core import Patch
-from readroom.core.arrays import Floats, Image
-from readroom.core.state import Joint
+from readroom.core.arrays import Image
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
 from readroom.vision.admission import Admission
@@ -44,15 +43,6 @@ class BodyTrack:
         self.is_lost = False
         self._patch = Patch(PATCH_PX)
         self._patch.remember(bgr, self.region)
-
-    def believed_joints(self) -> Floats:
-        """The pose network takes a lamp or a cushion for a hand. With no elbow to it and no hand found, it is none."""
-        joints = self.joints
-        for side, hand in enumerate(self.hands):
-            if hand.is_absent and joints[Joint.LEFT_ELBOW + side, 3] < VISIBLE:
-                joints = joints.copy()
-                joints[Joint.LEFT_WRIST + side : Joint.LEFT_HIP : 2, 3] = 0
-        return joints
 
     def take(self, bgr: Image, found: measure.Measured, t: float) -> None:
         head = head_of(found.points)

@@ -18,7 +18,6 @@ from readroom.vision.region import Region, angle_of
 SEARCH_EVERY_S, SEARCH_RAISED_S, MOST_BACKOFF = 0.3, 0.12, 3  # times the number of searches that failed in a row
 UPRIGHT = 0.6  # the cosine of the hand's angle from the vertical
 MIN_HEAD_PX = 16  # fingers can't be told apart on a smaller person
-ABSENT_AFTER = 3  # searches
 KEEP_SCORE, WORTH_REFINING = 0.6, 0.2
 HAND_JOINTS = (Joint.LEFT_WRIST, Joint.LEFT_PINKY, Joint.LEFT_INDEX)
 WRIST_TO_CENTRE, HAND_REGION = 0.55, 2.2  # in head sizes
@@ -35,11 +34,6 @@ class HandTrack:
         self._patch = Patch(PATCH_PX)
         self._misses = 0
         self._t = self._measured_t = -math.inf
-
-    @property
-    def is_absent(self) -> bool:
-        """It has been looked for again and again, where it would be large enough to find."""
-        return self._misses >= ABSENT_AFTER
 
     def is_due(self, bgr: Image, joints: Floats, head_px: float, t: float, rates: Rates) -> bool:
         self.points = None

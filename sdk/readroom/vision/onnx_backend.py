@@ -88,7 +88,7 @@ class OnnxBackend:
             parts |= {"face": face.points, "irises": face.eyes.irises, "eye_aspect": face.eyes.aspect}
             parts["is_face_carried"] = face.measured_t < t
         if body and body.t == t:
-            parts["body"] = body.believed_joints()
+            parts["body"] = body.joints
         if body and parts:
             parts |= {"left_hand": body.hands[0].points, "right_hand": body.hands[1].points}
         return parts
