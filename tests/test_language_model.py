@@ -99,7 +99,7 @@ def test_more_than_the_context_holds(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "spoil, cause",
+    "mutate, cause",
     [
         (lambda data: b"<html>", "not a GGUF file"),
         (lambda data: data[: len(data) // 2], "not a usable GGUF"),
