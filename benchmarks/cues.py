@@ -43,7 +43,7 @@ def deliberate() -> str:
     for name, cue in DELIBERATE:
         events = [each for each in runner.events(MediaFile(CLIPS / name)) if each.type == cue and each.phase != "end"]
         rows.append([f"`{cue}`", name, len(events), f"{events[0].t - events[0].onset:.2f} s" if events else "-"])
-    return table(["Cue", "One unbroken gesture in", "Events", "Decided after its first stroke began"], rows)
+    return table(["Cue", "One unbroken gesture in", "Events", "Decided after its `onset`"], rows)
 
 
 def on_measurements() -> str:

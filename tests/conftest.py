@@ -1,8 +1,10 @@
 import importlib.util
 import os
 import shutil
+import signal
 
 import cv2
+import huggingface_hub.constants  # noqa: F401 (it reads HF_ENDPOINT once, so not first in a test that changes it)
 import pytest
 
 import readroom
@@ -23,6 +25,14 @@ def pytest_runtest_setup(item):
     for thing in (thing for marker in item.iter_markers("needs") for thing in marker.args):
         if not (DATA.is_dir() if thing == "data" else shutil.which(thing) or importlib.util.find_spec(thing)):
             (pytest.fail if IN_CI else pytest.skip)(f"needs {DATA if thing == 'data' else thing}")
+
+
+@pytest.fixture(autouse=True)
+def sigterm_as_it_was():
+    """Ray installs a handler, and leaves it."""
+    before = signal.getsignal(signal.SIGTERM)
+    yield
+    signal.signal(signal.SIGTERM, before)
 
 
 @pytest.fixture(scope="session")
