@@ -1,12 +1,13 @@
 """What a replay found."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-
-import numpy as np
+from numbers import Integral, Real
 
 from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
+from readroom.core.errors import InputError
 from readroom.core.events import Event, Transcript
 from readroom.core.trace import Trace
 from readroom.language.model_cache import ModelCache
@@ -38,16 +39,27 @@ class Timeline:
         """
         return cls(trace_of(EventLog(path).events), ModelCache.shared())
 
-    def emotion(self) -> dict[str, float] | None:
-        """Each label's probability over the whole clip, for its main person or else for the voice alone.
+    def emotion(
+        self, start_s: float | None = None, end_s: float | None = None, person: int | None = None
+    ) -> dict[str, float] | None:
+        """Each label's probability over the clip or a span of it, with the baselines as they stood then.
 
-        None when nobody was seen or heard, or when emotion is off.
+        Without `person`, it is that of the span's main person, or else of the voice alone.
+        None when no face, voice or body was read there, or when emotion is off.
+
+        >>> timeline.emotion(start_s=12, end_s=15.5, person=2)
         """
-        labels, person = self._trace.labels, self._trace.main_person()
-        logits = overall_logits(self._trace, person)
-        if not labels or (logits is None and person is None):
-            return None
-        return dict(zip(labels, probabilities(np.zeros(len(labels)) if logits is None else logits).tolist()))
+        start, end = _seconds("start_s", start_s, -math.inf), _seconds("end_s", end_s, math.inf)
+        if start > end:
+            raise InputError(f"start_s must not be after end_s, and {start_s} is after {end_s}")
+        if person is None:
+            person = self._trace.main_person(start, end)
+        elif isinstance(person, bool) or not isinstance(person, Integral):
+            raise InputError(f"person must be a person's id, such as 1, not {person!r}")
+        elif not self._trace.has_seen(person, start, end):
+            return None  # or a voice that belongs to nobody would stand in for them
+        logits = overall_logits(self._trace, person, start, end)
+        return None if logits is None else dict(zip(self._trace.labels, probabilities(logits).tolist()))
 
     def ask(self, question: str, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
         """Answers in English, or picks one of `options`. `person` says whom it is about, if the question does not.
@@ -70,3 +82,11 @@ class Timeline:
 
     def __repr__(self) -> str:
         return f"<Timeline of {self.duration_s:.1f} s with {len(self.events)} events>"
+
+
+def _seconds(name: str, value: float | None, default: float) -> float:
+    if value is None:
+        return default
+    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+        raise InputError(f"{name} must be a number of seconds, not {value!r}")
+    return float(value)

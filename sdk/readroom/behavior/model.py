@@ -19,6 +19,7 @@ from readroom.runtime.session import Network
 
 FORMAT_VERSION = 1
 EMOTION_MODEL, LAUGHTER_MODEL = MODELS_DIR / "emotion.model", MODELS_DIR / "laughter.model"
+COMMERCIAL_MODEL = MODELS_DIR / "commercial.model"
 SHARED_FACE_WEIGHT = 0.7  # pixels and points describe one face, so together they count for less than twice
 
 

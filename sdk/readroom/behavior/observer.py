@@ -18,9 +18,9 @@ from readroom.runtime.networks import Networks
 from readroom.voice.embedding import encode
 from readroom.voice.pipeline import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, AudioPipeline
 
-FEATURES_VERSION = 1  # heads and feature caches name it. Features may be added under a new one, never changed.
-Modality = Literal["voice", "pixels", "points", "body", "sound"]
-EVERY_S: dict[Modality, float] = {"pixels": 0.19, "points": 0.49, "body": 0.95, "sound": 0.5}
+FEATURES_VERSION = 1  # heads and feature caches name it. Modalities may be added; their features are never changed.
+Modality = Literal["voice", "pixels", "points", "body", "sound", "mesh"]
+EVERY_S: dict[Modality, float] = {"pixels": 0.19, "mesh": 0.19, "points": 0.49, "body": 0.95, "sound": 0.5}
 MIN_FACE_PX, MAX_YAW_DEG, MAX_PITCH_DEG = 12, 60, 50
 VOICE_WINDOW_S, SOUND_WINDOW_S, MARGIN_S = 4.0, 1.5, 0.15
 VOICE_FIRST_S, VOICE_LATER_S = 0.55, 1.0  # between looks: early in speech, and after two seconds
@@ -110,6 +110,8 @@ class Observer:
         if face and head and frontal and face.width_px >= MIN_FACE_PX:
             if "pixels" in wanted and frame.bgr is not None and watched.is_due("pixels", t):
                 self.judge.add(Observation(t, person.id, "pixels", face_pixels.crop(frame.bgr, face)))
+            if "mesh" in wanted and watched.is_due("mesh", t):
+                self.judge.add(Observation(t, person.id, "mesh", face.shape.ravel()))
             watched.face.add(t, face.shape, head)
             if "points" in wanted and watched.is_due("points", t) and (found := watched.face.features()):
                 self.judge.add(Observation(t, person.id, "points", *found))

@@ -13,15 +13,22 @@ MIN_INSIDE = 0.5  # of an observation's span
 
 def overall_logits(trace: Trace, person: int | None, start: float = -math.inf, end: float = math.inf) -> Floats | None:
     """None without evidence. A voice that belongs to nobody stands in for someone with no face or voice."""
-    found = [each for each in trace.evidence if each.person == person]
-    if person is not None and all(each.modality == "body" for each in found):
-        found += [each for each in trace.evidence if each.person is None]
+    found = _within([each for each in trace.evidence if each.person == person], start, end)
+    if person is not None and all(each.modality == "body" for each, _ in found):
+        found += _within([each for each in trace.evidence if each.person is None], start, end)
     by_modality: dict[str, list[tuple[tuple[float, ...], float]]] = {}
-    for each in found:
-        if (inside := _share_inside(each, start, end)) >= MIN_INSIDE:
-            by_modality.setdefault(each.modality, []).append((each.logits, each.weight * inside**4))
+    for each, inside in found:
+        by_modality.setdefault(each.modality, []).append((each.logits, each.weight * inside**4))
     means = {name: np.average([a for a, _ in pairs], 0, [b for _, b in pairs]) for name, pairs in by_modality.items()}
     return np.sum(list(by_source(means).values()), axis=0) if means else None
+
+
+def _within(evidence: list[Evidence], start: float, end: float) -> list[tuple[Evidence, float]]:
+    """With the share of each that is inside. A stretch too short to hold any takes those that cover most of it."""
+    shares = [(each, _share_inside(each, start, end)) for each in evidence]
+    return [(each, share) for each, share in shares if share >= MIN_INSIDE] or [
+        (each, share) for each, share in shares if share * each.span_s > MIN_INSIDE * (end - start) > 0
+    ]
 
 
 def _share_inside(evidence: Evidence, start: float, end: float) -> float:

@@ -121,10 +121,14 @@ class Trace:
         trace.pictures = [Picture(t, base64.b64decode(jpeg)) for t, jpeg in stored["pictures"]]
         return trace
 
-    def main_person(self) -> int | None:
+    def has_seen(self, person: int, start_t: float, end_t: float) -> bool:
+        start_t, end_t = start_t - OBSERVE_EVERY_S, end_t + OBSERVE_EVERY_S
+        return any(each.person == person and start_t <= each.t <= end_t for each in self.observations)
+
+    def main_person(self, start_t: float = -math.inf, end_t: float = math.inf) -> int | None:
         """Whoever was longest and nearest in view. Speaking, and showing a face, count extra."""
         prominence: dict[int, float] = {}
-        for each in self.observations:
+        for each in (each for each in self.observations if start_t <= each.t <= end_t):
             share = (1 + each.has_face + 2 * each.is_speaker) / (each.distance_m or math.inf)
             prominence[each.person] = prominence.get(each.person, 0) + share
         return max(prominence, key=prominence.__getitem__, default=None)

@@ -1,6 +1,6 @@
 """The loaded models of a room, from which an engine is made for each stream."""
 
-from readroom.behavior.model import EMOTION_MODEL, LAUGHTER_MODEL, Model
+from readroom.behavior.model import LAUGHTER_MODEL, Model
 from readroom.behavior.observer import Observer
 from readroom.behavior.reader import Reader
 from readroom.core import extras
@@ -32,7 +32,7 @@ class Models:
         if options.language_model is not None:
             self.model_cache.chat  # noqa: B018 (a bad file is refused now, and not at the first question)
         self.networks = networks or Networks(options.precision, device=options.device)
-        self._emotion = Model.load(options.model or EMOTION_MODEL) if plan.reads_emotion else None
+        self._emotion = plan.load_emotion_model() if plan.reads_emotion else None
         self._laughter = Model.load(LAUGHTER_MODEL) if "laughter" in plan.types else None
         self._adapters: list[Adapter] = []
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, Model
 from readroom.core import events
 from readroom.core.errors import InputError
 from readroom.core.events import Event
@@ -11,6 +12,7 @@ from readroom.core.validation import suggest
 from readroom.cues.catalog import CUES
 from readroom.cues.cue import Cue
 from readroom.language.adapter import Adapter
+from readroom.pipeline import terms
 from readroom.vision.landmarks import Part
 
 EventType = str | type[Event]
@@ -19,6 +21,7 @@ EMOTION = frozenset(kind.type for kind in (events.Emotion, events.Incongruence))
 BEHAVIOR = EMOTION | {events.Laughter.type}
 FROM_WORDS = frozenset(kind.type for kind in (events.Sentiment, events.Sarcasm))
 LANGUAGE = FROM_WORDS | {events.Transcript.type}
+NON_COMMERCIAL = FROM_WORDS | {events.Laughter.type}  # our only heads for these are
 ALWAYS = frozenset(kind.type for kind in (events.Presence, events.Device))
 BUILT_IN = frozenset(events.BUILT_IN)
 
@@ -33,9 +36,14 @@ class Plan:
 
     @classmethod
     def of(cls, options: Options) -> "Plan":
+        for path in (options.model, options.adapter):
+            if options.commercial and path is not None:
+                terms.check_file(path)
         adapter = None if options.adapter is None else Adapter.load(options.adapter)
+        if options.commercial and adapter:
+            terms.check_card(options.adapter, adapter.card)
         own = frozenset(adapter.tasks if adapter else ())
-        allowed = (BUILT_IN - BEHAVIOR - FROM_WORDS if options.cues_only else BUILT_IN) | own
+        allowed = BUILT_IN - _ruled_out(options) | own
         if options.cues is not None:
             types = frozenset({*ALWAYS, *map(cls(options, allowed).check, options.cues)})
         else:
@@ -52,7 +60,7 @@ class Plan:
 
     def wanting(self, kinds: tuple[EventType, ...]) -> "Plan":
         """With the language stage's types among these, unless the options rule them out."""
-        free = LANGUAGE - (FROM_WORDS if self.options.cues_only else set()) if self.options.cues is None else set()
+        free = LANGUAGE - _ruled_out(self.options) if self.options.cues is None else frozenset()
         names = {name for name in free if any(name == getattr(kind, "type", kind) for kind in kinds)}
         return replace(self, types=self.types | names) if names - self.types else self
 
@@ -65,11 +73,20 @@ class Plan:
             return name
         if name in BEHAVIOR | FROM_WORDS and self.options.cues_only:
             raise InputError(f"{name!r} is off, because of cues_only=True")
+        if name in NON_COMMERCIAL and self.options.commercial:
+            raise InputError(f"{name!r} is off, because of commercial=True: its head is for non-commercial use")
         if name in LANGUAGE and self.options.cues is None:
             raise InputError(f"{name!r} is off: subscribe to it before the first watch or push")
         if name in BUILT_IN:
             raise InputError(f"{name!r} is off: add it to `cues`")
         raise InputError(f"there is no event type {name!r}. {suggest(name, self.types, 'type')}")
+
+    def load_emotion_model(self) -> Model:
+        options = self.options
+        model = Model.load(options.model or (COMMERCIAL_MODEL if options.commercial else EMOTION_MODEL))
+        if options.commercial:
+            terms.check_card(options.model, model.card)
+        return model
 
     @property
     def reads_emotion(self) -> bool:
@@ -81,6 +98,8 @@ class Plan:
 
     @property
     def uses_shipped_adapter(self) -> bool:
+        if self.options.commercial:
+            return False
         for_emotion = self.options.language and self.reads_emotion and self.options.model is None and not self.adapter
         return bool(for_emotion or self.types & FROM_WORDS - set(self.adapter.tasks if self.adapter else ()))
 
@@ -99,3 +118,9 @@ class Plan:
         if "hands" in parts or any(getattr(kind, "type", kind) == "presence" for kind in self.options.cues or ()):
             parts.add("body")
         return frozenset(parts)
+
+
+def _ruled_out(options: Options) -> frozenset[str]:
+    if options.cues_only:
+        return BEHAVIOR | FROM_WORDS
+    return NON_COMMERCIAL if options.commercial else frozenset()

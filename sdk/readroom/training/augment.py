@@ -11,11 +11,14 @@ from readroom.core.arrays import Floats
 from readroom.sources.framer import RATE_HZ
 
 
-def degrade(samples: Floats, noises: Sequence[Floats], random: np.random.Generator) -> Floats:
-    """For 16 kHz mono. Without recorded `noises`, the noise is synthetic."""
+def degrade(samples: Floats, noises: Sequence[Floats], rooms: Sequence[Floats], random: np.random.Generator) -> Floats:
+    """For 16 kHz mono. Without recorded `noises` and measured `rooms`, those are synthetic.
+
+    Generators with one seed give one voice, room and microphone, whatever the samples.
+    """
     x = signal.resample_poly(samples, 20, int(random.integers(18, 23)))  # a slightly different voice and pace
     if random.random() < 0.6:
-        x = _reverberate(x, random)
+        x = _in_a_room(x, rooms, random) if rooms and random.random() < 0.7 else _reverberate(x, random)
     if random.random() < 0.6:
         band_hz = [random.uniform(60, 350), random.uniform(3200, 7800)]
         x = signal.sosfilt(signal.butter(3, band_hz, "bandpass", fs=RATE_HZ, output="sos"), x)
@@ -24,6 +27,11 @@ def degrade(samples: Floats, noises: Sequence[Floats], random: np.random.Generat
         x = x + _noise(len(x), noises, random) * x.std() * 10 ** (-random.uniform(8, 35) / 20)
     x = (x * 10 ** (random.uniform(-30, 3) / 20) / max(np.abs(x).max(), 1e-6)).clip(-1, 1).astype(np.float32)
     return _through_codec(x, int(random.integers(8, 24)) * 1000) if random.random() < 0.3 else x
+
+
+def _in_a_room(x: Floats, rooms: Sequence[Floats], random: np.random.Generator) -> Floats:
+    response = rooms[int(random.integers(len(rooms)))]
+    return signal.fftconvolve(x, response[max(0, int(np.abs(response).argmax()) - 16) :])[: len(x)]
 
 
 def _reverberate(x: Floats, random: np.random.Generator) -> Floats:

@@ -1,5 +1,6 @@
 """What training works on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,3 +26,15 @@ class Example:
     views: dict[Modality, Views]
     degraded: bool = False
     """A copy with augmented sound: trained on, and never scored."""
+    session: str = ""
+    """Degraded copies of one session share a voice, a room and a microphone."""
+    votes: Mapping[str, float] | None = None
+    """Each label's share of the votes, where several people judged it. What is missing from 1 is "can't tell"."""
+    could_be: tuple[str, ...] = ()
+    """For a clip that nobody labelled: it is taken to show one of these, and never scored."""
+    intensity: float = 0.0
+    """Added to its label's arousal."""
+
+    @property
+    def is_scored(self) -> bool:
+        return not self.degraded and not self.could_be

@@ -1,5 +1,6 @@
 """Gets a clip's features by running it through the live engine, and caches them by the clip's content."""
 
+import hashlib
 import io
 import multiprocessing
 import sys
@@ -31,11 +32,13 @@ from readroom.pipeline.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.sources.framer import RATE_HZ, AudioFramer
 from readroom.sources.media_file import MediaFile
+from readroom.training import face_crops
 from readroom.training.examples import Example, Views
 
 HEARD: Set[Modality] = {"voice", "sound"}
 MAX_VIEWS = 24  # of one modality in one clip
 CLIPS_FOR_A_POOL = 40
+SESSION_CLIPS = 70  # at most
 
 
 class Collector:
@@ -93,19 +96,24 @@ class Extractor:
     modalities: frozenset[Modality]
     degraded_copies: int = 0
     noises: tuple[Path, ...] = ()
+    rooms: tuple[Path, ...] = ()
+    degraded_share: float = 1.0
+    are_face_crops: bool = False
 
     def examples(self, clips: Sequence[Clip], corpus: str, workers: int) -> tuple[list[Example], list[str]]:
         """And a line for each clip that was skipped."""
         examples, skipped = [], []
         paths = [clip.path for clip in clips]
+        sessions = _sessions(clips, corpus) if "voice" in self.modalities else [""] * len(clips)
         with ExitStack() as stack:
-            results: Iterable[list[dict[Modality, Views]] | str] = map(self._copies, paths)
+            results: Iterable[list[dict[Modality, Views]] | str] = map(self._copies, paths, sessions)
             if workers > 1 and len(clips) >= CLIPS_FOR_A_POOL:
                 pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), cv2.setNumThreads, (1,))
                 stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(self._copies, paths, chunksize=8)
+                results = pool.map(self._copies, paths, sessions, chunksize=8)
             print(f"Reading {len(clips)} clips of {corpus}", file=sys.stderr)
-            for clip, copies in zip(clips, tqdm(results, total=len(clips), unit="clip", disable=None, leave=False)):
+            progress = tqdm(results, total=len(clips), unit="clip", disable=None, leave=False)
+            for clip, session, copies in zip(clips, sessions, progress):
                 if isinstance(copies, str):
                     skipped.append(copies)
                     continue
@@ -113,42 +121,65 @@ class Extractor:
                     skipped.append(f"{clip.path}: no face or speech was found in it")
                 for index, views in enumerate(copies):
                     if views or not index:  # an empty original stays, so that it is scored as a miss
-                        examples.append(Example(clip.path.stem, clip.label, clip.subject, corpus, views, index > 0))
+                        place = f"{session}/{index}" if index else ""
+                        examples.append(
+                            Example(clip.path.stem, clip.label, clip.subject, corpus, views, index > 0, place)
+                        )
         return examples, skipped
 
-    def _copies(self, path: Path) -> list[dict[Modality, Views]] | str:
+    def _copies(self, path: Path, session: str) -> list[dict[Modality, Views]] | str:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", MediaWarning)
-                media = MediaFile(path)
-                content = sha256(path)
-                copies = 1 + self.degraded_copies * media.has_sound
-                return [self._cached(media, content, copy) for copy in range(copies)]
+                if self.are_face_crops:
+                    return [self._cached(path, 0, "")]
+                is_chosen = int(session or "0", 16) < self.degraded_share * 16 ** len(session)
+                copies = self.degraded_copies if is_chosen and self.degraded_copies and MediaFile(path).has_sound else 0
+                return [self._cached(path, copy, session) for copy in range(1 + copies)]
+        except OSError as error:
+            return f"{path}: can't be read ({error.strerror})"
         except InputError as error:
             return str(error)
 
-    def _cached(self, media: MediaFile, content: str, copy: int) -> dict[Modality, Views]:
-        kind = "-".join([*sorted(self.modalities), *([f"copy{copy}", f"{len(self.noises)}noises"] if copy else [])])
-        path = self.cache / f"features{FEATURES_VERSION}" / kind / content[:2] / f"{content[2:32]}.npz"
+    def _cached(self, clip: Path, copy: int, session: str) -> dict[Modality, Views]:
+        content = sha256(clip)
+        kind, name = "-".join(sorted(self.modalities)) + ("-crops" if self.are_face_crops else ""), content[2:32]
+        if copy:
+            kind, name = f"{kind}-copy{copy}-{len(self.noises)}noises-{len(self.rooms)}rooms", name + session
+        path = self.cache / f"features{FEATURES_VERSION}" / kind / content[:2] / f"{name}.npz"
         with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as stored:
             return {name: Views(stored[name], stored[f"{name}_weights"]) for name in self.modalities if name in stored}
-        views = self._extract(media, content, copy)
+        views = self._extract(clip, session or content, copy)
         arrays = {f"{name}{end}": array for name, pair in views.items() for end, array in zip(("", "_weights"), pair)}
         packed = io.BytesIO()
         np.savez(packed, **arrays)  # type: ignore[arg-type]
         write_whole(path, packed.getvalue())
         return views
 
-    def _extract(self, media: MediaFile, content: str, copy: int) -> dict[Modality, Views]:
+    def _extract(self, clip: Path, seed: str, copy: int) -> dict[Modality, Views]:
+        if self.are_face_crops:
+            if (bgr := cv2.imread(str(clip))) is None:
+                raise InputError(f"{clip}: not a picture")
+            return face_crops.views_of(_networks(), bgr, self.modalities)
         if not copy:
-            return observe(_networks(), media, Collector(self.modalities))
+            return observe(_networks(), MediaFile(clip), Collector(self.modalities))
         from readroom.training.augment import degrade  # needs SciPy
 
-        if len(samples := read_sound(media.path)) < RATE_HZ // 10:
+        if len(samples := read_sound(clip)) < RATE_HZ // 10:
             return {}
-        random = np.random.default_rng([int(content[:15], 16), copy])
-        sound = Sound(0.0, degrade(samples, _noises(self.noises), random), RATE_HZ)
+        random = np.random.default_rng([int(seed[:15], 16), copy])
+        sound = Sound(0.0, degrade(samples, _sounds(self.noises), _sounds(self.rooms), random), RATE_HZ)
         return observe(_networks(), [sound], Collector(self.modalities & HEARD))
+
+
+def _sessions(clips: Sequence[Clip], corpus: str) -> list[str]:
+    """A name for each clip's session. A voice's baseline must come from clips that were degraded alike."""
+    totals, seen, names = Counter(clip.subject for clip in clips), Counter[str](), []
+    for clip in clips:
+        seen[clip.subject] += 1
+        turn = seen[clip.subject] % -(-totals[clip.subject] // SESSION_CLIPS)
+        names.append(hashlib.sha256(f"{corpus}/{clip.subject}/{turn}".encode()).hexdigest()[:15])
+    return names
 
 
 @cache
@@ -158,5 +189,5 @@ def _networks() -> Networks:
 
 
 @cache
-def _noises(paths: tuple[Path, ...]) -> list[Floats]:
+def _sounds(paths: tuple[Path, ...]) -> list[Floats]:
     return [read_sound(path) for path in paths]

@@ -15,43 +15,71 @@ from tqdm import trange
 from readroom.behavior.face_pixels import SIDE, standardize
 from readroom.core.files import replacing
 from readroom.runtime.graph import Graph
+from readroom.training.muon import Muon
+from readroom.training.soft_labels import SoftLabels
 
-LAYERS = ((32, False), (48, True), (96, False), (96, True), (192, False), (192, True), (256, False))  # width, pool
-BATCH = 128
+LAYERS = ((32, False), (48, True), (96, False), (96, True), (192, False), (192, True), (224, False))  # width, pool
+BATCH, SMALLEST_BATCH, LEAST_BATCHES = 192, 32, 20
+OUTLIER_SHARE = 0.025
 
 
-def fit(
-    crops: NDArray[np.uint8], targets: NDArray[np.int64], classes: int, epochs: int, cache: Path
-) -> onnx.ModelProto:
+def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path) -> onnx.ModelProto:
     """Saves a checkpoint after each epoch, and resumes from it when given the same data again."""
     torch.manual_seed(0)
+    classes, halved = len(targets.prior), torch.ops.mkldnn._is_mkldnn_bf16_supported()
     network = _network(classes).to(memory_format=torch.channels_last)
-    batches = -(-len(crops) // BATCH)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.08)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 3e-3, total_steps=max(epochs * batches, 10), pct_start=0.15
+    batches = max(-(-len(crops) // BATCH), min(LEAST_BATCHES, len(crops) // SMALLEST_BATCH))
+    kernels = [each for each in network[1:].parameters() if each.dim() == 4]
+    others = [each for each in network.parameters() if not any(each is kernel for kernel in kernels)]
+    optimizers = (
+        Muon(kernels, 0.04, torch.bfloat16 if halved else torch.float32),
+        torch.optim.AdamW(others, 6e-3, weight_decay=0.02),
     )
-    parts = (network, optimizer, schedule)
-    key = hashlib.sha256(crops.tobytes() + targets.tobytes() + repr((classes, epochs, LAYERS)).encode()).hexdigest()
-    checkpoint, done = cache / f"pixels-{key[:16]}.pt", 0
+
+    def pace(step: int) -> float:
+        progress = (step + 1) / (epochs * batches + 1)
+        return min(progress / 0.03, 1 - progress)
+
+    schedules = [torch.optim.lr_scheduler.LambdaLR(each, pace) for each in optimizers]
+    parts = (network, *optimizers, *schedules)
+    key = hashlib.sha256(crops.tobytes() + targets.shares.numpy().tobytes() + repr((epochs, LAYERS)).encode())
+    checkpoint, done = cache / f"pixels-{key.hexdigest()[:16]}.pt", 0
     if checkpoint.exists():
         done, *states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states):
             part.load_state_dict(state)
-    halved = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     for epoch in trange(done, epochs, desc="face pixels", unit="epoch", disable=None, leave=False):
         torch.manual_seed(epoch)
-        for batch in np.array_split(torch.randperm(len(crops)).numpy(), batches):
-            x = torch.from_numpy(standardize(_augment(torch.from_numpy(crops[batch])).numpy()))
+        for batch in targets.epoch().tensor_split(batches):
+            x, is_outlier = torch.from_numpy(crops)[batch], torch.rand(len(batch)) < OUTLIER_SHARE
+            x[is_outlier] = _unreadable(x[is_outlier])
+            x = torch.from_numpy(standardize(_augment(x).numpy()))
             with torch.autocast("cpu", torch.bfloat16, enabled=halved):
                 logits = network(x.contiguous(memory_format=torch.channels_last))
-            optimizer.zero_grad()
-            functional.cross_entropy(logits.float(), torch.from_numpy(targets[batch]), label_smoothing=0.1).backward()
-            optimizer.step()
-            schedule.step()
+            network.zero_grad()
+            targets.loss(logits.float(), batch, is_outlier).backward()
+            for each in (*optimizers, *schedules):
+                each.step()
         with replacing(checkpoint) as scratch:
             torch.save([epoch + 1, *(part.state_dict() for part in parts)], scratch)
     return _export(network.eval(), classes)
+
+
+def _unreadable(crops: torch.Tensor) -> torch.Tensor:
+    """Pictures from which no expression can be read: the network learns to give flat scores for the like."""
+    made = crops.clone()
+    for crop in made:
+        kind, coarse = int(torch.randint(4, ())), int(torch.randint(2, 6, ()))
+        if kind == 0:  # out of focus
+            small = functional.adaptive_avg_pool2d(crop[None, None].float(), coarse)
+            crop[:] = functional.interpolate(small, SIDE, mode="bicubic")[0, 0].clamp(0, 255)
+        elif kind == 1:  # lost in a sensor's noise
+            crop[:] = (128 + 0.08 * (crop - 128.0) + 4 * coarse * torch.randn(SIDE, SIDE)).clamp(0, 255)
+        elif kind == 2:  # no face, but with a face's textures
+            crop[:] = crop.T.roll(torch.randint(12, 36, (2,)).tolist(), (0, 1))
+        else:  # covered from the eyes down
+            crop[SIDE // 6 :] = crop[int(torch.randint(SIDE, ()))].clone()
+    return made
 
 
 def _network(classes: int) -> nn.Sequential:
@@ -62,7 +90,7 @@ def _network(classes: int) -> nn.Sequential:
         layers += [nn.Conv2d(before, width, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(width)]
         layers += [nn.ReLU(inplace=True), *([nn.MaxPool2d(2)] if pool else [])]
         before = width
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(0.3), nn.Linear(before, classes))
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(0.15), nn.Linear(before, classes))
 
 
 def _augment(crops: torch.Tensor) -> torch.Tensor:
@@ -79,12 +107,14 @@ def _augment(crops: torch.Tensor) -> torch.Tensor:
     warp = torch.eye(2, 3) * (1 + 0.08 * spread(1, 1)) + 0.07 * spread(2, 3)
     warp[:, 0] *= spread(1).sign()
     grid = functional.affine_grid(warp, list(x.shape), align_corners=False)
+    bulge = (1 - 0.9 * grid[..., :1] ** 2 - 0.25 * grid[..., 1:] ** 2).clamp(min=0) - 0.6
+    grid = grid + sometimes(0.5) * bulge * spread(1, 1, 2) * torch.tensor([0.25, 0.08])  # the head turns and tilts
     x = functional.grid_sample(x, grid, padding_mode="border", align_corners=False)
     blurred = functional.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
     x = (x + sometimes(0.4) * spread(1, 1, 1) * (blurred - x)).clamp(0, 1)  # blurs or sharpens
     side_light = 1 + 0.3 * (grid * spread(1, 1, 2)).sum(dim=3)[:, None]
     x = x ** torch.exp(0.4 * spread(1, 1, 1)) * side_light + 0.015 * sometimes(0.3) * torch.randn_like(x)
-    patch = ((grid - spread(1, 1, 2)).abs() < 0.3 + 0.15 * spread(1, 1, 2)).all(dim=3)[:, None] * sometimes(0.4)
+    patch = ((grid - spread(1, 1, 2)).abs() < 0.3 + 0.15 * spread(1, 1, 2)).all(dim=3)[:, None] * sometimes(0.3)
     return 255 * torch.lerp(x, torch.rand(count, 1, 1, 1), patch)[:, 0]
 
 

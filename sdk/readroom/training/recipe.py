@@ -6,20 +6,20 @@ import shutil
 import tarfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
-from readroom.core.field_types import Count, PositiveCount
+from readroom.core.field_types import Count, Finite, PositiveCount
 from readroom.datasets.layouts import find_clips
-from readroom.training import point_series
+from readroom.training import annotations, point_series
 from readroom.training.examples import Example
 from readroom.training.extract import Extractor
 from readroom.training.settings import DEFAULTS, settings_for
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 R = TypeVar("R")
 
 
@@ -30,10 +30,20 @@ class Corpus(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     licence: str = "not stated"
     modalities: list[Modality] = msgspec.field(default_factory=lambda: ["voice", "pixels", "points"])
     degraded_copies: Count = 1
+    degraded_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
+    """Of a voice corpus's sessions, that get those copies."""
+    face_crops: bool = False
+    """Its files are pictures, each cut to one face."""
     every: PositiveCount = 1
     """Take only every n-th clip."""
     paired_clips: str | None = None
     """For dlib's points: videos of some of the same takes, from which to learn how ours differ."""
+    votes: str | None = None
+    """A table of `path` and a count for each label. The votes replace the clip's one label."""
+    could_be: tuple[str, ...] = ()
+    """For clips that nobody labelled: each is taken to show one of these labels."""
+    intensity: dict[str, Finite] = msgspec.field(default_factory=dict)
+    """For each value of the `level` column in its labels.csv, what it adds to the label's arousal."""
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,6 +54,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     otherwise: str | None = None
     noise: str | None = None
     """A folder of recorded noises for the degraded copies."""
+    rooms: str | None = None
+    """Likewise, of impulse responses."""
     settings: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     """For each modality, what differs from the defaults in training/settings.py."""
     v: int = FORMAT_VERSION
@@ -51,6 +63,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if unknown := sorted(self.settings.keys() - set(DEFAULTS)):
             raise ValueError(f"settings are for {', '.join(DEFAULTS)}, not {unknown[0]!r}")
+        if unknown := [label for each in self.corpora for label in each.could_be if self.label_for(label) != label]:
+            raise ValueError(f"`could_be` names {unknown[0]!r}, which is not among the labels")
         for modality in DEFAULTS:  # now, and not after hours of reading clips
             settings_for(modality, self.settings)
 
@@ -64,7 +78,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def examples(self, data: Path, cache: Path, workers: int) -> tuple[list[Example], list[str]]:
         """And a line for each clip or row that was skipped."""
-        noises = tuple(clip.path for clip in find_clips(data / self.noise)[0]) if self.noise else ()
+        noises, rooms = (
+            tuple(clip.path for clip in find_clips(data / folder)[0]) if folder else ()
+            for folder in (self.noise, self.rooms)
+        )
         examples, skipped = [], []
         for corpus in self.corpora:
             path = unpacked(data, corpus.path, cache)
@@ -74,24 +91,35 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 )
             else:
                 clips, bad_rows = find_clips(path)
+                clips = [replace(clip, label=corpus.could_be[0]) for clip in clips] if corpus.could_be else clips
                 clips = [clip for clip in clips[:: corpus.every] if self.label_for(clip.label)]
-                extractor = Extractor(cache, frozenset(corpus.modalities), corpus.degraded_copies, noises)
+                degrading = corpus.degraded_copies, noises, rooms, corpus.degraded_share
+                extractor = Extractor(cache, frozenset(corpus.modalities), *degrading, corpus.face_crops)
                 found, bad_clips = extractor.examples(clips, corpus.name, workers)
                 skipped += bad_rows + bad_clips
-            examples += [replace(each, label=label) for each in found if (label := self.label_for(each.label))]
+            found = [
+                replace(each, label=label, could_be=corpus.could_be)
+                for each in found
+                if (label := self.label_for(each.label))
+            ]
+            if corpus.votes:
+                found = annotations.with_votes(found, data / corpus.votes, self.label_for)
+            if corpus.intensity:
+                found = annotations.with_intensity(found, path / "labels.csv", corpus.intensity)
+            examples += found
         return examples, skipped
 
 
 def read_recipe(path: Path, kind: type[R], example: str) -> R:
     try:
         stored = json.loads(path.read_bytes())
-        if (version := stored.get("v", FORMAT_VERSION)) == FORMAT_VERSION:
+        if (version := stored.get("v", FORMAT_VERSION)) in range(1, FORMAT_VERSION + 1):
             return msgspec.convert(stored, kind)
     except OSError as error:
         raise InputError(f"{path}: can't be read ({error.strerror})") from None
     except (ValueError, msgspec.ValidationError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: not a recipe ({error}); {example} is an example") from None
-    raise InputError(f"{path}: a recipe of version {version!r}; this readroom reads version {FORMAT_VERSION}")
+    raise InputError(f"{path}: a recipe of version {version!r}; this readroom reads up to {FORMAT_VERSION}")
 
 
 def unpacked(data: Path, path: str, cache: Path) -> Path:

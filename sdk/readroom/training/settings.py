@@ -29,6 +29,7 @@ DEFAULTS: dict[Modality, Settings] = {
     "points": Settings(hidden=256, epochs=150, dropout=0.1),
     "body": Settings(hidden=64, epochs=60),
     "pixels": Settings(epochs=20),
+    "mesh": Settings(hidden=128, epochs=20, dropout=0.0),
 }
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 
-from readroom.behavior.model import EMOTION_MODEL, Model
 from readroom.core import extras
 from readroom.core.errors import ModelError
 from readroom.core.options import Options
@@ -29,7 +28,7 @@ def needed(plan: Plan) -> list[str]:
 def check_store(options: Options) -> Iterator[Finding]:
     plan, store = Plan.of(options), Store()
     if plan.reads_emotion:
-        Model.load(options.model or EMOTION_MODEL)
+        plan.load_emotion_model()
     names = needed(plan)
     if "language_model" in names:
         extras.require("language", "reading words for behavior")
