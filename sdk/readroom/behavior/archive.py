@@ -25,6 +25,8 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, Type
 class _Calibration(msgspec.Struct):
     scale: Finite
     bias: list[Finite] | None
+    familiar: tuple[Finite, Finite] | None = None
+    baseline: bool = False
 
 
 class _Index(msgspec.Struct):

@@ -7,6 +7,8 @@ from types import MappingProxyType
 import numpy as np
 
 from readroom.behavior.body_motion import arousal_and_openness
+from readroom.behavior.circumplex import CIRCUMPLEX
+from readroom.behavior.live_rules import LiveRules
 from readroom.behavior.model import by_source, probabilities
 from readroom.behavior.observer import Observation
 from readroom.behavior.resting_face import RestingFace
@@ -16,49 +18,38 @@ from readroom.core.emitter import Emitter
 from readroom.core.hysteresis import Hysteresis, Switch
 from readroom.core.state import Reading
 
-# Valence and arousal of each label: its place on Russell's circumplex, as we set it. No data was fitted.
-CIRCUMPLEX = {
-    "neutral": (0.0, 0.0),
-    "happy": (0.8, 0.5),
-    "sad": (-0.7, -0.5),
-    "angry": (-0.6, 0.8),
-    "fearful": (-0.7, 0.7),
-    "disgusted": (-0.7, 0.2),
-    "surprised": (0.2, 0.8),
-}
 BODY_SHARE_OF_AROUSAL = 0.15  # beside a face or a voice
-STANDS_S = {"pixels": 0.7, "points": 1.0, "voice": 2.0, "body": 2.0, "words": 2.5}
-PIXELS_LAG_S = 0.2
-NEUTRAL_PRIOR = 0.5  # in logits. Training data is mostly acted emotion, and life is mostly not.
-TALKING_FACE_WEIGHT = 0.6  # a mouth that forms words looks like many things
-ENTER, ENTER_NEUTRAL, KEEP = 0.5, 0.35, 0.3  # probabilities
-CHANGE_AFTER_S, DOUBT_AFTER_S = 0.35, 1.0
+STANDS_S = {"pixels": 0.7, "mesh": 0.7, "points": 1.0, "voice": 2.0, "body": 2.0, "words": 2.5}
+PICTURE_LAG_S = 0.2
 CONFIDENT, CONFIDENT_WORDS = 0.6, 0.5
 OPPOSITE = -0.3  # a product of valences. Words tell good from bad far better than one bad from another.
 DISAGREEMENT = Hysteresis(on_after_s=0.5, off_after_s=3.0)
 
 
 class EmotionTracker:
-    def __init__(self, labels: Sequence[str], emitter: Emitter, person: int | None) -> None:
+    def __init__(self, labels: Sequence[str], emitter: Emitter, person: int | None, rules: LiveRules) -> None:
         self.reading: Reading | None = None
-        self._labels, self._emitter, self._person = labels, emitter, person
-        self._prior = np.array([NEUTRAL_PRIOR * (label == "neutral") for label in labels])
+        self._labels, self._emitter, self._person, self._rules = labels, emitter, person, rules
+        self._prior = np.array([rules.neutral_prior * (label == "neutral") for label in labels])
         self._evidence: dict[str, tuple[float, Floats]] = {}
         self._shown: dict[str, tuple[float, str, float]] = {}  # when face and voice last confidently showed what
         self._body: tuple[float, float] | None = None
+        self._voice_arousal: float | None = None
         self._resting = RestingFace(labels)
         self._label: str | None = None
         self._candidate: tuple[str | None, float] = (None, 0.0)
         self._disagreement = Switch(DISAGREEMENT)
         self._next_t = -math.inf
 
-    def add(self, observation: Observation, logits: Floats) -> None:
+    def add(self, observation: Observation, logits: Floats, arousal: float | None = None) -> None:
         t, modality = observation.t, observation.modality
-        if modality == "pixels" and modality in self._evidence:
+        if modality in ("pixels", "mesh") and modality in self._evidence:
             before_t, before = self._evidence[modality]
-            logits = logits + (before - logits) * math.exp((before_t - t) / PIXELS_LAG_S)
+            logits = logits + (before - logits) * math.exp((before_t - t) / PICTURE_LAG_S)
         if modality == "body":
             self._body = arousal_and_openness(observation.features)
+        elif modality == "voice":
+            self._voice_arousal = arousal
         self._evidence[modality] = t, logits
         self._next_t = -math.inf
 
@@ -80,7 +71,8 @@ class EmotionTracker:
         self._evidence = {name: each for name, each in self._evidence.items() if t - each[0] <= STANDS_S[name]}
         sources = by_source({name: logits for name, (_, logits) in self._evidence.items()})
         if "face" in sources:
-            sources["face"] = self._resting.corrected(sources["face"], t) * (TALKING_FACE_WEIGHT if talking else 1)
+            weight = self._rules.talking_face_weight if talking else 1
+            sources["face"] = weight * self._resting.corrected(sources["face"], t)
         evidence = {name: self._scores(logits) for name, logits in sources.items()}
         # A body alone has not earned a label.
         scores = self._scores(*sources.values(), self._prior * (not at_once)) if sources.keys() - {"body"} else {}
@@ -95,14 +87,14 @@ class EmotionTracker:
 
     def _decide(self, scores: Mapping[str, float], t: float, at_once: bool) -> float:
         """Updates the label, and returns since when the evidence has been for it."""
-        best = max(scores, key=scores.__getitem__, default=None)
-        wanted = self._label if scores.get(self._label or "", 0) >= KEEP else None
-        if best and scores[best] >= (ENTER_NEUTRAL if best == "neutral" or at_once else ENTER):
+        rules, best = self._rules, max(scores, key=scores.__getitem__, default=None)
+        wanted = self._label if scores.get(self._label or "", 0) >= rules.keep else None
+        if best and scores[best] >= (rules.enter_neutral if best == "neutral" or at_once else rules.enter):
             wanted = best
         if wanted != self._candidate[0]:
             self._candidate = wanted, t
         since = self._candidate[1]
-        if at_once or t - since >= (CHANGE_AFTER_S if wanted else DOUBT_AFTER_S):
+        if at_once or t - since >= (rules.after_s.get(wanted, rules.change_after_s) if wanted else rules.doubt_after_s):
             self._label = wanted
         return since
 
@@ -110,6 +102,8 @@ class EmotionTracker:
         valence = arousal = openness = None
         if scores and scores.keys() <= CIRCUMPLEX.keys():
             valence, arousal = (np.array(list(scores.values())) @ [CIRCUMPLEX[label] for label in scores]).tolist()
+        if "voice" in evidence and self._voice_arousal is not None:
+            arousal = max(-1.0, min(1.0, self._voice_arousal))
         if "body" in evidence and self._body:
             energy, openness = self._body
             arousal = energy if arousal is None else arousal + BODY_SHARE_OF_AROUSAL * (energy - arousal)

@@ -9,6 +9,7 @@ from readroom.behavior.emotion_tracker import EmotionTracker
 from readroom.behavior.laughter import Laughter
 from readroom.behavior.model import Model
 from readroom.behavior.observer import Modality, Observation
+from readroom.behavior.voices import Voices
 from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
 from readroom.core.state import Reading
@@ -28,6 +29,7 @@ class Reader:
         self._model, self._described, self._emitter, self._trace = emotion, described, emitter, trace
         self._laughter = Laughter(laughter, emitter) if laughter else None
         self._trackers: dict[int | None, EmotionTracker] = {}
+        self._voices = Voices()
         self._recent: deque[Observation] = deque()
         trace.labels = emotion.labels if emotion else ()
 
@@ -39,16 +41,20 @@ class Reader:
         if observation.modality == "sound" and self._laughter:
             self._laughter.add(observation)
         elif self._model and observation.modality in self._model.parts:
-            logits = self._model.parts[observation.modality].logits(observation.features[None])[0]
-            if observation.person not in self._trackers:
-                self._trackers[observation.person] = EmotionTracker(
-                    self._model.labels, self._emitter, observation.person
-                )
-            self._trackers[observation.person].add(observation, logits)
-            t, person, modality, _, span_s = observation
-            self._trace.evidence.append(
-                Evidence(t, person, modality, tuple(logits.tolist()), span_s, observation.weight)
-            )
+            self._read(self._model, observation)
+
+    def _read(self, model: Model, observation: Observation) -> None:
+        t, person, modality, features, span_s = observation
+        if person not in self._trackers:
+            self._voices.stay(person)
+            self._trackers[person] = EmotionTracker(model.labels, self._emitter, person, model.rules)
+        if model.parts[modality].baseline:
+            logits, doubted, arousal = self._voices.read(model, observation)
+            self._trackers[person].add(observation, doubted, arousal)
+        else:
+            logits = model.parts[modality].logits(features[None])[0]
+            self._trackers[person].add(observation, logits)
+        self._trace.evidence.append(Evidence(t, person, modality, tuple(logits.tolist()), span_s, observation.weight))
 
     def add_words(self, person: int | None, onset: float, end_t: float, by_label: Mapping[str, float]) -> None:
         """Most words carry no feeling however they are said, so neutral ones count for nothing."""
@@ -78,6 +84,7 @@ class Reader:
     def tick(self, t: float, talking: int | None, at_once: bool) -> None:
         for person, tracker in self._trackers.items():
             tracker.tick(t, person == talking, at_once)
+        self._voices.tick(t)
         if self._laughter:
             self._laughter.tick(t)
 
@@ -86,5 +93,6 @@ class Reader:
 
     def forget(self, person: int | None) -> None:
         self._trackers.pop(person, None)
+        self._voices.leave(person, self._emitter.t)
         if person is None and self._laughter:
             self._laughter.stop()

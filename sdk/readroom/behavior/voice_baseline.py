@@ -17,6 +17,13 @@ def trust_after(heard_s: Floats | float) -> Floats | float:
     return heard_s / (heard_s + TRUST_AFTER_S)
 
 
+def with_baseline(features: Floats, mean: Floats | None = None, heard_s: float = 0.0) -> Floats:
+    """The network's input, for one window or a batch: the features, the baseline, and how far that is trusted."""
+    trust = np.full((*features.shape[:-1], 1), trust_after(heard_s))
+    baseline = features if mean is None else np.broadcast_to(mean, features.shape)
+    return np.concatenate([features, baseline, trust], axis=-1, dtype=np.float32)
+
+
 @dataclass
 class _Window:
     start_t: float
@@ -42,8 +49,7 @@ class VoiceBaseline:
         """The network's input: the features, the baseline, and its trust. It holds only earlier speech."""
         while self._unlearned and (self._unlearned[0].start_t + self._unlearned[0].end_t) / 2 < t - span_s:
             self._learn(self._unlearned.popleft())
-        mean = features if self._mean is None else self._mean
-        return np.concatenate([features, mean, [trust_after(self._heard_s)]], dtype=np.float32)
+        return with_baseline(features, self._mean, self._heard_s)
 
     def add(self, features: Floats, t: float, span_s: float, calm: float) -> None:
         """`calm` is the probability of neutral that this window was given."""

@@ -13,7 +13,6 @@ from readroom.training.fit_vectors import Draw
 
 NO_BASELINE, SAME_BASELINE, CALM_BASELINE = 0.35, 0.12, 0.18  # shares; the rest is a mix of their clips
 OTHER_FACE = 0.6  # how much of the difference between two people's faces is added
-OTHER_VOICE, FEW_CLIPS = 1.5, 5  # likewise, at most; the offset of a speaker with few clips is shrunk
 
 
 def any_view(examples: Sequence[Example], modality: Modality) -> Draw:
@@ -26,27 +25,6 @@ def any_view(examples: Sequence[Example], modality: Modality) -> Draw:
     return lambda random: features[
         np.minimum(np.searchsorted(ladder, np.arange(len(ends)) + random.random(len(ends))), ends - 1)
     ]
-
-
-def voices_of_others(examples: Sequence[Example]) -> Draw:
-    """Each is moved by the difference between two speakers, so that a stranger's voice and room mean less."""
-    pick = any_view(examples, "voice")
-    rows, labels = pick(np.random.default_rng(0)), np.array([each.label for each in examples])
-    for label in set(labels):
-        rows[labels == label] -= rows[labels == label].mean(axis=0)
-    _, speakers = np.unique([f"{each.corpus}/{each.subject}/{each.degraded}" for each in examples], return_inverse=True)
-    offsets = np.array(
-        [rows[speakers == n].sum(axis=0) / (size + FEW_CLIPS) for n, size in enumerate(np.bincount(speakers))],
-        np.float32,
-    )
-
-    def draw(random: np.random.Generator) -> Floats:
-        drawn = pick(random)
-        for row, (one, other) in zip(drawn, random.choice(speakers, (len(drawn), 2))):
-            row += np.float32(OTHER_VOICE * random.random()) * (offsets[one] - offsets[other])
-        return drawn
-
-    return draw
 
 
 def summary_of(views: Views) -> Floats:

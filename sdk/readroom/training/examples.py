@@ -34,7 +34,3 @@ class Example:
     """For a clip that nobody labelled: it is taken to show one of these, and never scored."""
     intensity: float = 0.0
     """Added to its label's arousal."""
-
-    @property
-    def is_scored(self) -> bool:
-        return not self.degraded and not self.could_be

@@ -27,7 +27,7 @@ def fit(examples: Sequence[Example], draw: Draw, labels: Sequence[str], settings
     mean, deviation = first.mean(axis=0), first.std(axis=0)
     gain = np.where(deviation > 1e-6, 1 / np.maximum(deviation, 1e-6), 0).astype(np.float32)
     targets = torch.tensor([labels.index(each.label) for each in examples])
-    weights, absent = _balance(examples, labels)
+    weights, absent = _balance(examples), absent_labels(examples, labels)
 
     layers: list[nn.Module] = [nn.Dropout(settings.dropout)]
     if settings.hidden:
@@ -41,9 +41,7 @@ def fit(examples: Sequence[Example], draw: Draw, labels: Sequence[str], settings
         x = torch.from_numpy(draw(random)).float().sub_(torch.from_numpy(mean)).mul_(torch.from_numpy(gain))
         x.clamp_(-LIMIT, LIMIT)
         for batch in torch.randperm(len(x)).tensor_split(batches):
-            logs = functional.log_softmax(network(x[batch]) - 1e4 * absent[batch], dim=1)
-            smoothing = (logs * (1 - absent[batch])).sum(dim=1) / (1 - absent[batch]).sum(dim=1)
-            losses = 0.9 * functional.nll_loss(logs, targets[batch], reduction="none") - 0.1 * smoothing
+            losses = smoothed_loss(network(x[batch]), targets[batch], absent[batch])
             optimizer.zero_grad()
             (losses * weights[batch]).mean().backward()
             optimizer.step()
@@ -51,22 +49,38 @@ def fit(examples: Sequence[Example], draw: Draw, labels: Sequence[str], settings
 
     graph = Graph()
     y = graph.add("Clip", graph.add("Mul", graph.add("Sub", "x", mean), gain), np.array(-LIMIT), np.array(LIMIT))
-    for layer in network:
-        if isinstance(layer, nn.Linear):
-            y = graph.add("MatMul", y, layer.weight.detach().numpy().T)
-            y = graph.add("Add", y, layer.bias.detach().numpy(), out="logits" if layer is network[-1] else None)
-        elif isinstance(layer, nn.ReLU):
-            y = graph.add("Relu", y)
+    graph.add("Identity", add_layers(graph, y, network), out="logits")
     return graph.finish({"x": ["batch", len(mean)]}, {"logits": ["batch", len(labels)]})
 
 
-def _balance(examples: Sequence[Example], labels: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
-    """Weights that make each corpus's classes count alike, and for each example the labels that its corpus lacks.
+def add_layers(graph: Graph, y: str, network: nn.Sequential) -> str:
+    for layer in network:
+        if isinstance(layer, nn.Linear):
+            y = graph.add("Add", graph.add("MatMul", y, layer.weight.detach().numpy().T), layer.bias.detach().numpy())
+        elif isinstance(layer, nn.ReLU):
+            y = graph.add("Relu", y)
+    return y
+
+
+def smoothed_loss(logits: torch.Tensor, targets: torch.Tensor, absent: torch.Tensor) -> torch.Tensor:
+    logs = functional.log_softmax(logits - 1e4 * absent, dim=1)
+    smoothing = (logs * (1 - absent)).sum(dim=1) / (1 - absent).sum(dim=1)
+    return 0.9 * functional.nll_loss(logs, targets, reduction="none") - 0.1 * smoothing
+
+
+def absent_labels(examples: Sequence[Example], labels: Sequence[str]) -> torch.Tensor:
+    """For each example, the labels that its corpus lacks.
 
     Those labels are left out of its loss. Otherwise knowing the corpus, from its room or language, would pay.
     """
+    present = {(each.corpus, each.label) for each in examples}
+    kinds = Counter(corpus for corpus, _ in present)
+    absent = [[kinds[each.corpus] > 1 and (each.corpus, label) not in present for label in labels] for each in examples]
+    return torch.tensor(absent).float()
+
+
+def _balance(examples: Sequence[Example]) -> torch.Tensor:
+    """Weights that make each corpus's classes count alike."""
     counts = Counter((each.corpus, each.label) for each in examples)
     weights = torch.tensor([1 / counts[each.corpus, each.label] for each in examples])
-    kinds = Counter(corpus for corpus, _ in counts)
-    absent = [[kinds[each.corpus] > 1 and (each.corpus, label) not in counts for label in labels] for each in examples]
-    return weights / weights.mean(), torch.tensor(absent).float()
+    return weights / weights.mean()

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from readroom.behavior.model import Model
 from readroom.core import extras
@@ -12,6 +13,7 @@ from readroom.datasets.label_table import Clip
 from readroom.datasets.layouts import find_clips
 from readroom.language.adapter import Adapter
 from readroom.language.model_cache import Backbone
+from readroom.training import face_rules
 from readroom.training.adapter_data import AdapterRecipe, check_task, lines_of_clips
 from readroom.training.adapter_trainer import AdapterTrainer
 from readroom.training.recipe import Corpus, Recipe, read_recipe
@@ -40,10 +42,17 @@ class Job:
         examples, skipped = recipe.examples(self.data.absolute(), self.cache, self.workers)
         self._skip(skipped)
         present = sorted({each.label for each in examples if each.views})
-        if absent := [label for label in recipe.labels or () if label not in present]:
+        known = [*present, *(face_rules.RULES if recipe.face_rules else ())]
+        if absent := [label for label in recipe.labels or () if label not in known]:
             raise InputError(f"{self.data}: no usable clip has the label {absent[0]!r}; found {', '.join(present)}")
-        card = {"corpora": {corpus.name: corpus.licence for corpus in recipe.corpora}}
-        return Trainer(recipe.labels or present, recipe.settings, self.cache).train(examples, card)
+        card: dict[str, Any] = {"corpora": {corpus.name: corpus.licence for corpus in recipe.corpora}}
+        if recipe.notice:
+            card["notice"] = recipe.notice
+        model = Trainer(recipe.labels or present, recipe.settings, self.cache).train(examples, card)
+        parts = dict(model.parts)
+        if recipe.face_rules:
+            parts["mesh"] = face_rules.part(model.labels)
+        return replace(model, parts=parts, rules=recipe.rules)
 
     def adapter_from_recipe(self, path: Path) -> Adapter:
         recipe = AdapterRecipe.load(path)

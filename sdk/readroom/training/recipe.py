@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from readroom.behavior.live_rules import LiveRules
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
 from readroom.core.field_types import Count, Finite, PositiveCount
@@ -58,6 +59,11 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Likewise, of impulse responses."""
     settings: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     """For each modality, what differs from the defaults in training/settings.py."""
+    rules: LiveRules = msgspec.field(default_factory=LiveRules)
+    face_rules: bool = False
+    """Read the face by training/face_rules.py, where no pictures may be trained on."""
+    notice: str | None = None
+    """What the data's licences ask to be carried along. It is kept in the model's card."""
     v: int = FORMAT_VERSION
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ from readroom.behavior.model import probabilities
 from readroom.core.arrays import Floats
 
 BINS = 10
+FAMILIAR_PERCENTILE, UNFAMILIAR_FACTOR = 95, 1.5
 
 
 def score(logits: Sequence[Floats | None], targets: Sequence[int]) -> dict[str, float]:
@@ -34,10 +35,20 @@ def calibration_error(confidence: Floats, right: NDArray[np.bool_]) -> float:
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / max(len(bins), 1))
 
 
-def best_scale(logits: Floats, targets: Sequence[int]) -> float:
+def best_scale(logits: Floats, targets: Sequence[int], balanced: bool = False) -> float:
     """The factor on the logits that makes the truth likeliest. Near zero for a modality that has learned nothing."""
+    weights = 1 / np.bincount(targets)[list(targets)] if balanced else None
 
     def surprise(scale: float) -> float:
-        return -np.log(probabilities(scale * logits)[np.arange(len(targets)), targets] + 1e-3).mean()
+        chances = probabilities(scale * logits)[np.arange(len(targets)), targets]
+        return -np.average(np.log(chances + 1e-3), weights=weights)
 
     return round(float(minimize_scalar(surprise, bounds=(0, 2.5), method="bounded").x), 3)
+
+
+def familiar_range(held_out: Sequence[Floats]) -> list[float] | None:
+    """The novelties between which scores flatten: from that of the oddest strangers on whom they were calibrated."""
+    if not held_out:
+        return None
+    oddest = float(np.percentile(held_out, FAMILIAR_PERCENTILE))
+    return [round(oddest, 4), round(UNFAMILIAR_FACTOR * oddest, 4)]

@@ -18,7 +18,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dropout: NonNegative = 0.2
     """Of the inputs."""
     folds: Annotated[int, msgspec.Meta(ge=2)] = 5
-    """Of subjects. The picture network is slow to train, so it is held out from the first fold only."""
+    """Of subjects. The networks for single pictures are held out from the first fold only."""
+    corpora_to_leave_one_out: Annotated[int, msgspec.Meta(ge=2)] = 3
+    """With this many corpora of several classes, whole corpora are held out in place of subjects."""
     trust: NonNegative = 1.0
     """Scales the calibrated logits, for training data that is known to differ from live input."""
 

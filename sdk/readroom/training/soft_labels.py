@@ -38,7 +38,10 @@ class SoftLabels:
         prior = odds @ shares + 1e-3 * odds.sum()
         odds[unlabelled] = UNLABELLED_SHARE * odds.sum() / max(unlabelled.sum(), 1)
         return cls(
-            torch.tensor(shares).float(), torch.tensor(unlabelled), torch.tensor(odds), torch.tensor(prior / prior.sum()).float()
+            torch.tensor(shares).float(),
+            torch.tensor(unlabelled),
+            torch.tensor(odds),
+            torch.tensor(prior / prior.sum()).float(),
         )
 
     def epoch(self) -> torch.Tensor:

@@ -13,19 +13,21 @@ import onnx
 from tqdm import tqdm
 
 from readroom.behavior.face_pixels import standardize
-from readroom.behavior.model import Model, Part, by_source
+from readroom.behavior.model import Model, Output, Part, by_source
 from readroom.behavior.observer import Modality
+from readroom.behavior.voice_baseline import with_baseline
 from readroom.core.arrays import Floats
 from readroom.core.errors import InputError
 from readroom.runtime.quantize import measure_ranges, quantize
-from readroom.training import draws, fit_pixels, fit_vectors
+from readroom.training import draws, fit_mesh, fit_pixels, fit_vectors, fit_voice
 from readroom.training.examples import Example, Views
-from readroom.training.scores import best_scale, score
+from readroom.training.scores import best_scale, familiar_range, score
 from readroom.training.settings import Settings, settings_for
+from readroom.training.soft_labels import SoftLabels
 
 MIN_SUBJECTS = 3
-CORPORA_TO_LEAVE_ONE_OUT = 3
-PRIOR_REMOVED = 0.5  # of the picture network's class prior, which would otherwise bury a rare label in every fusion
+PICTURES = ("pixels", "mesh")  # each view is one picture
+MEASURED_ROWS = 1000  # for the ranges of int8
 MAX_PICTURES = 60_000
 
 
@@ -44,13 +46,13 @@ class Trainer:
     cache: Path
 
     def train(self, examples: Sequence[Example], card: Mapping[str, Any]) -> Model:
-        check_trainable((each.label, subject_of(each)) for each in examples if each.views)
+        check_trainable((each.label, subject_of(each)) for each in examples if each.views and not each.could_be)
         parts, scores = {}, {}
         held_out: dict[Example, dict[Modality, Floats]] = defaultdict(dict)
         for modality in get_args(Modality):
             having = [each for each in examples if modality in each.views]
             try:
-                check_trainable((each.label, subject_of(each)) for each in having)
+                check_trainable((each.label, subject_of(each)) for each in having if not each.could_be)
             except InputError as error:
                 if having:
                     print(f"Leaving out {modality}: {error}", file=sys.stderr)
@@ -71,49 +73,58 @@ class Trainer:
         return Model(tuple(self.labels), parts, {**card, "scores": scores})
 
     def fit(self, examples: Sequence[Example], modality: Modality) -> Fitted:
-        settings, random, bias = settings_for(modality, self.changes), np.random.default_rng(0), None
-        if modality == "pixels":
+        settings, random = settings_for(modality, self.changes), np.random.default_rng(0)
+        if modality in PICTURES:
             step = 1 + sum(len(each.views[modality].weights) for each in examples) // MAX_PICTURES
-            crops = [each.views[modality].features[::step] for each in examples]
-            targets = np.repeat([self.labels.index(each.label) for each in examples], [len(each) for each in crops])
-            rows = np.concatenate(crops)
-            exact = fit_pixels.fit(rows, targets, len(self.labels), settings.epochs, self.cache)
-            rows = standardize(random.permutation(rows)[:1000])
-            bias = -PRIOR_REMOVED * np.log(np.bincount(targets, minlength=len(self.labels)) + 1.0)
-            bias = np.where(bias < 0, bias - bias.min(), 0).round(3).tolist()
+            seen = [each.views[modality].features[::step] for each in examples]
+            rows = np.concatenate(seen)
+            targets = SoftLabels.of([each for each, some in zip(examples, seen) for _ in some], self.labels)
+            if modality == "pixels":
+                exact = fit_pixels.fit(rows, targets, settings.epochs, self.cache)
+            else:
+                exact = fit_mesh.fit(rows, targets, settings)
+            rows = rows[random.permutation(len(rows))[:MEASURED_ROWS]]
+            rows = standardize(rows) if modality == "pixels" else rows
+        elif modality == "voice":
+            exact = fit_voice.fit(examples, self.labels, settings)
+            some = [examples[index] for index in random.permutation(len(examples))[:MEASURED_ROWS]]
+            voices = draws.any_view(some, modality)(random)
+            rows = np.array([with_baseline(each, voices[n - 1], n % 2) for n, each in enumerate(voices)])
         else:
-            special = {"points": draws.faces_with_baselines, "voice": draws.voices_of_others}
-            draw = special[modality](examples) if modality in special else draws.any_view(examples, modality)
+            draw = draws.faces_with_baselines(examples) if modality == "points" else draws.any_view(examples, modality)
             exact = fit_vectors.fit(examples, draw, self.labels, settings)
-            rows = random.permutation(draw(random))[:1000]
+            rows = random.permutation(draw(random))[:MEASURED_ROWS]
         ranges = measure_ranges(exact, ({"x": row[None]} for row in rows))
-        return Fitted(exact, Part(quantize(exact, ranges).SerializeToString(), bias=bias))
+        return Fitted(exact, Part(quantize(exact, ranges).SerializeToString(), baseline=modality == "voice"))
 
     def _train_part(
         self, having: list[Example], everyone: Sequence[Example], modality: Modality
     ) -> tuple[Part, dict[Example, Floats], str]:
         settings = settings_for(modality, self.changes)
         folds, how = _folds(having, everyone, settings)
-        predicted: dict[Example, Floats] = {}
-        turns = sorted(set(folds))[: 1 if modality == "pixels" else None]
+        outputs: dict[Example, Output] = {}
+        turns = sorted({fold for fold in folds if fold is not None})[: 1 if modality in PICTURES else None]
         print(f"Fitting {modality} on {len(having)} examples", file=sys.stderr)
         for turn in tqdm(turns, unit="fold", disable=None, leave=False):
             part = self.fit([each for each, fold in zip(having, folds) if fold != turn], modality).int8
             tested = [each for each, fold in zip(having, folds) if fold == turn and not each.degraded]
-            predicted |= {each: clip_logits(part, each.views[modality]) for each in tested}
-        if modality != "pixels":
+            outputs |= {each: clip_output(part, each.views[modality]) for each in tested}
+        if modality not in PICTURES:
             part = self.fit(having, modality).int8
-        scale = best_scale(np.array(list(predicted.values())), [self.labels.index(each.label) for each in predicted])
-        calibrated = {example: scale * logits for example, logits in predicted.items()}
-        return Part(part.graph, round(scale * settings.trust, 3), part.bias), calibrated, how
+        targets = [self.labels.index(each.label) for each in outputs]
+        scale = best_scale(np.array([each.logits for each in outputs.values()]), targets, modality in PICTURES)
+        familiar = familiar_range([each.novelty for each in outputs.values() if each.novelty is not None])
+        calibrated = {example: scale * each.logits for example, each in outputs.items()}
+        return Part(part.graph, round(scale * settings.trust, 3), None, familiar, part.baseline), calibrated, how
 
     def _score(self, predicted: Mapping[Example, Floats]) -> dict[str, float]:
         return score(list(predicted.values()), [self.labels.index(each.label) for each in predicted])
 
 
-def clip_logits(part: Part, views: Views) -> Floats:
-    """As `Timeline.emotion` weighs them."""
-    return np.average(part.logits(views.features), axis=0, weights=views.weights)
+def clip_output(part: Part, views: Views) -> Output:
+    """Of a clip alone, weighed as `Timeline.emotion` weighs it."""
+    output = part.read(with_baseline(views.features) if part.baseline else views.features)
+    return Output._make(None if each is None else np.average(each, axis=0, weights=views.weights) for each in output)
 
 
 def subject_of(example: Example) -> str:
@@ -134,12 +145,15 @@ def check_trainable(labelled: Iterable[tuple[str, str]]) -> None:
 
 
 def _folds(having: Sequence[Example], everyone: Sequence[Example], settings: Settings) -> tuple[list[Any], str]:
-    """Whole corpora when there are enough with several classes, since a user's room is always a new corpus."""
+    """Whole corpora when there are enough with several classes, since a user's room is always a new corpus.
+
+    None is for what can't be scored, and is always trained on.
+    """
     classes = Counter(corpus for corpus, _ in {(each.corpus, each.label) for each in having})
-    if len(classes) >= CORPORA_TO_LEAVE_ONE_OUT and min(classes.values()) > 1:
-        return [each.corpus for each in having], "corpora"
+    if sum(count > 1 for count in classes.values()) >= settings.corpora_to_leave_one_out:
+        return [each.corpus if classes[each.corpus] > 1 else None for each in having], "corpora"
     # Every subject of these corpora takes a place, so that the modalities of one corpus share their folds.
-    subjects = {subject_of(each) for each in everyone if each.corpus in classes}
+    subjects = {subject_of(each) for each in everyone if each.corpus in classes and not each.could_be}
     order = sorted(subjects, key=lambda subject: hashlib.sha256(subject.encode()).digest())
     fold_of = {subject: index % settings.folds for index, subject in enumerate(order)}
-    return [fold_of[subject_of(each)] for each in having], "subjects"
+    return [fold_of.get(subject_of(each)) for each in having], "subjects"

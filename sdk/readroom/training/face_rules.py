@@ -1,0 +1,72 @@
+"""A face part with no trained weights: rules on the mesh's movements, after the FACS prototypes of each emotion.
+
+They are compiled into the model's file, so a stored model keeps its answers when these change.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from readroom.behavior.model import Part
+from readroom.core.arrays import Floats
+from readroom.runtime.graph import Graph
+from readroom.runtime.quantize import quantize
+from readroom.vision.face_shape import BROWS, INNER_BROWS, LOWER_LIDS, MOUTH_CORNERS, UPPER_LIDS
+
+OUTER_BROWS, UPPER_LIP, OUTER_LIPS, NOSE_BASE = [70, 46, 300, 276], [37, 0, 267], [0, 17], [2]
+POINTS = 468
+
+
+def _mean(axis: int, points: Sequence[int]) -> Floats:
+    """The weights that take this mean from a flattened `Face.shape`."""
+    weights = np.zeros((POINTS, 3), np.float32)
+    weights[points, axis] = 1 / len(points)
+    return weights.ravel()
+
+
+def _above(upper: Sequence[int], lower: Sequence[int]) -> Floats:
+    return _mean(1, lower) - _mean(1, upper)
+
+
+class Movement(NamedTuple):
+    """It runs from 0 at `rest` to 1 at `full`, in distances between the outer eye corners."""
+
+    measure: Floats
+    rest: float
+    full: float
+
+
+_MOUTH_WIDTH, _CORNERS_UP = _mean(0, [291]) - _mean(0, [61]), _above(MOUTH_CORNERS, OUTER_LIPS)
+MOVEMENTS = {
+    "smile": Movement(_MOUTH_WIDTH + _above(MOUTH_CORNERS, NOSE_BASE) + _CORNERS_UP, 0.33, 0.53),
+    "corners down": Movement(_CORNERS_UP, -0.005, -0.035),
+    "upper lip raised": Movement(_above(UPPER_LIP, NOSE_BASE), -0.14, -0.11),
+    "jaw dropped": Movement(_above([13], [14]), 0.08, 0.25),
+    "brows raised": Movement(-_mean(1, BROWS), 0.28, 0.35),
+    "brows lowered": Movement(-_mean(1, INNER_BROWS), 0.20, 0.14),
+    "brows slanted": Movement(_above(INNER_BROWS, OUTER_BROWS), 0.06, 0.10),
+    "eyes wide": Movement(_above(UPPER_LIDS, LOWER_LIDS), 0.10, 0.13),
+    "eyes narrowed": Movement(_above(UPPER_LIDS, LOWER_LIDS), 0.075, 0.045),
+}
+RULES: dict[str, dict[str, float]] = {  # the logits that a full movement adds to each label
+    "happy": {"smile": 5},
+    "sad": {"corners down": 2, "brows slanted": 1.5, "eyes narrowed": 0.5, "jaw dropped": -1},
+    "angry": {"brows lowered": 3, "upper lip raised": 0.5},
+    "fearful": {"eyes wide": 1.5, "brows slanted": 1.5, "jaw dropped": 0.5},
+    "disgusted": {"upper lip raised": 1.5, "brows lowered": 1.5, "eyes narrowed": 1, "smile": -1},
+    "surprised": {"brows raised": 1.5, "eyes wide": 2, "jaw dropped": 1.5},
+}
+RESTING_LEAD = 1.2  # of neutral, on a face with no movement
+
+
+def part(labels: Sequence[str]) -> Part:
+    measures, rest, full = map(np.array, zip(*MOVEMENTS.values()))
+    effects = np.array([[RULES.get(label, {}).get(name, 0.0) for label in labels] for name in MOVEMENTS])
+    graph = Graph()
+    ramps = graph.add("Gemm", "x", measures.T / (full - rest), -rest / (full - rest))
+    ramps = graph.add("Clip", ramps, np.array(0.0), np.array(1.0))
+    lead = np.array([RESTING_LEAD * (label == "neutral") for label in labels])
+    graph.add("Add", graph.add("MatMul", ramps, effects), lead, out="logits")
+    exact = graph.finish({"x": ["batch", 3 * POINTS]}, {"logits": ["batch", len(labels)]})
+    return Part(quantize(exact, {ramps: (0, 1)}).SerializeToString())

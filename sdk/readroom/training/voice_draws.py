@@ -1,0 +1,119 @@
+"""Draws windows of speech for the voice network, each moved to a stranger's voice and given a baseline."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from readroom.behavior.voice_baseline import trust_after
+from readroom.core.arrays import Floats
+from readroom.training.examples import Example
+
+Indices = NDArray[np.intp]
+ABSENT, MIXED, SOMEONE_ELSES = 0.35, 0.06, 0.02  # shares of baselines; the rest are calm, or the clip's own emotion
+OWN_EMOTION, OWN_EMOTION_ELSE = {"angry": 0.3, "happy": 0.12, "fearful": 0.12}, 0.05
+MOST_CLIPS = 5  # in a baseline
+OTHER_VOICE, OTHER_ACTING = (
+    1.8,
+    0.7,
+)  # at most this much of the difference between two sessions, or two corpora's acting
+ODD_REST = 0.8  # at most this much of an emotion is in how a voice rests, where a baseline can show that
+ONE_LABEL_WEIGHT = 0.3  # of a corpus with one label, from which the corpus itself could be learned
+
+
+class Batch(NamedTuple):
+    clips: Indices
+    windows: Floats
+    baselines: Floats
+    trust: Floats
+
+
+class VoiceDraws:
+    def __init__(self, examples: Sequence[Example], labels: Sequence[str], windows: Floats) -> None:
+        """`windows` has a row for each view of each example, in order."""
+        weights = [each.views["voice"].weights for each in examples]
+        sizes = np.array([len(each) for each in weights])
+        self._windows, self._ends = windows, np.cumsum(sizes)
+        self._ladder = np.concatenate([n + np.cumsum(w**0.5) / np.sum(w**0.5) for n, w in enumerate(weights)])
+        self.whole = windows[self._ends - sizes + [each.argmax() for each in weights]]
+        self._seconds = np.array([each.max() ** (1 / 3) for each in weights])
+
+        self._labels, self._count = np.array([labels.index(each.label) for each in examples]), len(labels)
+        self._neutral = labels.index("neutral") if "neutral" in labels else None
+        self._own = np.array([OWN_EMOTION.get(label, OWN_EMOTION_ELSE) for label in labels])
+        self._sessions = _numbered([f"{each.corpus}/{each.subject}/{each.session}" for each in examples])
+        self._odds = _odds(examples)
+        self._split_up(_numbered([f"{each.corpus}/{each.label}" for each in examples]))
+
+        cells = self._sessions * self._count + self._labels
+        self._by_cell = np.argsort(cells, kind="stable")
+        self._place = np.argsort(self._by_cell)
+        self._cell_sizes = np.bincount(cells, minlength=(self._sessions.max() + 1) * self._count)
+        self._cell_starts = np.cumsum(self._cell_sizes) - self._cell_sizes
+
+    def _split_up(self, styles: Indices) -> None:
+        """Each clip as its label's mean, plus its session's offset, plus its corpus's way of acting that label."""
+        design = np.column_stack([np.eye(self._count)[self._labels], np.eye(self._sessions.max() + 1)[self._sessions]])
+        ridge = np.diag(np.where(np.arange(design.shape[1]) < self._count, 1e-3, 2) * self._odds.mean())
+        weighted = design.T * self._odds
+        effects = np.linalg.solve(weighted @ design + ridge, weighted @ self.whole).astype(np.float32)
+        means, self._offsets = effects[: self._count], effects[self._count :][self._sessions]
+        rest = self.whole - means[self._labels] - self._offsets
+        self._acting = np.array([rest[styles == each].mean(axis=0) for each in range(styles.max() + 1)])[styles]
+        self.calm_mean = means[self._neutral or 0]
+        self._emotions = (means - self.calm_mean) * (self._own < max(OWN_EMOTION.values()))[:, None]
+
+    def batch(self, size: int, random: np.random.Generator) -> Batch:
+        def amount(most: float) -> Floats:
+            return most * random.random((size, 1), np.float32)
+
+        clips, one, other = random.choice(len(self._odds), (3, size), p=self._odds)
+        views = np.minimum(np.searchsorted(self._ladder, clips + random.random(size)), self._ends[clips] - 1)
+        baselines, trust = self._baselines(clips, random)
+        stranger = amount(OTHER_VOICE) * (self._offsets[one] - self._offsets[other])
+        stranger += amount(1) * amount(ODD_REST) * trust * self._emotions[self._labels[one]]
+        acting = amount(OTHER_ACTING) * (self._acting[one] - self._acting[other])
+        return Batch(clips, self._windows[views] + stranger + acting, baselines + stranger, trust)
+
+    def _baselines(self, clips: Indices, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """The mean of a few other clips of the session: present, absent or wrong."""
+        shape, own = (len(clips), MOST_CLIPS), self._labels[clips, None]
+        if self._neutral is None:
+            return self.whole[clips], np.zeros((len(clips), 1), np.float32)
+        kind = random.random((len(clips), 1)) - ABSENT
+        is_mixed = (kind < MIXED) & (random.random(shape) < 0.5)
+        labels = np.where(is_mixed, random.integers(self._count, size=shape), self._neutral)
+        labels = np.where(kind > (1 - ABSENT) * (1 - self._own[own]), own, labels)
+        is_foreign = (kind >= MIXED) & (kind < MIXED + SOMEONE_ELSES)
+        sessions = np.where(is_foreign, random.permutation(self._sessions[clips])[:, None], self._sessions[clips, None])
+        cells = sessions * self._count + labels
+
+        holds_itself = cells == self._sessions[clips, None] * self._count + own
+        others = self._cell_sizes[cells] - holds_itself
+        places = self._cell_starts[cells] + (random.random(shape) * others).astype(int)
+        places += holds_itself & (places >= self._place[clips, None])
+        chosen = self._by_cell[np.minimum(places, len(self._by_cell) - 1)]
+        is_used = (others > 0) & (kind >= 0) & (np.arange(MOST_CLIPS) <= random.integers(MOST_CLIPS, size=own.shape))
+        seconds = self._seconds[chosen] * is_used
+        heard_s = seconds.sum(axis=1, keepdims=True)
+        shares = (seconds / np.maximum(heard_s, 1e-6)).astype(np.float32)
+        trust = np.asarray(trust_after(heard_s * np.exp(random.uniform(-1, 1, own.shape))), np.float32)
+        return np.einsum("ck,ckf->cf", shares, self.whole[chosen]), trust
+
+
+def _numbered(names: Sequence[str]) -> Indices:
+    return np.unique(names, return_inverse=True)[1]
+
+
+def _odds(examples: Sequence[Example]) -> Floats:
+    """Each corpus counts as the root of its size, and its classes alike."""
+    cells = Counter((each.corpus, each.label) for each in examples)
+    sizes, classes = Counter(each.corpus for each in examples), Counter(corpus for corpus, _ in cells)
+    weights = {
+        name: size**0.5 / classes[name] * (ONE_LABEL_WEIGHT if classes[name] == 1 else 1)
+        for name, size in sizes.items()
+    }
+    odds = np.array([weights[each.corpus] / cells[each.corpus, each.label] for each in examples])
+    return odds / odds.sum()
