@@ -231,7 +231,6 @@ def test_health_follows_the_devices_and_the_input(room, server, monkeypatch):
     monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
     assert problems() == ["no input yet"]
     server.step(frame())
-    room.emit("device", name="recording", state="disk_full")
     assert problems() == []
     room.emit("device", name="microphone", state="lost")
     assert problems() == ["microphone: lost"]
@@ -239,6 +238,34 @@ def test_health_follows_the_devices_and_the_input(room, server, monkeypatch):
     assert problems() == []
     monkeypatch.setattr(status, "NO_INPUT_S", 0)
     assert problems()[0].startswith("no input for")
+
+
+@pytest.mark.parametrize("state", ["disk_full", "too_slow", "failed"])
+def test_a_recording_that_has_failed_is_unhealthy(state, room, server, monkeypatch):
+    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+    server.step(frame())
+    assert get(server.url, "/health").status == 200
+    room.emit("device", name="recording", state=state)
+    response = get(server.url, "/health")
+    assert response.status == 503 and json.loads(response.text)["problems"] == [f"recording: {state}"]
+
+
+def test_health_returns_when_a_new_recording_follows_one_that_failed(tmp_path, monkeypatch):
+    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+    with readroom.Room(cues=[]) as room, Server(room, port=0) as server:
+        states = []
+        room.on("device")(lambda event: states.append(event.state))
+        with monkeypatch.context() as patch:
+            patch.setattr("readroom.recording.entries.Packer.record_of", lambda *_: 1 / 0)
+            room.record(tmp_path / "first")
+            room.push_landmarks([], 0.0, width=64, height=48)
+            until(lambda: get(server.url, "/health").text.count("recording: failed"))
+        room.record(tmp_path / "second")
+        until(lambda: get(server.url, "/health").status == 200)
+        room.record(tmp_path / "third")
+        room.push_landmarks([], 0.1, width=64, height=48)
+        room.flush()
+    assert states == ["failed", "connected"]
 
 
 @pytest.mark.needs("prometheus_client")

@@ -29,7 +29,7 @@ HostStates = Mapping[Literal["speaking", "moving"], bool]
 
 @dataclass(frozen=True)
 class Drops:
-    """What has been lost because something could not keep up."""
+    """What has been lost because something could not keep up, or had a stray stamp."""
 
     events: int
     frames: int
@@ -50,6 +50,7 @@ class LiveInput:
         self._in_force: dict[str, Entry] = {}  # what a recording that begins in mid-stream must be told first
         self._between_steps = threading.Lock()
         self._is_hurried = False
+        self._recording_state = "connected"
         self._closed_origin: float | None = None
         self._lost_before = Drops(0, 0, 0, 0)  # by the drivers before this one
 
@@ -60,7 +61,7 @@ class LiveInput:
     def dropped(self, events: int) -> Drops:
         driver, before = self.driver, self._lost_before
         frames = before.frames + (driver.dropped_frames if driver else 0)
-        blocks = before.audio_blocks + (driver.audio_overruns if isinstance(driver, WatchDriver) else 0)
+        blocks = before.audio_blocks + (driver.dropped_blocks if driver else 0)
         return Drops(events, frames, blocks, self._worker.dropped)
 
     def start(
@@ -87,7 +88,7 @@ class LiveInput:
         return self.driver
 
     def record(self, path: str | PathLike[str], lossless: bool) -> Recorder:
-        recorder = Recorder(path, lossless, self._report)
+        recorder = Recorder(path, lossless, self._on_recording)
         with self._between_steps:
             if self.driver and self.driver.running:
                 recorder.begin(self._settings | {"mid_stream": True}, self._in_force.values())
@@ -118,9 +119,11 @@ class LiveInput:
         self._closed_origin, self._lost_before, self.driver = self.origin, self.dropped(0), None
         self._publish, self._recorders = lambda _: None, ()
 
-    def _report(self, name: str, state: str) -> None:
-        if driver := self.driver:
-            driver.report(name, state)
+    def _on_recording(self, state: str) -> None:
+        """A healthy start is news only after a failure."""
+        before, self._recording_state = self._recording_state, state
+        if (driver := self.driver) and not before == state == "connected":
+            driver.report("recording", state)
 
     def _on_words(self, words: Words) -> None:
         for recorder in self._recorders:

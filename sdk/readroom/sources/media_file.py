@@ -5,16 +5,19 @@ import math
 import os
 import warnings
 from collections.abc import Generator, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from readroom.core.arrays import Image
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import Frame, Sound, check_rate, check_size
+from readroom.sources.framer import resampler
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end
@@ -41,17 +44,16 @@ class MediaFile:
                 raise self._error("not a media file: it holds no picture or sound")
             self._video = videos[0].index if videos else None
             self._audio = sounds[0].index if sounds else None
-            self._check_limits(videos[:1], sounds[:1])
+            self.has_picture, self.has_sound = bool(videos), bool(sounds)
+            try:
+                if videos:
+                    check_size(videos[0].width, videos[0].height)
+                if sounds and sounds[0].rate:
+                    check_rate(sounds[0].rate)
+            except InputError as error:
+                raise self._error(str(error)) from None
             self._is_image = container.format.name == "image2" or container.format.name.endswith("_pipe")
             self._declared_s = (container.duration or 0) / av.time_base
-
-    @property
-    def has_picture(self) -> bool:
-        return self._video is not None
-
-    @property
-    def has_sound(self) -> bool:
-        return self._audio is not None
 
     def __iter__(self) -> Generator[Piece, None, None]:
         """Pictures and sound in time order. Each has its own reader, so bad interleaving costs no memory."""
@@ -87,16 +89,6 @@ class MediaFile:
         except av.FFmpegError:
             raise self._error("not a media file, or cut off before its index; give a video, sound or image") from None
 
-    def _check_limits(self, videos: list[Any], sounds: list[Any]) -> None:
-        try:
-            for video in videos:
-                check_size(video.width, video.height)
-            for sound in sounds:
-                if sound.rate:
-                    check_rate(sound.rate)
-        except InputError as error:
-            raise self._error(str(error)) from None
-
     def _is_short_riff(self) -> bool:
         """FFmpeg takes the length of WAV and AVI from the file's size, which hides a cut."""
         with self.path.open("rb") as file:
@@ -123,23 +115,22 @@ class MediaFile:
     def _pictures(self) -> Iterator[Frame]:
         if self._video is None:
             return
-        decoded = self._decode(self._video)
+        decoded, converter = self._decode(self._video), VideoReformatter()
         if (first := next(decoded, None)) is None:
             return
-        only = upright(*first)  # now, since looking for a second frame may close the file
+        only = upright(*first, converter)  # now, since looking for a second frame may close the file
         if (second := next(decoded, None)) is None:
             self._end_t = max(self._end_t, first[0].time or 0.0)
             bgr = _read_image(self.path) if self._is_image else None
             yield Frame.of(only if bgr is None else bgr, first[0].time or 0.0, still=True)
-        else:
-            clock = _Clock()
-            for batch in ((first, second), decoded):
-                for frame, stream in batch:
-                    step_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
-                    t = clock.read(frame.time, step_s)
-                    shown_s = float((frame.duration or 0) * (frame.time_base or 0)) if hasattr(frame, "duration") else 0
-                    self._end_t = max(self._end_t, t + max(step_s, shown_s))
-                    yield Frame.of(upright(frame, stream), t)
+            return
+        clock = _Clock()
+        for frame, stream in chain([first, second], decoded):
+            step_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            t = clock.read(frame.time, step_s)
+            shown_s = float((frame.duration or 0) * (frame.time_base or 0)) if hasattr(frame, "duration") else 0
+            self._end_t = max(self._end_t, t + max(step_s, shown_s))
+            yield Frame.of(upright(frame, stream, converter), t)
 
     def sounds(self) -> Iterator[Sound]:
         if self._audio is None:
@@ -147,7 +138,7 @@ class MediaFile:
         clock, step_s, converter, form = _Clock(), 0.0, None, None
         for frame, _ in self._decode(self._audio):
             if converter is None or form != (frame.format.name, frame.layout.name, frame.sample_rate):
-                converter, form = av.AudioResampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
+                converter, form = resampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
             t = clock.read(frame.time, step_s)
             step_s = frame.samples / frame.sample_rate
             self._end_t = max(self._end_t, t + step_s)
@@ -179,9 +170,9 @@ class _Clock:
         return t
 
 
-def upright(frame: Any, stream: Any, converter: Any = None) -> Image:
-    """`converter` is a `VideoReformatter` to use again, which saves setting one up for each frame."""
-    bgr = (converter.reformat(frame, format="bgr24") if converter else frame).to_ndarray(format="bgr24")
+def upright(frame: Any, stream: Any, converter: VideoReformatter) -> Image:
+    """The reader owns `converter`. PyAV's own keeps a pool of threads for good, on which a forked child would wait."""
+    bgr = converter.reformat(frame, format="bgr24").to_ndarray()
     aspect = float(stream.sample_aspect_ratio or 1)
     if aspect != 1 and 0.2 <= aspect <= 5:
         bgr = cv2.resize(bgr, (round(frame.width * aspect), frame.height))

@@ -109,9 +109,8 @@ class BagFile:
                         if with_pictures:
                             yield Frame.of(picture_of(message), t)
                     elif len(samples := decoder.decode(message)):
-                        yield Sound(
-                            clock.of_sound(message, arrived, len(samples) / decoder.rate), samples, decoder.rate
-                        )
+                        t = clock.of_sound(message, arrived, len(samples) / decoder.rate)
+                        yield Sound(t, samples, decoder.rate)
                 except InputError as error:
                     self._damage = f"{topic}: {error}"
 
