@@ -2,11 +2,11 @@
 
 import hashlib
 import pickle
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
 
@@ -27,6 +27,7 @@ from readroom.sources.media_file import MediaFile
 CACHE = user_cache_path("readroom") / "benchmarks" / "emotion-calls"
 """Delete it when tracking or speech detection changes."""
 PLAN = Plan.of(Options(cues=["emotion", "incongruence"]))
+T = TypeVar("T")
 Calls = list[tuple[str, tuple[Any, ...]]]
 
 
@@ -62,27 +63,26 @@ def record(pieces: Iterable[Frame | Sound]) -> Calls:
     return recorder.calls
 
 
-def calls_of(*clips: Path) -> Calls:
-    """Several clips are played as one silent video, with a cut between them."""
+def calls_of(clip: Path) -> Calls:
+    return _cached([clip], lambda: record(MediaFile(clip)))
+
+
+def cut_between(before: Path, after: Path) -> tuple[Calls, float]:
+    """Of two takes played as one silent video, and the time of the cut."""
+
+    def play() -> tuple[Calls, float]:
+        first, second = ([each for each in MediaFile(clip) if isinstance(each, Frame)] for clip in (before, after))
+        cut_t = 2 * first[-1].t - first[-2].t
+        return record([*first, *(replace(each, t=cut_t + each.t - second[0].t) for each in second)]), cut_t
+
+    return _cached([before, after], play)
+
+
+def _cached(clips: Sequence[Path], make: Callable[[], T]) -> T:
     path = CACHE / f"{hashlib.sha256(b''.join(map(Path.read_bytes, clips))).hexdigest()[:24]}.pickle"
     if not path.exists():
-        write_whole(path, pickle.dumps(record(MediaFile(clips[0]) if len(clips) == 1 else _joined(clips))))
+        write_whole(path, pickle.dumps(make()))
     return pickle.loads(path.read_bytes())
-
-
-def frames_of(clip: Path) -> list[Frame]:
-    return [each for each in MediaFile(clip) if isinstance(each, Frame)]
-
-
-def length_s(frames: Sequence[Frame]) -> float:
-    return (frames[-1].t - frames[0].t) * len(frames) / (len(frames) - 1)
-
-
-def _joined(clips: Sequence[Path]) -> Iterator[Frame]:
-    start_t = 0.0
-    for frames in map(frames_of, clips):
-        yield from (replace(each, t=start_t + each.t - frames[0].t) for each in frames)
-        start_t += length_s(frames)
 
 
 def read(model: Model, calls: Calls) -> Trace:

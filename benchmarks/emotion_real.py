@@ -1,82 +1,114 @@
-"""The shipped model on pictures and video, through the public interface. benchmarks/emotion.py runs these."""
+"""The shipped models on real video and sound, as a stream. benchmarks/emotion.py runs these."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import chi2
 
-import readroom
+from emotion_calls import calls_of, cut_between, read
+from emotion_data import FILES, RECIPE, SEVEN, shipped
+from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.face_motion import SHAPE_SIZE, outline
-from readroom.core.items import Frame
+from readroom.behavior.model import Model
+from readroom.behavior.overall import overall_logits
 from readroom.datasets.layouts import find_clips
-from readroom.sources.media_file import MediaFile
+from readroom.events import Emotion
 from readroom.training.point_series import Bridge, paired_takes
-from readroom.training.scores import score
-from shared_data import CLIPS, DATA, Runner, publish, table
+from shared_data import CLIPS, DATA, publish, table
 
-SPELLINGS = {"fear": "fearful", "disgust": "disgusted", "surprise": "surprised"}
+NEGATIVE = [label for label, (valence, _) in CIRCUMPLEX.items() if valence < 0]
 
 
-def scored(room: readroom.Room, clips: Sequence[tuple[Path, str]]) -> list[str | int]:
-    answers = [room.replay(path).emotion() for path, _ in clips]
-    labels = list(next(each for each in answers if each))
-    logits = [np.log(np.array(list(each.values())) + 1e-9) if each else None for each in answers]
-    figures = score(logits, [labels.index(SPELLINGS.get(label, label)) for _, label in clips])
-    return [
-        len(clips),
-        f"{figures['accuracy']:.1%}",
-        f"{figures['answered']:.1%}",
-        f"{figures['calibration_error']:.3f}",
+def emotions(model: Model, clip: Path) -> list[Emotion]:
+    return [each for each in read(model, calls_of(clip)).events if isinstance(each, Emotion)]
+
+
+def takes() -> dict[str, dict[str, Path]]:
+    """For each actor on video, one take of each label."""
+    mead = {RECIPE.label_for(path.name.split("_")[2]): path for path in sorted(CLIPS.glob("mead/*"))}
+    cremad = {each.label: each.path for each in find_clips(CLIPS / "cremad")[0] if each.path.suffix == ".flv"}
+    ravdess = {each.label: each.path for each in reversed(find_clips(CLIPS / "ravdess")[0])}
+    return {"MEAD": {label: path for label, path in mead.items() if label}, "CREMA-D": cremad, "RAVDESS": ravdess}
+
+
+def talking_halves() -> tuple[list[Path], list[Path]]:
+    """The clips of the people that the face was trained on and the live rules were set on, and those of the others."""
+    (corpus,) = (each for each in RECIPE.corpora if each.could_be)
+    clips = find_clips(DATA / corpus.path)[0]
+    used = {each.subject for each in clips[:: corpus.every]}
+    return [e.path for e in clips if e.subject in used], [e.path for e in clips if e.subject not in used]
+
+
+def an_hour(count: int, hours: float) -> str:
+    """With Poisson's 95% interval."""
+    low, high = chi2.ppf(0.025, 2 * count) / 2 if count else 0, chi2.ppf(0.975, 2 * count + 2) / 2
+    return f"{count / hours:.0f} ({count} in all; {low / hours:.0f} to {high / hours:.0f})"
+
+
+def talk() -> None:
+    def row(name: str, title: str, clips: Sequence[Path]) -> list[object]:
+        traces = [read(shipped(name), calls_of(clip)) for clip in clips]
+        hours = sum(each.end_t for each in traces) / 3600
+        events = [each for trace in traces for each in trace.events]
+        labels = [each.label for each in events if isinstance(each, Emotion)]
+        counts = sum(label in NEGATIVE for label in labels), len(labels)
+        clips_and_time = f"{len(clips)}, {60 * hours:.1f} min"
+        return [name, title, clips_and_time, *(an_hour(each, hours) for each in counts), len(events) - len(labels)]
+
+    used, held_out = talking_halves()
+    rows = [row(name, *each) for name in FILES for each in (("held out", held_out), ("used", used))]
+    header = ["Model", "People", "Clips", "Negative labels an hour", "`emotion` events an hour", "`incongruence`"]
+    publish("model-card.md", "talk", table(header, rows))
+
+
+def delay_s(model: Model, before: Path, after: Path, label: str) -> float | None:
+    """From the cut between two silent takes of one actor, to the event with the second's label."""
+    calls, cut_t = cut_between(before, after)
+    times = [each.t for each in read(model, calls).events if isinstance(each, Emotion) and each.label == label]
+    return next((t - cut_t for t in times if t > cut_t), None)
+
+
+def cuts() -> None:
+    def cell(name: str, clips: dict[str, Path], label: str) -> str:
+        if label not in clips:
+            return "-"
+        delay = delay_s(shipped(name), clips["neutral"], clips[label], label)
+        return "never" if delay is None else f"{delay:.1f} s"
+
+    rows = [
+        [name, actor, *(cell(name, clips, label) for label in SEVEN[1:])]
+        for name in FILES
+        for actor, clips in takes().items()
     ]
+    publish("model-card.md", "cuts", table(["Model", "One actor of", *SEVEN[1:]], rows))
 
 
 def real() -> None:
-    cremad = find_clips(CLIPS / "cremad")[0]
-    sets = {
-        "CREMA-D, picture and sound": [(each.path, each.label) for each in cremad if each.path.suffix == ".flv"],
-        "CREMA-D, sound": [(each.path, each.label) for each in cremad if each.path.suffix == ".mp3"],
-        "MEAD, picture": [(p, p.name.split("_")[2]) for p in sorted(CLIPS.glob("mead/*")) if "contempt" not in p.name],
+    def is_right(name: str, clip: Path, label: str) -> bool:
+        trace = read(shipped(name), calls_of(clip))
+        logits = overall_logits(trace, next((e.person for e in trace.evidence if e.person is not None), None))
+        return logits is not None and SEVEN[logits.argmax()] == label
+
+    def is_labelled(name: str, clip: Path) -> bool:
+        return any(each.label not in (None, "neutral") for each in emotions(shipped(name), clip))
+
+    calm = {
+        "Turns spoken to a voice agent": sorted(DATA.glob("sound/pauses/*.opus"))[::4],
+        "FDA's read sentences": sorted(DATA.glob("sound/pitch/*.flac")),
+        "GRID, picture and sound": sorted(CLIPS.glob("grid/*.mpg")),
     }
-    with readroom.Room(cues=["emotion"]) as room:
-        rows = [[name, *scored(room, clips)] for name, clips in sets.items()]
-    publish("model-card.md", "real", table(["Data", "Clips", "Accuracy", "Answered", "Calibration error"], rows))
-
-
-def emotional_share(runner: Runner, paths: Sequence[Path]) -> float:
-    """Of the frames with someone in them, those in which a label other than neutral holds."""
-    people = [people[0] for path in paths for _, people in runner.frames(MediaFile(path)) if people]
-    return float(np.mean([bool(each.emotion and each.emotion.label not in (None, "neutral")) for each in people]))
-
-
-def delay_s(runner: Runner, before: Path, after: Path, label: str) -> float | None:
-    """From the cut between two takes of one actor, to the event with the second's label."""
-    first, second = ([each.bgr for each in MediaFile(path) if isinstance(each, Frame)] for path in (before, after))
-    pictures = (
-        Frame.of(bgr, index / 25) for index, bgr in enumerate(itertools.chain(first, second)) if bgr is not None
-    )
-    times = [
-        event.t for event in runner.events(pictures) if isinstance(event, readroom.Emotion) and event.label == label
+    rows = [
+        [title, len(clips), *(sum(is_labelled(name, c) for c in clips) for name in FILES)]
+        for title, clips in calm.items()
     ]
-    return next((t - len(first) / 25 for t in times if t > len(first) / 25), None)
-
-
-def stream() -> None:
-    runner, neutral = Runner(), next(CLIPS.glob("mead/*neutral*"))
-    grid, webcam = (emotional_share(runner, sorted(CLIPS.glob(each))) for each in ("grid/*.mpg", "webcam_reading.mp4"))
-    takes = {
-        SPELLINGS.get(word, word): path for path in sorted(CLIPS.glob("mead/*")) if (word := path.name.split("_")[2])
-    }
-    delays = {
-        label: delay_s(runner, neutral, path, label)
-        for label, path in takes.items()
-        if label not in ("neutral", "contempt")
-    }
-    told = ", ".join(f"{label} {'never' if delay is None else f'{delay:.2f} s'}" for label, delay in delays.items())
-    text = f"- While people only talk, a label other than neutral holds in {grid:.1%} of the frames of GRID, "
-    text += f"and {webcam:.1%} of the webcam clip.\n"
-    text += f"- After a cut from MEAD's neutral take to another, the event comes in: {told}."
-    publish("model-card.md", "stream", text)
+    mead = takes()["MEAD"]
+    right = [sum(is_right(name, clip, label) for label, clip in mead.items()) for name in FILES]
+    text = table(["Ordinary speech", "Clips", "Given a label other than neutral", "Commercial"], rows)
+    text += (
+        f"\n\nOf the MEAD actor's {len(mead)} silent takes, each alone, {right[0]} are right; commercial, {right[1]}."
+    )
+    publish("model-card.md", "real", text)
 
 
 def bridge() -> None:
@@ -89,4 +121,4 @@ def bridge() -> None:
     publish("model-card.md", "bridge", text + "of the distance between the outer eye corners.")
 
 
-SECTIONS = {"real": real, "stream": stream, "bridge": bridge}
+SECTIONS = {"talk": talk, "cuts": cuts, "real": real, "bridge": bridge}

@@ -91,7 +91,9 @@ def balanced(answers: Answers, among_its_own: bool = True) -> float:
 def live_labels(model: Model, observations: Sequence[Observation]) -> list[str | None]:
     if not observations:
         return []
-    timed: list[tuple[float, Calls]] = [(each.t, [("add", (each,)), ("tick", (each.t, None, False))]) for each in observations]
+    timed: list[tuple[float, Calls]] = [
+        (each.t, [("add", (each,)), ("tick", (each.t, None, False))]) for each in observations
+    ]
     timed += [(t, [("tick", (t, None, False))]) for t in np.arange(0.2, observations[-1].t + TAIL_S, 0.2).tolist()]
     events = read(model, [call for _, calls in sorted(timed, key=lambda each: each[0]) for call in calls]).events
     return [each.label for each in events if isinstance(each, Emotion)]

@@ -8,7 +8,7 @@ import pytest
 
 import readroom
 from readroom import events
-from readroom.behavior.emotion_tracker import CIRCUMPLEX
+from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.core.emitter import Emitter
 from readroom.core.trace import Evidence, PersonObservation, Trace
 from readroom.language.model_cache import ModelCache

@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -6,23 +7,27 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
+from platformdirs import user_cache_path
 
 import readroom
-from readroom.behavior.emotion_tracker import CIRCUMPLEX, EmotionTracker
-from readroom.behavior.model import EMOTION_MODEL, LAUGHTER_MODEL, Model
+from readroom.behavior.circumplex import CIRCUMPLEX
+from readroom.behavior.emotion_tracker import EmotionTracker
+from readroom.behavior.live_rules import LiveRules
+from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, FORMAT_VERSION, LAUGHTER_MODEL, Model
 from readroom.behavior.observer import Observation
 from readroom.core.emitter import Emitter
 from readroom.core.items import Frame
+from readroom.training.recipe import unpacked
 from scenes import SAMPLE, begun, portrait
-from shared_data import CLIPS, DATA, Runner
+from shared_data import CLIPS, DATA, Runner, labelled
 
 LABELS = list(CIRCUMPLEX)
 
 
-def tracker_events(evidence, seconds=20, talking=False):
+def tracker_events(evidence, seconds=20, talking=False, rules=None):
     """`evidence(t)` maps modalities to a label and the strength of its logit."""
     emitter = Emitter(frozenset({"emotion", "incongruence"}))
-    tracker = EmotionTracker(LABELS, emitter, 1)
+    tracker = EmotionTracker(LABELS, emitter, 1, rules or LiveRules())
     for t in np.arange(0, seconds, 0.2):
         emitter.advance(t)
         for modality, (label, strength) in evidence(t).items():
@@ -68,6 +73,19 @@ def test_a_clear_change_is_reported_within_a_second():
     assert labels(events) == ["neutral", "happy"] and 10 < events[1].t <= 11 and events[1].valence > 0.4
 
 
+@pytest.mark.parametrize("lasts_s, expected", [(1, ["neutral"]), (2, ["neutral", "angry", "neutral"])])
+def test_a_models_rules_can_make_one_label_wait(lasts_s, expected):
+    def evidence(t):
+        return {"voice": ("angry" if 5 < t < 5 + lasts_s else "neutral", 4)}
+
+    assert labels(tracker_events(evidence, rules=LiveRules(after_s={"angry": 1.5}))[0]) == expected
+
+
+def test_the_sample_is_congruent_and_never_negative(sample_timeline):
+    assert not begun(sample_timeline, "incongruence")
+    assert set(labels(sample_timeline)) - {None, "neutral"} == {"happy"}
+
+
 def test_a_talking_face_needs_more_evidence():
     def evidence(t):
         return {"pixels": ("neutral", 2) if t < 15 else ("surprised", 3)}
@@ -92,16 +110,20 @@ def test_the_shipped_model_keeps_a_lasting_smile_happy():
     assert labels(events) == ["happy"] and events[1].t < 1
 
 
-def test_the_shipped_weights_are_small_and_int8():
-    assert EMOTION_MODEL.stat().st_size + LAUGHTER_MODEL.stat().st_size < 5e6
-    parts = Model.load(EMOTION_MODEL).parts
-    assert set(parts) == {"voice", "pixels", "points", "body"}
+@pytest.mark.parametrize(
+    "path, names",
+    [(EMOTION_MODEL, {"voice", "pixels", "points", "body"}), (COMMERCIAL_MODEL, {"voice", "mesh"})],
+)
+def test_the_shipped_weights_are_small_and_int8(path, names):
+    assert path.stat().st_size + LAUGHTER_MODEL.stat().st_size < 5e6
+    parts = Model.load(path).parts
+    assert set(parts) == names
     assert all(b"MatMulInteger" in part.graph for part in parts.values())
 
 
 def test_a_model_from_a_newer_release_is_refused_clearly(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.model", "w") as archive:
-        archive.writestr("model.json", json.dumps({"v": 2}))
+        archive.writestr("model.json", json.dumps({"v": FORMAT_VERSION + 1}))
     with pytest.raises(readroom.ModelError, match="newer readroom"):
         readroom.Room(model=tmp_path / "new.model")
 
@@ -124,7 +146,34 @@ def test_real_strangers():
         for name in ("cremad/1001_DFA_HAP_XX.flv", "mead/M030_front_happy_level3_001.mp4"):
             scores = room.replay(CLIPS / name).emotion()
             assert max(scores, key=scores.get) == "happy"
-        assert room.replay(CLIPS / "cremad/1002_DFA_ANG_XX.mp3").emotion()["angry"] > 1 / 7
+
+
+@pytest.mark.needs("data")
+def test_the_faces_of_strangers_are_mostly_read_rightly():
+    """FER2013's validation pictures, where nine of ten voters agree. benchmarks/emotion.py scores them all."""
+    folder = unpacked(DATA, "faces/fer2013.tar.xz/validation", user_cache_path("readroom") / "training").parent
+    with (DATA / "faces/ferplus_votes.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["path"].startswith("validation")]
+    names = {"neutral": "neutral", "happiness": "happy", "sadness": "sad", "anger": "angry", "surprise": "surprised"}
+    with readroom.Room(cues=["emotion"]) as room:
+        for name, label in names.items():
+            answers = [
+                room.replay(folder / row["path"]).emotion() for row in [r for r in rows if int(r[name]) >= 9][:12]
+            ]
+            assert sum(bool(each) and max(each, key=each.get) == label for each in answers) >= 8, label
+
+
+@pytest.mark.needs("data")
+def test_the_voices_of_strangers_are_mostly_read_rightly():
+    """The commercial model never heard RAVDESS. The default one was trained on every labelled voice that we have."""
+    names, folder = {"neutral": "neutral", "angry": "angry", "fearful": "fearful"}, DATA / "speech/ravdess"
+    with readroom.Room(cues=["emotion"], commercial=True) as room:
+        answers = [
+            (room.replay(folder / row["path"]).emotion() or {None: 1}, label)
+            for name, label in names.items()
+            for row in [row for row in labelled(folder) if row["label"] == name][::7][:11]
+        ]
+    assert np.mean([max(scores, key=scores.get) == label for scores, label in answers]) > 0.5  # chance is 1 in 7
 
 
 def test_a_tight_48_pixel_face_is_read(tmp_path):

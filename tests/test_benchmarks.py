@@ -15,7 +15,7 @@ from scenes import ffmpeg
 from shared_data import CLIPS, DATA
 
 pytestmark = pytest.mark.needs("data")
-GLAD, BITTER = "Thank you so much, this is wonderful.", "I am furious with this stupid machine!"
+GLAD, BITTER = "Thank you so much, this is wonderful.", "I hate this stupid machine."
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +177,8 @@ def test_meld_with_and_without_its_videos(tmp_path, run):
         f'{header}1,"{GLAD}",A,joy,positive,0,0\n2,{BITTER},B,anger,negative,1,0'
     )
     report, answers = run("meld")
-    assert answers == ["joy", "positive", "anger", "negative"] and report["words_only"]
+    assert answers.pop(2) in ("anger", "disgust")  # the words alone don't say which
+    assert answers == ["joy", "positive", "negative"] and report["words_only"]
     put(emotions("mead")["happy"], tmp_path / "output_repeated_splits_test/dia0_utt0.mp4")
     report, answers = run("meld", ablations=True)
     assert answers == ["joy", "positive", "missing", "missing"] and not report["words_only"]

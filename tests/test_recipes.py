@@ -13,7 +13,7 @@ CORPUS = {"name": "mine", "path": "clips"}
 def test_a_recipe_changes_only_the_settings_that_it_names():
     recipe = Recipe.load(MODELS_DIR / "emotion.recipe.json")
     points = settings_for("points", recipe.settings)
-    assert (points.trust, points.epochs, recipe.corpora[0].degraded_copies) == (0.5, 150, 2)
+    assert (points.trust, points.epochs, recipe.corpora[0].degraded_share) == (0.5, 150, 0.4)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,9 @@ def test_a_recipe_changes_only_the_settings_that_it_names():
         ({"settings": {"voice": {"decay": float("nan")}}}, "settings for voice.*decay"),
         ({"settings": {"voice": {"epochs": True}}}, "settings for voice.*epochs"),
         ({"settings": {"face": {}}}, "settings are for voice.*not 'face'"),
-        ({"v": 2}, "version 2"),
+        ({"rules": {"enter": 2}}, "rules.enter"),
+        ({"labels": ["a", "b"], "corpora": [CORPUS | {"could_be": ["c"]}]}, "could_be` names 'c'"),
+        ({"v": 3}, "version 3"),
     ],
 )
 def test_a_bad_recipe_is_refused_with_its_field(change, cause, tmp_path):

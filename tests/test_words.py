@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.behavior.emotion_tracker import CIRCUMPLEX, EmotionTracker
+from readroom.behavior.circumplex import CIRCUMPLEX
+from readroom.behavior.emotion_tracker import EmotionTracker
+from readroom.behavior.live_rules import LiveRules
 from readroom.behavior.observer import Observation
 from readroom.core import extras
 from readroom.core.emitter import Emitter
@@ -116,6 +118,15 @@ def test_the_shipped_adapter_reads_plain_cases(text, sentiment, emotion):
     assert understand(text, "de", {}, 2, 3) == {}
 
 
+@pytest.mark.needs("llama_cpp")
+def test_hate_is_negative_and_between_anger_and_disgust():
+    """The words alone don't say which of the two it is."""
+    understand = Understanding(ModelCache.shared(), [Adapter.load(WORDS_ADAPTER)])
+    found = understand("I hate this stupid machine.", "en", {}, 0, 1)
+    sentiments, emotions = (sorted(found[task], key=found[task].get) for task in ("sentiment", "emotion"))
+    assert sentiments[-1] == "negative" and set(emotions[-2:]) == {"angry", "disgusted"}
+
+
 @pytest.mark.needs("llama_cpp", "data")
 def test_language_adds_transcripts_and_sentiment_but_not_sarcasm():
     events = [json.loads(line) for line in cli("replay", KIDS, "--language", "--json").stdout.splitlines()]
@@ -126,7 +137,7 @@ def test_language_adds_transcripts_and_sentiment_but_not_sarcasm():
 @pytest.mark.parametrize("voice, words, count", [("sad", "happy", 1), ("sad", "angry", 0), ("neutral", "happy", 0)])
 def test_words_that_come_late_are_held_against_the_voice(voice, words, count):
     emitter, labels = Emitter(frozenset({"incongruence"})), list(CIRCUMPLEX)
-    tracker = EmotionTracker(labels, emitter, 1)
+    tracker = EmotionTracker(labels, emitter, 1, LiveRules())
     tracker.add(Observation(1, 1, "voice", np.zeros(1)), 5.0 * (np.array(labels) == voice))
     for t in (1, 4):
         tracker.tick(t, False, False)

@@ -35,8 +35,9 @@ class EmotionTracker:
         self._shown: dict[str, tuple[float, str, float]] = {}  # when face and voice last confidently showed what
         self._body: tuple[float, float] | None = None
         self._voice_arousal: float | None = None
-        self._resting = RestingFace(labels)
+        self._resting = RestingFace(labels, rules.resting_face_lift)
         self._label: str | None = None
+        self._reported: str | None = None
         self._candidate: tuple[str | None, float] = (None, 0.0)
         self._disagreement = Switch(DISAGREEMENT)
         self._next_t = -math.inf
@@ -64,7 +65,8 @@ class EmotionTracker:
                 self._emitter.instant(events.Incongruence, self._person, onset, min(p, words_p), **payload)
                 break
 
-    def tick(self, t: float, talking: bool, at_once: bool) -> None:
+    def tick(self, t: float, talking: bool, at_once: bool, is_quiet: bool = False) -> None:
+        """`is_quiet` keeps it from reporting anything until there is a label other than neutral."""
         if t < self._next_t:
             return
         self._next_t = t + 0.19
@@ -76,9 +78,10 @@ class EmotionTracker:
         evidence = {name: self._scores(logits) for name, logits in sources.items()}
         # A body alone has not earned a label.
         scores = self._scores(*sources.values(), self._prior * (not at_once)) if sources.keys() - {"body"} else {}
-        before, onset = self._label, self._decide(scores, t, at_once)
+        onset = self._decide(scores, t, at_once)
         self.reading = self._read(scores, evidence) if sources else None
-        if self._label != before:
+        if self._label != self._reported and not (is_quiet and {self._label, self._reported} == {None, "neutral"}):
+            self._reported = self._label
             self._report(self.reading or self._read({}, {}), onset)
         self._compare(evidence, t)
 
@@ -94,7 +97,10 @@ class EmotionTracker:
         if wanted != self._candidate[0]:
             self._candidate = wanted, t
         since = self._candidate[1]
-        if at_once or t - since >= (rules.after_s.get(wanted, rules.change_after_s) if wanted else rules.doubt_after_s):
+        wait_s = rules.change_after_s if wanted else rules.doubt_after_s
+        if wanted and self._label:
+            wait_s = rules.after_s.get(wanted, wait_s)
+        if at_once or t - since >= wait_s:
             self._label = wanted
         return since
 

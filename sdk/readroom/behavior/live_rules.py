@@ -24,5 +24,9 @@ class LiveRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Until the label is None."""
     talking_face_weight: NonNegative = 0.6
     """A mouth that forms words looks like many things."""
+    resting_face_lift: Probability = 0.0
+    """How much of its extra lead neutral loses, on a face that rests more clearly neutral than most."""
+    quiet_voice_off_camera: bool = False
+    """While a face is in view, a calm voice with no face gives no event. It is mostly theirs, not yet matched."""
     new_voice_doubt: dict[str, Finite] = msgspec.field(default_factory=dict)
     """Logits taken from each label while a voice has no baseline: a stranger may always sound like that."""

@@ -1,6 +1,7 @@
 """A trained behavior model: one zip file that holds `model.json` and an int8 ONNX graph for each modality."""
 
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,8 +24,9 @@ FORMAT_VERSION = 2
 EMOTION_MODEL, LAUGHTER_MODEL = MODELS_DIR / "emotion.model", MODELS_DIR / "laughter.model"
 COMMERCIAL_MODEL = MODELS_DIR / "commercial.model"
 FACE = ("pixels", "points", "mesh")
-SHARED_FACE_WEIGHT = 0.7  # these describe one face, so together they count for less than their sum
+SHARED_FACE_WEIGHT = 0.7  # they describe one face, so together they count for less than their sum
 UNFAMILIAR_SCALE = 0.1  # nearly flat, with the order of the labels kept
+NOVELTY_HALVED_S = 2.0  # the statistics of a short window stray further, whoever speaks
 
 
 class Output(NamedTuple):
@@ -40,7 +42,7 @@ class Output(NamedTuple):
 class Part:
     """One modality's network. `scale` and `bias` calibrate its logits, on people that it was not trained on.
 
-    Between the two novelties of `familiar`, the scores flatten. With `baseline`, it takes `VoiceBaseline.beside`.
+    Between the two novelties of `familiar`, the scores flatten. With `baseline`, it takes `with_baseline`.
     """
 
     def __init__(
@@ -54,9 +56,12 @@ class Part:
         self.graph, self.scale, self.bias, self.familiar, self.baseline = graph, scale, bias, familiar, baseline
         self._network = Network(graph)
 
-    def read(self, features: NDArray[Any]) -> Output:
+    def read(self, features: NDArray[Any], span_s: Floats | float = math.inf) -> Output:
+        """`span_s` is the length of each window."""
         raw, *others = self._network(standardize(features) if features.dtype == np.uint8 else features)
         logits = self.scale * (raw + np.array(self.bias or 0, np.float32))
+        if others:
+            others[0] = others[0] / (1 + NOVELTY_HALVED_S / np.reshape(span_s, (-1, 1)))
         if self.familiar and others:
             logits = logits * np.interp(others[0], self.familiar, (1, UNFAMILIAR_SCALE)).astype(np.float32)
         return Output(logits - logits.mean(axis=1, keepdims=True), *(each[:, 0] for each in others[:2]))

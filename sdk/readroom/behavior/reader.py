@@ -82,8 +82,9 @@ class Reader:
         }
 
     def tick(self, t: float, talking: int | None, at_once: bool) -> None:
+        hushes = bool(self._model and self._model.rules.quiet_voice_off_camera) and len(self._trackers) > 1
         for person, tracker in self._trackers.items():
-            tracker.tick(t, person == talking, at_once)
+            tracker.tick(t, person == talking, at_once, is_quiet=hushes and person is None)
         self._voices.tick(t)
         if self._laughter:
             self._laughter.tick(t)

@@ -17,7 +17,7 @@ import numpy as np
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from readroom.behavior.model import EMOTION_MODEL, Model
+from readroom.behavior.model import Model
 from readroom.core import extras
 from readroom.core.errors import InputError
 from readroom.core.files import replacing, sha256, write_whole
@@ -35,6 +35,7 @@ from readroom.evaluation.scoring import Tally, answer_of
 from readroom.evaluation.selection import Selection
 from readroom.evaluation.work import Job, Outcome, Setup
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
+from readroom.pipeline.plan import Plan
 from readroom.runtime import manifest
 from readroom.runtime.networks import Networks
 
@@ -132,6 +133,7 @@ def _setup(rules: Benchmark, options: dict[str, Any], solver: Solver | None, cac
         raise InputError(
             f"evaluation runs on the CPU, whose results its cache holds: leave out device {checked.device}"
         )
+    Plan.of(checked)  # refuses a file that commercial=True rules out, before it is opened
     for given, load in ((checked.model, Model.load), (checked.adapter, Adapter.load)):
         if given is not None:
             load(given)
@@ -157,22 +159,25 @@ def _version(setup: Setup) -> str:
         with suppress(OSError):
             solver = _name(setup.solver) + sha256(Path(inspect.getfile(setup.solver)))
     settings = settings_version(setup.options, setup.forms)
-    return repr((code_version(whole=True), settings, setup.hears_words, extras.has("language"), solver))
+    return repr((code_version(setup.options, whole=True), settings, setup.hears_words, extras.has("language"), solver))
 
 
 def _score_warnings(setup: Setup, selection: Selection) -> list[str]:
     def letters(name: str) -> str:
         return re.sub(r"[\W_]", "", name.lower())
 
-    cards = [Model.load(setup.options.get("model", EMOTION_MODEL)).card]
+    options = Options.of(setup.options)
+    cards = [Plan.of(options).load_emotion_model().card]
     cautions = []
-    if setup.hears_words and extras.has("language"):
+    if setup.hears_words and options.commercial:
+        cautions.append("with commercial=True, our adapter does not read words for emotion or sentiment")
+    elif setup.hears_words and extras.has("language"):
         cards.append(Adapter.load(WORDS_ADAPTER).card)
     elif setup.hears_words:
         cautions.append(
             'without the language extra, words are not read for emotion or sentiment: `pip install ".[language]"`'
         )
-    trained = [name for card in cards for name in card["corpora"] if name != "data"]
+    trained = [name.replace("FER+", "FER2013") for card in cards for name in card["corpora"] if name != "data"]
     for name in sorted({name for name in trained if any(letters(name) in letters(each) for each in selection.sources)}):
         split = "its training split" if name in ("MELD", "FER2013") else "these very clips, or some of them"
         cautions.append(f"the shipped heads were trained on {name} ({split}), so this is no score on strangers")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from readroom.behavior.emotion_tracker import CIRCUMPLEX
+from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
 from readroom.behavior.reader import WORDS_WEIGHT
@@ -38,7 +38,8 @@ class OwnSolver:
 
     @cached_property
     def _adapters(self) -> list[Adapter]:
-        paths = [WORDS_ADAPTER if extras.has("language") else None, self._options.adapter]
+        uses_ours = extras.has("language") and not self._options.commercial
+        paths = [WORDS_ADAPTER if uses_ours else None, self._options.adapter]
         return [Adapter.load(path) for path in paths if path]
 
     def __call__(self, case: Case) -> Reply:

@@ -21,6 +21,9 @@ from readroom.training.soft_labels import SoftLabels
 LAYERS = ((32, False), (48, True), (96, False), (96, True), (192, False), (192, True), (224, False))  # width, pool
 BATCH, SMALLEST_BATCH, LEAST_BATCHES = 192, 32, 20
 OUTLIER_SHARE = 0.025
+# Unlabelled frames are the only ones from real cameras, and never show a rare class. So that the camera is not taken
+# for a cue, training ends without them, for this many epochs, from this share of the full learning rate.
+CLOSING_EPOCHS, CLOSING_PACE = 2, 0.4
 
 
 def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path) -> onnx.ModelProto:
@@ -37,6 +40,9 @@ def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path)
     )
 
     def pace(step: int) -> float:
+        if step >= epochs * batches:
+            progress = (step + 1 - epochs * batches) / (CLOSING_EPOCHS * batches + 1)
+            return CLOSING_PACE * min(progress / 0.03, 1 - progress)
         progress = (step + 1) / (epochs * batches + 1)
         return min(progress / 0.03, 1 - progress)
 
@@ -48,9 +54,10 @@ def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path)
         done, *states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states):
             part.load_state_dict(state)
-    for epoch in trange(done, epochs, desc="face pixels", unit="epoch", disable=None, leave=False):
+    total = epochs + CLOSING_EPOCHS * bool(targets.is_unlabelled.any())
+    for epoch in trange(done, total, desc="face pixels", unit="epoch", disable=None, leave=False):
         torch.manual_seed(epoch)
-        for batch in targets.epoch().tensor_split(batches):
+        for batch in targets.epoch(only_labelled=epoch >= epochs).tensor_split(batches):
             x, is_outlier = torch.from_numpy(crops)[batch], torch.rand(len(batch)) < OUTLIER_SHARE
             x[is_outlier] = _unreadable(x[is_outlier])
             x = torch.from_numpy(standardize(_augment(x).numpy()))

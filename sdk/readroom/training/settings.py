@@ -7,7 +7,7 @@ import msgspec
 
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
-from readroom.core.field_types import Count, NonNegative, PositiveCount
+from readroom.core.field_types import Count, Finite, NonNegative, PositiveCount
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -18,20 +18,22 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dropout: NonNegative = 0.2
     """Of the inputs."""
     folds: Annotated[int, msgspec.Meta(ge=2)] = 5
-    """Of subjects. The networks for single pictures are held out from the first fold only."""
+    """Of subjects. The picture network is slow to train, so it is held out from the first fold only."""
     corpora_to_leave_one_out: Annotated[int, msgspec.Meta(ge=2)] = 3
     """With this many corpora of several classes, whole corpora are held out in place of subjects."""
     trust: NonNegative = 1.0
     """Scales the calibrated logits, for training data that is known to differ from live input."""
+    bias: dict[str, Finite] = msgspec.field(default_factory=dict)
+    """Likewise, added to a label's logit before it is scaled."""
 
 
 DEFAULTS: dict[Modality, Settings] = {
-    "voice": Settings(hidden=256, epochs=14, dropout=0.3),
+    "voice": Settings(hidden=256, epochs=8, dropout=0.15),
     "sound": Settings(hidden=64, epochs=15, dropout=0.3),
     "points": Settings(hidden=256, epochs=150, dropout=0.1),
     "body": Settings(hidden=64, epochs=60),
     "pixels": Settings(epochs=20),
-    "mesh": Settings(hidden=128, epochs=20, dropout=0.0),
+    "mesh": Settings(hidden=128),
 }
 
 

@@ -1,4 +1,4 @@
-"""What a face network is asked to say of each picture, and how often each is shown."""
+"""What the picture network is asked to say of each picture, and how often each is shown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,9 +44,10 @@ class SoftLabels:
             torch.tensor(prior / prior.sum()).float(),
         )
 
-    def epoch(self) -> torch.Tensor:
+    def epoch(self, only_labelled: bool) -> torch.Tensor:
         """Indices in random order: each row as near to its share of times as whole numbers allow."""
-        times = self.odds * len(self.odds) / self.odds.sum()
+        odds = self.odds * ~(self.is_unlabelled & only_labelled)
+        times = odds * len(odds) / odds.sum()
         shown = torch.repeat_interleave((times + torch.rand(len(times))).long())
         return shown[torch.randperm(len(shown))]
 

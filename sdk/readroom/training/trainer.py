@@ -19,14 +19,13 @@ from readroom.behavior.voice_baseline import with_baseline
 from readroom.core.arrays import Floats
 from readroom.core.errors import InputError
 from readroom.runtime.quantize import measure_ranges, quantize
-from readroom.training import draws, fit_mesh, fit_pixels, fit_vectors, fit_voice
+from readroom.training import draws, fit_pixels, fit_vectors, fit_voice
 from readroom.training.examples import Example, Views
 from readroom.training.scores import best_scale, familiar_range, score
 from readroom.training.settings import Settings, settings_for
 from readroom.training.soft_labels import SoftLabels
 
 MIN_SUBJECTS = 3
-PICTURES = ("pixels", "mesh")  # each view is one picture
 MEASURED_ROWS = 1000  # for the ranges of int8
 MAX_PICTURES = 60_000
 
@@ -74,17 +73,13 @@ class Trainer:
 
     def fit(self, examples: Sequence[Example], modality: Modality) -> Fitted:
         settings, random = settings_for(modality, self.changes), np.random.default_rng(0)
-        if modality in PICTURES:
+        if modality == "pixels":
             step = 1 + sum(len(each.views[modality].weights) for each in examples) // MAX_PICTURES
             seen = [each.views[modality].features[::step] for each in examples]
             rows = np.concatenate(seen)
             targets = SoftLabels.of([each for each, some in zip(examples, seen) for _ in some], self.labels)
-            if modality == "pixels":
-                exact = fit_pixels.fit(rows, targets, settings.epochs, self.cache)
-            else:
-                exact = fit_mesh.fit(rows, targets, settings)
-            rows = rows[random.permutation(len(rows))[:MEASURED_ROWS]]
-            rows = standardize(rows) if modality == "pixels" else rows
+            exact = fit_pixels.fit(rows, targets, settings.epochs, self.cache)
+            rows = standardize(rows[random.permutation(len(rows))[:MEASURED_ROWS]])
         elif modality == "voice":
             exact = fit_voice.fit(examples, self.labels, settings)
             some = [examples[index] for index in random.permutation(len(examples))[:MEASURED_ROWS]]
@@ -103,19 +98,20 @@ class Trainer:
         settings = settings_for(modality, self.changes)
         folds, how = _folds(having, everyone, settings)
         outputs: dict[Example, Output] = {}
-        turns = sorted({fold for fold in folds if fold is not None})[: 1 if modality in PICTURES else None]
+        turns = sorted({fold for fold in folds if fold is not None})[: 1 if modality == "pixels" else None]
         print(f"Fitting {modality} on {len(having)} examples", file=sys.stderr)
         for turn in tqdm(turns, unit="fold", disable=None, leave=False):
             part = self.fit([each for each, fold in zip(having, folds) if fold != turn], modality).int8
             tested = [each for each, fold in zip(having, folds) if fold == turn and not each.degraded]
             outputs |= {each: clip_output(part, each.views[modality]) for each in tested}
-        if modality not in PICTURES:
+        if modality != "pixels":
             part = self.fit(having, modality).int8
         targets = [self.labels.index(each.label) for each in outputs]
-        scale = best_scale(np.array([each.logits for each in outputs.values()]), targets, modality in PICTURES)
+        scale = best_scale(np.array([each.logits for each in outputs.values()]), targets, modality == "pixels")
         familiar = familiar_range([each.novelty for each in outputs.values() if each.novelty is not None])
         calibrated = {example: scale * each.logits for example, each in outputs.items()}
-        return Part(part.graph, round(scale * settings.trust, 3), None, familiar, part.baseline), calibrated, how
+        bias = [settings.bias.get(label, 0.0) for label in self.labels] if settings.bias else None
+        return Part(part.graph, round(scale * settings.trust, 3), bias, familiar, part.baseline), calibrated, how
 
     def _score(self, predicted: Mapping[Example, Floats]) -> dict[str, float]:
         return score(list(predicted.values()), [self.labels.index(each.label) for each in predicted])
@@ -123,7 +119,8 @@ class Trainer:
 
 def clip_output(part: Part, views: Views) -> Output:
     """Of a clip alone, weighed as `Timeline.emotion` weighs it."""
-    output = part.read(with_baseline(views.features) if part.baseline else views.features)
+    features = with_baseline(views.features) if part.baseline else views.features
+    output = part.read(features, span_s=np.cbrt(views.weights))
     return Output._make(None if each is None else np.average(each, axis=0, weights=views.weights) for each in output)
 
 

@@ -12,15 +12,16 @@ from readroom.core.arrays import Floats
 from readroom.training.examples import Example
 
 Indices = NDArray[np.intp]
-ABSENT, MIXED, SOMEONE_ELSES = 0.35, 0.06, 0.02  # shares of baselines; the rest are calm, or the clip's own emotion
-OWN_EMOTION, OWN_EMOTION_ELSE = {"angry": 0.3, "happy": 0.12, "fearful": 0.12}, 0.05
+ABSENT, MIXED, SOMEONE_ELSES = 0.35, 0.03, 0.01  # shares of baselines; the rest are calm, or the clip's own emotion
+OWN_EMOTION, OWN_EMOTION_ELSE = {"angry": 0.2, "happy": 0.06, "fearful": 0.06}, 0.02
 MOST_CLIPS = 5  # in a baseline
 OTHER_VOICE, OTHER_ACTING = (
     1.8,
     0.7,
 )  # at most this much of the difference between two sessions, or two corpora's acting
 ODD_REST = 0.8  # at most this much of an emotion is in how a voice rests, where a baseline can show that
-ONE_LABEL_WEIGHT = 0.3  # of a corpus with one label, from which the corpus itself could be learned
+DEGRADED_WEIGHT = 0.2  # beside a clean clip. More costs accuracy on clean strangers, and gains little in noise.
+ONE_LABEL_WEIGHT = 0.03  # such a corpus mostly lends its voices: otherwise its way of reading is learned as that label
 
 
 class Batch(NamedTuple):
@@ -44,7 +45,7 @@ class VoiceDraws:
         self._neutral = labels.index("neutral") if "neutral" in labels else None
         self._own = np.array([OWN_EMOTION.get(label, OWN_EMOTION_ELSE) for label in labels])
         self._sessions = _numbered([f"{each.corpus}/{each.subject}/{each.session}" for each in examples])
-        self._odds = _odds(examples)
+        self._odds, self._lending_odds = _odds(examples, ONE_LABEL_WEIGHT), _odds(examples, 1)
         self._split_up(_numbered([f"{each.corpus}/{each.label}" for each in examples]))
 
         cells = self._sessions * self._count + self._labels
@@ -56,8 +57,8 @@ class VoiceDraws:
     def _split_up(self, styles: Indices) -> None:
         """Each clip as its label's mean, plus its session's offset, plus its corpus's way of acting that label."""
         design = np.column_stack([np.eye(self._count)[self._labels], np.eye(self._sessions.max() + 1)[self._sessions]])
-        ridge = np.diag(np.where(np.arange(design.shape[1]) < self._count, 1e-3, 2) * self._odds.mean())
-        weighted = design.T * self._odds
+        ridge = np.diag(np.where(np.arange(design.shape[1]) < self._count, 1e-3, 2) * self._lending_odds.mean())
+        weighted = design.T * self._lending_odds
         effects = np.linalg.solve(weighted @ design + ridge, weighted @ self.whole).astype(np.float32)
         means, self._offsets = effects[: self._count], effects[self._count :][self._sessions]
         rest = self.whole - means[self._labels] - self._offsets
@@ -69,7 +70,8 @@ class VoiceDraws:
         def amount(most: float) -> Floats:
             return most * random.random((size, 1), np.float32)
 
-        clips, one, other = random.choice(len(self._odds), (3, size), p=self._odds)
+        clips = random.choice(len(self._odds), size, p=self._odds)
+        one, other = random.choice(len(self._odds), (2, size), p=self._lending_odds)
         views = np.minimum(np.searchsorted(self._ladder, clips + random.random(size)), self._ends[clips] - 1)
         baselines, trust = self._baselines(clips, random)
         stranger = amount(OTHER_VOICE) * (self._offsets[one] - self._offsets[other])
@@ -107,13 +109,14 @@ def _numbered(names: Sequence[str]) -> Indices:
     return np.unique(names, return_inverse=True)[1]
 
 
-def _odds(examples: Sequence[Example]) -> Floats:
+def _odds(examples: Sequence[Example], one_label_weight: float) -> Floats:
     """Each corpus counts as the root of its size, and its classes alike."""
     cells = Counter((each.corpus, each.label) for each in examples)
     sizes, classes = Counter(each.corpus for each in examples), Counter(corpus for corpus, _ in cells)
     weights = {
-        name: size**0.5 / classes[name] * (ONE_LABEL_WEIGHT if classes[name] == 1 else 1)
+        name: size**0.5 / classes[name] * (one_label_weight if classes[name] == 1 else 1)
         for name, size in sizes.items()
     }
     odds = np.array([weights[each.corpus] / cells[each.corpus, each.label] for each in examples])
+    odds *= [DEGRADED_WEIGHT if each.degraded else 1 for each in examples]
     return odds / odds.sum()
