@@ -1,5 +1,6 @@
-"""A kiosk that greets, follows engagement, and takes a nod or a shake of the head for yes or no."""
+"""A kiosk that greets, follows engagement, and takes a deliberate nod, shake or thumb for yes or no."""
 
+from collections import deque
 from collections.abc import Callable
 
 import source
@@ -7,6 +8,7 @@ import source
 import readroom
 
 QUESTIONS = ("Are you here for an appointment?", "Would you like a printed map?")
+REMEMBERED = 32  # visitors; an id comes back for ten seconds at most
 
 
 class Kiosk:
@@ -17,13 +19,17 @@ class Kiosk:
         self.customer: int | None = None
         self.answers: list[bool] = []
         self.asked_t = 0.0
+        self.hailed: deque[int | None] = deque(maxlen=REMEMBERED)
+        self.served: deque[tuple[int | None, list[bool]]] = deque(maxlen=REMEMBERED)
         room.on("engagement")(self.follow)
-        room.on("nod", "head_shake")(self.take_answer)
+        room.on("yes_no")(self.take_answer)
         room.on("presence", phase="end")(self.see_off)
 
     def follow(self, event: readroom.Engagement) -> None:
         if self.customer is None and event.level == "engaging":
-            self.show("Hello! Come closer.")
+            if event.person not in self.hailed:
+                self.hailed.append(event.person)
+                self.show("Hello! Come closer.")
         elif self.customer is None and event.level == "engaged":
             self.serve(event.person, event.t)
         elif event.person == self.customer and event.level == "disengaged":
@@ -35,18 +41,22 @@ class Kiosk:
                 self.ask(event.t)
 
     def serve(self, person: int | None, t: float) -> None:
-        self.customer, self.answers = person, []
-        self.show("Welcome. Nod for yes, or shake your head for no.")
+        """Someone who was hidden for a moment comes back with the same id, and goes on where they were."""
+        if person not in dict(self.served):
+            self.hailed.append(person)
+            self.served.append((person, []))
+            self.show("Welcome. Nod for yes, or shake your head for no.")
+        self.customer, self.answers = person, dict(self.served)[person]
         self.ask(t)
 
     def ask(self, t: float) -> None:
         self.asked_t = t
         self.show(QUESTIONS[len(self.answers)] if len(self.answers) < len(QUESTIONS) else "Thank you. Take a seat.")
 
-    def take_answer(self, event: readroom.Nod | readroom.HeadShake) -> None:
+    def take_answer(self, event: readroom.YesNo) -> None:
         # A movement that began before the question was up is no answer to it.
         if event.person == self.customer and event.onset >= self.asked_t and len(self.answers) < len(QUESTIONS):
-            self.answers.append(isinstance(event, readroom.Nod))
+            self.answers.append(event.value == "yes")
             self.show("Yes." if self.answers[-1] else "No.")
             self.ask(event.t)
 
@@ -61,6 +71,6 @@ class Kiosk:
 
 if __name__ == "__main__":
     arguments = source.parse(__doc__)
-    with readroom.Room(cues=["engagement", "nod", "head_shake"], zone=readroom.Zone(max_distance_m=3)) as room:
+    with readroom.Room(cues=["engagement", "yes_no"], zone=readroom.Zone(max_distance_m=3)) as room:
         Kiosk(room)
         source.play(room, arguments)

@@ -36,7 +36,8 @@ def step_of(
     engine: Engine, item: Item | Nudge | None, events: list[Event], origin: float | None, is_last: bool = False
 ) -> Step:
     cause = None if isinstance(item, Nudge) else item
-    return Step(cause, events, engine.people, engine.speaker, engine.voice, origin, is_last)
+    seen = engine.upright(cause) if isinstance(cause, Frame) else cause
+    return Step(seen, events, engine.people, engine.speaker, engine.voice, origin, is_last, cause)
 
 
 def usable_cores() -> int:

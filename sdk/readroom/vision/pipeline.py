@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from readroom.core.items import Frame
 from readroom.core.options import Options
-from readroom.core.state import People
+from readroom.core.state import People, Person
 from readroom.runtime.networks import Networks
 from readroom.vision.admission import Admission
 from readroom.vision.camera import Camera
@@ -13,6 +13,12 @@ from readroom.vision.mediapipe_backend import MediaPipeBackend
 from readroom.vision.onnx_backend import OnnxBackend
 from readroom.vision.schedule import Schedule
 from readroom.vision.tracker import Tracker
+
+MOST_STRETCH = 1.4  # from 4:3 to 16:9 is the same view; from wide to tall is another
+
+
+def _is_same_view(before: Camera, after: Camera) -> bool:
+    return 1 / MOST_STRETCH < after.width / after.height * before.height / before.width < MOST_STRETCH
 
 
 class VisionPipeline:
@@ -23,17 +29,27 @@ class VisionPipeline:
         self._backend: Backend | None = None
 
     def look(self, frame: Frame) -> People:
-        camera = Camera(frame.width, frame.height, self._options.fov_deg)
-        if self._view is None or self._view[0] != camera:  # a picture of another size is another view
+        """`frame` is upright."""
+        camera = Camera.of(self._options, frame.width, frame.height)
+        if self._view is None or not _is_same_view(self._view[0], camera):
             self.close()
             admission = Admission(self._options, camera)
             self._view = camera, admission, Tracker(self._options, admission, self._ids)
-        _, admission, tracker = self._view
+        before, admission, tracker = self._view
+        if camera != before:
+            admission.rescale(camera)
+            tracker.rescale(camera.width / before.width, camera.height / before.height)
+            self._view = camera, admission, tracker
+        tracker.watch_posters(frame.bgr, frame.t)
         seen = list(frame.landmarks)
         if frame.bgr is not None:
             self._backend = self._backend or self._open_backend(admission)
             seen = self._backend.look(frame.bgr, frame.t)
         return tracker.update(seen, frame.bgr, frame.t, camera, frame.still)
+
+    def earlier(self, person: int) -> list[tuple[float, Person]]:
+        """The frames in which a newcomer was seen before they counted. They are given once."""
+        return self._view[2].earlier(person) if self._view else []
 
     def last_seen(self) -> dict[int, float]:
         """When each person who is still counted as present was last seen."""
