@@ -13,7 +13,7 @@ import torch
 
 import emotion_real
 import emotion_voice
-from emotion_data import CACHE, FILES, FOLDS, RECIPE, SEVEN, examples_under, refitted, shipped
+from emotion_data import CACHE, FILES, FOLDS, RECIPE, SEVEN, as_labelled, examples_under, refitted, shipped
 from readroom.behavior import laughter
 from readroom.behavior.model import LAUGHTER_MODEL, Model, Part, by_source, probabilities
 from readroom.behavior.observer import Modality
@@ -78,8 +78,7 @@ def faces() -> None:
 
 
 def body() -> None:
-    corpora = [corpus for corpus in RECIPE.corpora if corpus.path.startswith("bodies")]
-    examples = msgspec.structs.replace(RECIPE, corpora=corpora, labels=None, rename={}).examples(DATA, CACHE, 1)[0]
+    examples = as_labelled("bodies")
     labels, logits, truth = sorted({each.label for each in examples}), list[Floats | None](), []
     for subject in sorted({each.subject for each in examples}):
         trainer = Trainer(labels, RECIPE.settings, CACHE)

@@ -33,6 +33,12 @@ def examples_under(folder: str) -> list[Example]:
     return msgspec.structs.replace(RECIPE, corpora=corpora).examples(DATA, CACHE, workers=1)[0]
 
 
+def as_labelled(folder: str) -> list[Example]:
+    """With the corpora's own labels."""
+    corpora = [corpus for corpus in RECIPE.corpora if corpus.path.startswith(folder)]
+    return msgspec.structs.replace(RECIPE, corpora=corpora, labels=None, rename={}).examples(DATA, CACHE, workers=1)[0]
+
+
 def refitted(
     name: str, examples: Sequence[Example], modality: Modality, is_held_out: Callable[[Example], bool]
 ) -> Model:

@@ -26,6 +26,7 @@ from shared_data import CLIPS, DATA, publish, table
 ATLAS_SPELLING = {"angry": "anger", "disgusted": "disgust", "fearful": "fear", "surprised": "surprise"}
 ATLAS_SPELLING |= {"sincere": "not sarcasm"}
 ATLAS_NAMES = {"emotion": "meld_emotion", "sentiment": "meld_senti", "sarcasm": "mmsd"}
+Runs = dict[str, tuple[str, Path, dict[str, Any]]]
 
 
 def write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> Path:
@@ -59,16 +60,26 @@ def meld_transcripts(path: Path) -> Path:
     return write_lines(path, rows)
 
 
-def scores(scratch: Path) -> None:
+def scores(_: Path) -> None:
     fer = unpacked(DATA, "faces/fer2013.tar.xz/validation", user_cache_path("readroom") / "training")
-    from_words = {"tasks": ["MELD"], "words_only": True, "transcripts": meld_transcripts(scratch / "meld.jsonl")}
-    runs: dict[str, tuple[str, Path, dict[str, Any]]] = {
+    runs: Runs = {
         "FER2013 `validation`, as `hemm`": ("hemm", fer, {}),
-        "CREMA-D's samples": ("cremad", CLIPS / "cremad", {}),
+        "CREMA-D's samples, voices **trained on**": ("cremad", CLIPS / "cremad", {}),
         "RAVDESS, sound, **trained on**": ("ravdess", DATA / "speech/ravdess", {"limit": 200}),
+    }
+    publish("evaluation.md", "scores", table_of(runs))
+
+
+def words(scratch: Path) -> None:
+    from_words = {"tasks": ["MELD"], "words_only": True, "transcripts": meld_transcripts(scratch / "meld.jsonl")}
+    runs: Runs = {
         "MELD test and MUStARD's Friends, as `atlas`, words only": ("atlas", as_atlas(scratch / "test.jsonl"), {}),
         "MME-Emotion's MELD items, words only": ("mme-emotion", DATA / "benchmarks/mme-emotion", from_words),
     }
+    publish("evaluation.md", "words", table_of(runs))
+
+
+def table_of(runs: Runs) -> str:
     rows = []
     for title, (name, path, options) in runs.items():
         report = evaluate(name, path, out=user_cache_path("readroom") / "benchmarks" / name, **options)
@@ -87,7 +98,7 @@ def scores(scratch: Path) -> None:
                 ]
             )
     header = ["Data", "Task", "Items", "Answered", "Metric", "Score (95% interval)", "Chance", "Best constant"]
-    publish("evaluation.md", "scores", table(header, rows))
+    return table(header, rows)
 
 
 def measured(scratch: Path, *arguments: object) -> tuple[float, float]:
@@ -115,6 +126,6 @@ def scale(scratch: Path) -> None:
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as temporary:
-        for section in (scores, scale):
+        for section in (scores, words, scale):
             if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 section(Path(temporary))

@@ -18,7 +18,7 @@ from sklearn.metrics import f1_score
 
 import readroom
 from conversation import GRID
-from emotion import CACHE, FOLDS, as_labelled, fold_of
+from emotion_data import CACHE, FOLDS, as_labelled
 from question_scenes import SENTENCES
 from readroom._core import Prosody
 from readroom.core.arrays import Floats
@@ -106,6 +106,11 @@ def meld() -> None:
     rows.append(["The commonest answer", "0.500", f"{constant:.3f}", f"{np.bincount(truth).max() / len(truth):.3f}"])
     header = ["Backbone", "MELD emotion, mean weighted accuracy", "MELD sentiment, binary F1", "MUStARD, accuracy"]
     publish("language.md", "meld", table(header, rows))
+
+
+def fold_of(take: str) -> int:
+    """A take's name ends with its actor."""
+    return (int(take[-2:]) - 1) // 4
 
 
 def descriptors() -> None:

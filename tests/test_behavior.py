@@ -81,6 +81,14 @@ def test_a_models_rules_can_make_one_label_wait(lasts_s, expected):
     assert labels(tracker_events(evidence, rules=LiveRules(after_s={"angry": 1.5}))[0]) == expected
 
 
+def test_a_face_that_rests_deep_in_neutral_needs_less_to_leave_it():
+    def evidence(t):
+        return {"pixels": ("neutral", 5) if t < 5 else ("sad", 1.5)}
+
+    assert "sad" not in labels(tracker_events(evidence, 8)[0])
+    assert "sad" in labels(tracker_events(evidence, 8, rules=LiveRules(resting_face_lift=0.6))[0])
+
+
 def test_the_sample_is_congruent_and_never_negative(sample_timeline):
     assert not begun(sample_timeline, "incongruence")
     assert set(labels(sample_timeline)) - {None, "neutral"} == {"happy"}

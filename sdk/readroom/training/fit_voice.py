@@ -87,15 +87,14 @@ def fit(examples: Sequence[Example], labels: Sequence[str], settings: Settings) 
     return _export(axes, draws.calm_mean, gain, network, labels)
 
 
-@torch.no_grad()
 def _stand_in(last: nn.Module, labels: Sequence[str], heard: set[str]) -> None:
     """Otherwise a label that only the face knows would be vetoed, or favoured, by an untrained output."""
     assert isinstance(last, nn.Linear)
     for label in set(labels) - heard:
         near = [each for each in STAND_INS.get(label, ()) if each in heard]
         row, others = labels.index(label), [labels.index(each) for each in near or sorted(heard)]
-        last.weight[row] = last.weight[others].mean(dim=0)
-        last.bias[row] = last.bias[others].mean() + STAND_IN_LEAD * (len(near) > 1)
+        last.weight.data[row] = last.weight.data[others].mean(dim=0)
+        last.bias.data[row] = last.bias.data[others].mean() + STAND_IN_LEAD * (len(near) > 1)
 
 
 def _export(
