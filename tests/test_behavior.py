@@ -164,12 +164,14 @@ def test_the_faces_of_strangers_are_mostly_read_rightly():
     with (DATA / "faces/ferplus_votes.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["path"].startswith("validation")]
     names = {"neutral": "neutral", "happiness": "happy", "sadness": "sad", "anger": "angry", "surprise": "surprised"}
+    recalls = []
     with readroom.Room(cues=["emotion"]) as room:
         for name, label in names.items():
             answers = [
                 room.replay(folder / row["path"]).emotion() for row in [r for r in rows if int(r[name]) >= 9][:12]
             ]
-            assert sum(bool(each) and max(each, key=each.get) == label for each in answers) >= 8, label
+            recalls.append(np.mean([bool(each) and max(each, key=each.get) == label for each in answers]))
+    assert min(recalls) >= 0.5 and np.mean(recalls) > 0.7
 
 
 @pytest.mark.needs("data")

@@ -32,10 +32,12 @@ timeline.ask("How does she feel?"), timeline.to_html()
 
 def test_evaluation_opens_only_the_commercial_model(tmp_path):
     (tmp_path / "labels.csv").write_text(f"path,label,subject\n{SAMPLE},happy,1\n")
-    arguments = ["eval", "folder", tmp_path, "--commercial", "--out", tmp_path / "out", "--cache", tmp_path / "cache"]
-    code = (
-        f"import runpy\nsys.argv[1:] = {list(map(str, arguments))!r}\nrunpy.run_module('readroom', run_name='__main__')"
-    )
+    code = f"""
+from pathlib import Path
+from readroom.evaluation import evaluate
+folder = Path({str(tmp_path)!r})
+evaluate("folder", folder, out=folder / "out", cache=folder / "cache", commercial=True)
+"""
     assert weights_opened(code) == {str(COMMERCIAL_MODEL)}
 
 

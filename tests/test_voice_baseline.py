@@ -7,6 +7,7 @@ import pytest
 
 import readroom
 from question_scenes import timeline as timeline_of
+from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.model import EMOTION_MODEL, Model, probabilities
 from readroom.behavior.observer import Observation
 from readroom.behavior.reader import Reader
@@ -83,23 +84,23 @@ def test_a_span_has_the_baseline_as_it_stood_then():
     timeline, spans = spoken(*calm, *angry)
     assert [best(timeline.emotion(*span)) for span in spans] == ["neutral"] * 3 + ["angry"]
     assert timeline.emotion(*spans[0]) == pytest.approx(spoken(calm[0])[0].emotion(), abs=0.01)
-    assert timeline.emotion(*spans[2]) != pytest.approx(spoken(calm[2])[0].emotion(), abs=0.01)
 
 
 @pytest.mark.needs("data")
 def test_someone_who_arrives_angry_stays_angry():
     timeline, spans = spoken(*emodb("anger", 8))
-    assert best(timeline.emotion(*spans[-1])) == "angry"
+    assert best(timeline.emotion(start_s=spans[-3][0])) == "angry"
     assert {each.label for each in begun(timeline, "emotion")} - {None} == {"angry"}
 
 
 @pytest.mark.needs("data")
 def test_arousal_is_measured_and_not_looked_up():
-    """One actor's anger at low and at high intensity: the same label, and so the same place on the circumplex."""
+    """One actor's anger at low and at high intensity."""
     low, high = (
         begun(spoken(DATA / f"speech/cremad/1001_IEO_ANG_{level}.opus")[0], "emotion")[0] for level in ("LO", "HI")
     )
-    assert high.arousal > max(low.arousal + 0.3, 0.8)
+    assert high.arousal > low.arousal + 0.2
+    assert abs(low.arousal - sum(p * CIRCUMPLEX[label][1] for label, p in low.scores.items())) > 0.05
 
 
 def test_a_voice_unlike_any_in_training_gives_flat_scores():

@@ -10,6 +10,7 @@ from readroom.behavior.voice_baseline import VoiceBaseline
 from readroom.core.arrays import Floats
 
 KEPT_S = 12.0  # after someone is lost from view: they may only be hidden, and come back under the same id
+MAY_BE_ANGRY = 0.2  # a probability
 CLEAR_SPREAD = 2.0  # of logits. Flatter ones are doubted less, or they would become a confident neutral.
 
 
@@ -29,7 +30,8 @@ class Voices:
         doubt = (1 - row[-1]) * np.array([model.rules.new_voice_doubt.get(label, 0.0) for label in model.labels])
         doubted = output.logits[0] - doubt * min(1.0, np.ptp(output.logits[0]) / CLEAR_SPREAD)
         calm = probabilities(doubted)[model.labels.index("neutral")] if "neutral" in model.labels else 1.0
-        baseline.add(features, t, span_s, float(calm), is_angry=model.labels[doubted.argmax()] == "angry")
+        anger = dict(zip(model.labels, probabilities(output.logits[0]))).get("angry", 0.0)
+        baseline.add(features, t, span_s, float(calm), is_angry=anger >= MAY_BE_ANGRY)
         return output.logits[0], doubted, None if output.arousal is None else float(output.arousal[0])
 
     def stay(self, person: int | None) -> None:

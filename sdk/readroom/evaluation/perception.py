@@ -87,13 +87,13 @@ class Perceived:
 
 
 @cache
-def code_version(options: Mapping[str, Any], whole: bool) -> str:
+def code_version(whole: bool, commercial: bool) -> str:
     """Of the package's code and weights or, if not `whole`, of those that perceive."""
     package = Path(__file__).parents[1]
     code = [path for path in package.rglob("*.py") if whole or path.relative_to(package).parts[0] not in NOT_PERCEPTION]
     code += [Path(__file__).with_name(name) for name in ("perception.py", "conditions.py", "drawn_box.py")]
     weights = [path for path in MODELS_DIR.rglob("*.*") if whole or path.suffix != ".adapter"]
-    if options.get("commercial"):
+    if commercial:  # those are not even opened
         weights = [path for path in weights if path not in terms.NON_COMMERCIAL]
     return hashlib.sha256(" ".join(sorted(map(sha256, code + weights))).encode()).hexdigest()[:16]
 
@@ -110,7 +110,7 @@ def settings_version(options: Mapping[str, Any], forms: Mapping[str, Form]) -> s
 class Perceiver:
     def __init__(self, options: Mapping[str, Any], forms: Mapping[str, Form], folder: Path) -> None:
         self._options, self._folder, self._networks = options, folder, Networks("fp32", forms)
-        self._version = code_version(options, whole=False) + settings_version(options, forms)
+        self._version = code_version(False, bool(options.get("commercial"))) + settings_version(options, forms)
         self._models: dict[tuple[str, ...], tuple[Plan, Models]] = {}
 
     def pieces(self, clip: Clip, condition: Condition) -> Iterator[Frame | Sound]:

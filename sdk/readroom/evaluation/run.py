@@ -159,7 +159,8 @@ def _version(setup: Setup) -> str:
         with suppress(OSError):
             solver = _name(setup.solver) + sha256(Path(inspect.getfile(setup.solver)))
     settings = settings_version(setup.options, setup.forms)
-    return repr((code_version(setup.options, whole=True), settings, setup.hears_words, extras.has("language"), solver))
+    code = code_version(whole=True, commercial=bool(setup.options.get("commercial")))
+    return repr((code, settings, setup.hears_words, extras.has("language"), solver))
 
 
 def _score_warnings(setup: Setup, selection: Selection) -> list[str]:
