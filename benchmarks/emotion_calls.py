@@ -1,0 +1,97 @@
+"""What the engine tells the emotion reader about a clip, cached, so that any model can be run on it in moments."""
+
+import hashlib
+import pickle
+from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from platformdirs import user_cache_path
+
+from readroom.behavior.model import Model
+from readroom.behavior.observer import Modality, Observation, Observer
+from readroom.behavior.reader import Reader
+from readroom.core.emitter import Emitter
+from readroom.core.files import write_whole
+from readroom.core.items import Frame, Sound
+from readroom.core.options import Options
+from readroom.core.trace import Trace
+from readroom.drivers.replay import steps
+from readroom.pipeline.engine import Engine
+from readroom.pipeline.plan import Plan
+from readroom.runtime.networks import Networks
+from readroom.sources.media_file import MediaFile
+
+CACHE = user_cache_path("readroom") / "benchmarks" / "emotion-calls"
+"""Delete it when tracking or speech detection changes."""
+PLAN = Plan.of(Options(cues=["emotion", "incongruence"]))
+T = TypeVar("T")
+Calls = list[tuple[str, tuple[Any, ...]]]
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self.modalities: Set[Modality] = {"voice", "pixels", "points", "mesh"}
+        self.calls: Calls = []
+
+    def add(self, observation: Observation) -> None:
+        self.calls.append(("add", (observation,)))
+
+    def tick(self, t: float, talking: int | None, at_once: bool) -> None:
+        self.calls.append(("tick", (t, talking, at_once)))
+
+    def reading(self, person: int) -> None:
+        return None
+
+    def forget(self, person: int | None) -> None:
+        self.calls.append(("forget", (person,)))
+
+
+@cache
+def _networks() -> Networks:
+    return Networks("fp32", exceptions={"voice_encoder": "int8"})
+
+
+def record(pieces: Iterable[Frame | Sound]) -> Calls:
+    recorder = _Recorder()
+    engine = Engine(PLAN, _networks(), Emitter(PLAN.types), Observer(_networks(), recorder))
+    for _ in steps(engine, pieces):
+        pass
+    engine.finish()
+    return recorder.calls
+
+
+def calls_of(clip: Path) -> Calls:
+    return _cached([clip], lambda: record(MediaFile(clip)))
+
+
+def cut_between(before: Path, after: Path) -> tuple[Calls, float]:
+    """Of two takes played as one silent video, and the time of the cut."""
+
+    def play() -> tuple[Calls, float]:
+        first, second = ([each for each in MediaFile(clip) if isinstance(each, Frame)] for clip in (before, after))
+        cut_t = 2 * first[-1].t - first[-2].t
+        return record([*first, *(replace(each, t=cut_t + each.t - second[0].t) for each in second)]), cut_t
+
+    return _cached([before, after], play)
+
+
+def _cached(clips: Sequence[Path], make: Callable[[], T]) -> T:
+    path = CACHE / f"{hashlib.sha256(b''.join(map(Path.read_bytes, clips))).hexdigest()[:24]}.pickle"
+    if not path.exists():
+        write_whole(path, pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def read(model: Model, calls: Calls) -> Trace:
+    """The events and the evidence that a replay with this model gives."""
+    emitter, trace = Emitter(PLAN.types), Trace(PLAN.types)
+    reader = Reader(model, None, set(), emitter, trace)
+    for name, arguments in calls:
+        if name == "tick":
+            emitter.advance(arguments[0])
+        getattr(reader, name)(*arguments)
+    trace.advance(emitter.t, emitter.take())
+    return trace
