@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--predictions", metavar="FILE", help="score a table of id and reply")
     add("--solver", metavar="MODULE:FUNCTION", help="a function from a readroom.evaluation.Case to its reply")
     add("--model", metavar="FILE", help="a model from `readroom train`")
+    add("--commercial", action="store_true", help="the model whose data allows commercial use")
     add("--adapter", metavar="FILE", help="an adapter from `readroom train --task`")
     add("--language-model", metavar="GGUF", help="for questions that no measurement answers")
     add("--projector", metavar="GGUF", help="that model's vision projector")
