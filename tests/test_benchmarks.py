@@ -120,7 +120,7 @@ def test_atlas_is_the_same_as_json_lines_and_as_parquet(tmp_path, run):
     assert answers == again == ["happy", "positive", "negative", "abstained", "abstained", "1"]
     assert report["tasks"] == other["tasks"] and "no clinical judgement" in report["unanswered"][0]["reason"]
     assert [name for name, each in report["groups"].items() if each["unofficial"]] == ["Open questions"]
-    assert "trained on MELD" in report["warnings"][0]
+    assert all(f"trained on {name}" in " ".join(report["warnings"]) for name in ("MELD", "CREMA-D"))
 
 
 def test_bqa_with_its_own_column_names(tmp_path, run):
@@ -159,7 +159,8 @@ def test_hemm(tmp_path, run):
 
 def test_crema_d_and_ravdess(run):
     report, answers = run("cremad", CLIPS / "cremad")
-    assert len(answers) == 12 and report["tasks"]["emotion"]["score"] > 2 / 6 and not report["warnings"]
+    assert len(answers) == 12 and report["tasks"]["emotion"]["score"] > 2 / 6
+    assert len(report["warnings"]) == 1 and "trained on CREMA-D" in report["warnings"][0]
     assert {name: list(each) for name, each in report["error_by"].items()} == {
         "sex": ["female", "male"],
         "age": ["20 to 29", "50 to 59"],
