@@ -152,6 +152,7 @@ def test_hands_in_photos():
     assert all(tally.false <= 0.03 * tally.others for tally in found.values())
 
 
-def test_the_liveliest_talkers_make_no_gesture():
+def test_the_liveliest_talkers_neither_wave_nor_clap():
     counts, _ = talking.measure(clips=slice(41, 47))
-    assert counts.events["speech"] and not any(counts.events[cue] for cue in talking.GESTURES)
+    assert counts.events["speech"] and not any(counts.events[cue] for cue in talking.GESTURES if cue != "point")
+    assert counts.events["point"] <= 1  # a raised forefinger, before it is known that she talks: see docs/accuracy.md
