@@ -21,11 +21,12 @@ from scenes import SAMPLE, cli, portrait
 
 @pytest.fixture
 def offline(tmp_path):
-    """An environment in which pip has no index, and the hub is a closed port of ours."""
+    """An environment in which pip has no index, and the hub is a closed port of ours with an empty cache."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        yield os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path), "HF_ENDPOINT": hub}
+        no_hub = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub")}
+        yield os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)} | no_hub
 
 
 @pytest.fixture
@@ -91,6 +92,7 @@ def test_no_network_on_first_use_says_what_to_do(tmp_path, offline, monkeypatch)
     result = cli("replay", SAMPLE, env=offline | {"READROOM_MODELS": str(tmp_path)})
     assert result.returncode == 2 and "readroom models pull --to" in result.stderr and "Traceback" not in result.stderr
     monkeypatch.setenv("HF_ENDPOINT", offline["HF_ENDPOINT"])
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", offline["HF_HUB_CACHE"])
     with pytest.raises(ModelError, match=r"can't download huggingface\.co/openai/whisper-tiny"):
         Store(tmp_path).load("voice_encoder", "fp32")
 

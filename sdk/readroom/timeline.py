@@ -59,7 +59,9 @@ class Timeline:
         elif not self._trace.has_seen(person, start, end):
             return None  # or a voice that belongs to nobody would stand in for them
         logits = overall_logits(self._trace, person, start, end)
-        return None if logits is None else dict(zip(self._trace.labels, probabilities(logits).tolist()))
+        if logits is None or not self._trace.labels:  # as in a log whose readings have no scores
+            return None
+        return dict(zip(self._trace.labels, probabilities(logits).tolist()))
 
     def ask(self, question: str, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
         """Answers in English, or picks one of `options`. `person` says whom it is about, if the question does not.
