@@ -37,6 +37,8 @@ class Network:
     def __init__(self, graph: bytes, provider: Provider = "cpu") -> None:
         self.provider = provider
         options = onnxruntime.SessionOptions()
+        # In ONNX Runtime 1.18 this one gives its nodes one name, and then refuses the graph.
+        options.add_session_config_entry("optimization.disable_specified_optimizers", "GatherSliceToSplitFusion")
         # These networks are too small to gain from threads, and a pool spins while it waits.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
