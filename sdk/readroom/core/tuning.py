@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta
@@ -45,7 +46,7 @@ class Hold(Tuning):
     on_after_s: Seconds
     off_after_s: Seconds
 
-    @property
+    @cached_property
     def hysteresis(self) -> Hysteresis:
         return Hysteresis(self.on_after_s, self.off_after_s, self.threshold, RELEASE * self.threshold)
 

@@ -17,6 +17,7 @@ T = TypeVar("T", bound=Tuning)
 Score = tuple[float, str]
 """From 0 to 1, and what is amiss when it is low. So `min` of several is the weakest condition, with its reason."""
 NO_FACE, NO_BODY, CAMERA_MOVES = (0.0, "face not seen"), (0.0, "body not seen"), (0.0, "the camera is moving")
+TURNED_AWAY = (0.0, "the head is turned away")
 
 
 @dataclass(frozen=True)

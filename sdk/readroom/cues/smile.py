@@ -3,7 +3,7 @@ import numpy as np
 from readroom.core.events import Event
 from readroom.core.state import Face, Joint, Person
 from readroom.core.tuning import Hold
-from readroom.cues.cue import NO_FACE, SpanCue
+from readroom.cues.cue import NO_FACE, TURNED_AWAY, SpanCue
 from readroom.vision.body_shape import VISIBLE
 
 MAX_YAW_DEG = 55  # beyond this, the far corner of the mouth is a guess
@@ -27,7 +27,7 @@ class SmileCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            self.level((0.0, "the head is turned away") if face else NO_FACE)
+            self.level(TURNED_AWAY if face else NO_FACE)
         elif (score := face.movements["smile"]) >= self.tuning.hysteresis.off and _is_mouth_covered(face, person):
             self.level((0.0, "a hand covers the mouth"))
         else:
