@@ -13,4 +13,6 @@ auto without_gil(Call call) {
   return call();
 }
 
+void bind_geometry(py::module_& module);
+void bind_network(py::module_& module);
 void bind_vision(py::module_& module);

@@ -69,6 +69,8 @@ Samples analyse(Prosody& prosody, const Samples& samples) {
 
 PYBIND11_MODULE(_core, module) {
   bind_vision(module);
+  bind_geometry(module);
+  bind_network(module);
 
   py::class_<AudioRing>(module, "AudioRing")
       .def(py::init<std::size_t, std::size_t, double>(), "capacity_frames"_a, "channels"_a, "rate_hz"_a)

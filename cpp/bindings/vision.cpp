@@ -90,7 +90,6 @@ void bind_vision(py::module_& module) {
              "mirrored"_a);
   module.def("place", &placed, "points"_a, "region"_a, "side"_a);
   module.def("decode", &detections, "raw"_a, "logits"_a, "anchors"_a, "min_score"_a);
-  module.def("instructions", &instructions_name);
   py::class_<Smoother>(module, "Smoother")
       .def(py::init<float, float>(), "rest_cutoff_hz"_a, "hz_per_speed"_a)
       .def("__call__", &smoothed, "points"_a, "t"_a, "size"_a);

@@ -6,6 +6,7 @@
 #include "readroom/anchors.hpp"
 #include "readroom/crop.hpp"
 #include "readroom/dsp.hpp"
+#include "readroom/geometry.hpp"
 #include "readroom/patch.hpp"
 #include "readroom/smoother.hpp"
 
@@ -63,7 +64,8 @@ void any_region_is_safe_and_the_same_on_every_instruction_set() {
   for (int round = 0; round < 300; ++round) {
     const Region region{anywhere(random), anywhere(random), anywhere(random), anywhere(random)};
     const CropStyle style{-1, round % 2 == 0, round % 3 == 0, round % 5 == 0};
-    CHECK(cut(region, style) == cut(region, style, Instructions::kPlain));
+    for (Instructions fewer : {Instructions::kUpToAvx2, Instructions::kPlain})
+      CHECK(cut(region, style) == cut(region, style, fewer));
   }
   for (double odd : {double{NAN}, double{INFINITY}, -1e30}) {
     for (float level : cut({odd, odd, odd, odd}, {})) CHECK(level >= 0 && level < 1.001);
@@ -109,7 +111,24 @@ void smoothing_stills_noise_and_follows_a_jump() {
   CHECK(smoother.step(&value, 1, 5, 100)[0] == value);
 }
 
+void a_turned_head_is_frontalized() {
+  // Left, right, top and bottom, turned by 30 degrees about the vertical, doubled and moved.
+  const float x = 2 * std::sqrt(0.75f);
+  const float values[] = {10 - x, 20, -1, 10 + x, 20, 1, 10, 17, 0, 10, 23, 0};
+  const Points points{values, 4, 3};
+  const Point centre = mean_of(points, {0, 1, 2, 3});
+  float shape[12];
+  const HeadPose pose = frontalize(points, {points[0], points[1], points[2], points[3], centre, 2}, shape);
+  CHECK(std::abs(pose.yaw - 30) < 1e-3 && std::abs(pose.pitch) < 1e-3 && std::abs(pose.roll) < 1e-3);
+  const float frontal[] = {-1, 0, 0, 1, 0, 0, 0, -1.5f, 0, 0, 1.5f, 0};
+  for (int i = 0; i < 12; ++i) CHECK(std::abs(shape[i] - frontal[i]) < 1e-5f);
+  const Bounds box = bounds_of(points, kPi / 2);
+  CHECK(std::hypot(box.x - 10, box.y - 20) < 1e-5 && std::hypot(box.width - 6, box.height - 2 * x) < 1e-5);
+  CHECK(std::abs(spread_of(points) - (x + 3) / std::sqrt(2)) < 1e-5);
+}
+
 int main() {
+  a_turned_head_is_frontalized();
   a_crop_shows_what_place_says();
   edges_are_repeated_or_black();
   any_region_is_safe_and_the_same_on_every_instruction_set();

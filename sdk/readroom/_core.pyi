@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -50,8 +51,17 @@ def decode(
 ) -> list[tuple[float, float, NDArray[np.float32]]]:
     """For each detection, best first: its score, its size, and its centre followed by its key points."""
 
-def instructions() -> str:
-    """The vector instructions chosen for this processor."""
+def kernel_names() -> list[str]:
+    """The sets of network kernels that this processor can run, best first."""
+
+def peak_rates() -> tuple[float, float]:
+    """Multiply-adds a second of the best set, in float and in int8, when it waits for nothing."""
+
+class Network:
+    """Runs a `runtime.native.Program` on 1 x RGB x height x width."""
+
+    def __init__(self, program: Any, kernels: str) -> None: ...
+    def __call__(self, image: NDArray[Any]) -> list[NDArray[np.float32]]: ...
 
 class Smoother:
     """The One Euro filter. Speed is in sizes a second."""
@@ -67,3 +77,20 @@ class Patch:
     def follow(self, bgr: _Picture, region: _Region) -> tuple[float, float, float]:
         """How far it has moved from `region`, in x and y, and the change that is left."""
     def difference(self, bgr: _Picture, region: _Region, ignored: _Region) -> float: ...
+
+class Means:
+    """The mean x, y and z of each group of rows: one call in place of many small look-ups."""
+
+    def __init__(self, *groups: Sequence[int]) -> None: ...
+    def __call__(self, points: NDArray[Any]) -> list[list[float]]: ...
+
+def frontalize(
+    points: NDArray[Any], frame: Sequence[Sequence[float]], unit: float
+) -> tuple[NDArray[np.float32], float, float, float]:
+    """The points in the head's own axes, and its yaw, pitch and roll. `frame` is left, right, top, bottom, origin."""
+
+def bounds(points: NDArray[Any], angle: float) -> tuple[float, float, float, float]:
+    """The centre, width and height of the smallest box around the points that is turned by `angle`."""
+
+def spread(points: NDArray[Any]) -> float:
+    """The standard deviations of x and of y, added."""

@@ -24,7 +24,7 @@ struct CropStyle {
   bool averaged = false;  // four samples a pixel, against aliasing and noise
 };
 
-enum class Instructions { kBest, kPlain };
+enum class Instructions { kBest, kUpToAvx2, kPlain };
 constexpr int kMaxCropSide = 256;
 
 // Cuts, turns, scales and normalizes in one pass, into planes of red, green and blue, each side x side.
@@ -33,8 +33,5 @@ void crop(const Picture& picture, const Region& region, int side, const CropStyl
 
 // From a crop's pixels to the picture's, in place. A third column, depth, is scaled alike.
 void place(const Region& region, int side, float* points, std::size_t count, std::size_t columns);
-
-// The vector instructions that this processor is given.
-const char* instructions_name();
 
 }  // namespace readroom
