@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -25,10 +26,12 @@ class PlainMirror(BaseHTTPRequestHandler):
         hub = self.server
         hub.asked.append((self.path, self.headers))
         found = hub.files.get(self.path, 404)
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.takes_ranges else 0
         body = b"" if isinstance(found, int) else found[start:]
         self.send_response(found if isinstance(found, int) else 206 if start else 200)
         self.send_header("Content-Length", str(len(body)))
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{start + len(body) - 1}/{start + len(body)}")
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body if start else body[: hub.breaks_at])
@@ -42,7 +45,7 @@ class PlainMirror(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), PlainMirror) as hub:
-        hub.files, hub.asked, hub.breaks_at = {}, [], None
+        hub.files, hub.asked, hub.breaks_at, hub.takes_ranges = {}, [], None, True
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
         threading.Thread(target=hub.serve_forever, args=(0.01,)).start()
         yield hub
@@ -97,6 +100,15 @@ def test_a_download_that_breaks_off_is_resumed(hub, tmp_path):
     hub.files, hub.breaks_at = {MAIN: large}, 11 << 20
     fetch.download("me/tiny", "q8.gguf", tmp_path / "q8.gguf")
     assert (tmp_path / "q8.gguf").read_bytes() == large and hub.asked[-1][1]["Range"]
+
+
+@pytest.mark.parametrize("takes_ranges", [True, False])
+def test_only_the_needed_end_of_a_file_is_asked_for(takes_ranges, hub, tmp_path):
+    source = replace(SOURCE, tail=manifest.Tail(5, hashlib.sha256(b"so on").hexdigest()))
+    hub.files, hub.takes_ranges = {PINNED: WEIGHTS}, takes_ranges
+    assert fetch.fetch(source, tmp_path).read_bytes() == b"so on" and hub.asked[-1][1]["Range"] == "bytes=9-"
+    hub.files = {}
+    assert fetch.fetch(source, tmp_path).read_bytes() == b"so on"
 
 
 def test_a_token_is_sent_and_no_telemetry(hub, tmp_path):

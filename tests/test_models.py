@@ -82,7 +82,7 @@ def test_processes_that_start_at_once_share_one_store(store, offline):
 
 
 def test_a_download_with_the_wrong_checksum_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(fetch, "download", lambda hub, name, path, revision: path.write_bytes(b"something else"))
+    monkeypatch.setattr(fetch, "download", lambda hub, name, path, *_: path.write_bytes(b"something else"))
     with pytest.raises(ModelError, match="sha256"):
         fetch.fetch(manifest.sources()["voice_encoder"], tmp_path)
     assert not list(tmp_path.iterdir())
@@ -106,3 +106,15 @@ def test_a_pulled_folder_serves_a_device_with_no_network(tmp_path, offline):
         "replay", SAMPLE, "--json", "--precision=int8", env=offline | {"READROOM_MODELS": str(tmp_path / "copy")}
     )
     assert result.returncode == 0 and '"nod"' in result.stdout and not result.stderr
+
+
+@pytest.mark.parametrize("has_originals", [False, True])
+def test_an_offline_store_from_before_the_turn_detector_still_ends_turns(has_originals, tmp_path, offline):
+    (tmp_path / "old/originals" if has_originals else tmp_path / "old").mkdir(parents=True)
+    for name in ("speech_detector", "face_detector", "face_mesh"):
+        Store().pull(name, "fp32")
+        shutil.copy(Store().path(name, "fp32"), tmp_path / "old")
+    env = offline | {"READROOM_MODELS": str(tmp_path / "old")}
+    result = cli("replay", SAMPLE, "--json", "--cues=turn_end", "--precision=fp32", env=env)
+    assert result.returncode == 0 and '"turn_end"' in result.stdout and "no turn detector" in result.stderr
+    assert ("Fetching" in result.stderr) == has_originals

@@ -1,104 +1,123 @@
-"""Measures each network's activation ranges on the shared data, and the error of int8 on other inputs.
+"""Measures what int8 needs on the shared data, and its error on other people's inputs.
 
     python tools/calibrate.py ../shared/data
 
-It writes models/calibration/. Only ranges and errors are kept: nothing of the data itself.
+It writes models/calibration/. Only ranges, means and errors are kept: nothing of the data or of the weights.
+The ranges for whole tensors, which the voice encoder and TensorRT use, are measured only for a network that has none:
+they are part of the names of the files in users' stores.
 """
 
-import json
-import random
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+import calibration_inputs
+import msgspec
 import numpy as np
-from tqdm import tqdm
+import onnx
 
 from readroom.core.arrays import Floats
-from readroom.core.emitter import Emitter
-from readroom.drivers.replay import steps
-from readroom.options import Options
-from readroom.pipeline.engine import Engine
-from readroom.pipeline.plan import Plan
-from readroom.runtime import compiler, manifest, quantize
-from readroom.runtime.networks import Networks
-from readroom.runtime.session import Network
-from readroom.sources.media_file import MediaFile
-from readroom.training.extract import Collector, observe
-from readroom.vision.detect import BODIES, FACES, PALMS
+from readroom.runtime import compiler, manifest, quantize, quantize_native, to_native
+from readroom.runtime.manifest import Calibration, Channels
+from readroom.runtime.native import NativeNetwork, Output, Program
+from readroom.runtime.session import Network, Runs
+from readroom.runtime.store import Store
+from readroom.vision.detect import BODIES, FACES
 from readroom.voice.embedding import pool
 
-INPUTS = 240  # for each network: half to calibrate, half to check
-# For a landmark network: the output to compare, values a point, points, and two points whose distance is the unit.
-LANDMARKS = {
-    "face_mesh": (0, 3, 468, 33, 263),
-    "iris": (0, 3, 16, 0, 8),
-    "pose": (0, 5, 25, 11, 24),
-    "hand": (0, 3, 21, 0, 12),
-}
+# For a landmark network: values a point, points, and two points whose distance is the unit.
+LANDMARKS = {"face_mesh": (3, 468, 33, 263), "iris": (3, 16, 0, 8), "pose": (5, 25, 11, 12), "hand": (3, 21, 0, 12)}
+LEAST_RANGE = 0.4  # of the median channel's: one that was quiet here may not be elsewhere
+PROBES = 12  # inputs on which each tensor is tried alone
+UNFAIR = 10  # a tensor stays float if its share of the squared error is this many times its share of the work
 
 
-class Recorded(Networks):
-    """Keeps an even sample of what each network is asked."""
-
-    def __init__(self) -> None:
-        super().__init__("fp32")
-        self.inputs: dict[str, list[tuple[float, Floats]]] = {}
-
-    def __getitem__(self, name: str) -> Network:
-        network, kept = super().__getitem__(name), self.inputs.setdefault(name, [])
-
-        def run(*inputs: Floats) -> list[Floats]:
-            kept.append((random.random(), inputs[0].copy()))
-            kept.sort(key=lambda each: each[0])
-            del kept[INPUTS:]
-            return network(*inputs)
-
-        return run  # type: ignore[return-value]
+def has_subject(name: str, outputs: Sequence[Floats]) -> bool:
+    return name in ("iris", "voice_encoder") or bool(outputs[1].max() > (0.5 if name in LANDMARKS else 0))
 
 
-def error_of(name: str, exact: list[list[Floats]], rounded: list[list[Floats]]) -> float:
+def errors_of(name: str, exact: Sequence[Sequence[Floats]], rounded: Sequence[Sequence[Floats]]) -> Floats:
     if name == "voice_encoder":  # one less the cosine between embeddings, each taken from the mean of all
         a, b = (np.array([pool(each[0]).ravel() for each in outputs]) for outputs in (exact, rounded))
         a, b = a - a.mean(axis=0), b - b.mean(axis=0)
-        return float(1 - np.mean((a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)))
+        return 1 - (a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
     errors = []
     for one, other in zip(exact, rounded):
         if name in LANDMARKS:
-            output, values, points, first, second = LANDMARKS[name]
-            a, b = (each[output].reshape(-1, values)[:points, :2] for each in (one, other))
-            if name == "iris" or one[1][0, 0] > 0.5:  # there is something to measure
-                errors.append(np.linalg.norm(a - b, axis=1).mean() / np.linalg.norm(a[first] - a[second]))
-        elif one[1].max() > 0:  # the best box's centre and size, against its size
-            anchors = next(len(each.anchors) for each in (FACES, BODIES, PALMS) if each.network == name)
-            a, b = (each[0].reshape(anchors, -1)[one[1].argmax(), :4] for each in (one, other))
+            values, points, first, second = LANDMARKS[name]
+            a, b = (each[0].reshape(-1, values)[:points] for each in (one, other))
+            apart = np.linalg.norm((a - b)[:, :2], axis=1)
+            seen = a[:, 3] >= min(0, a[:, 3].max()) if name == "pose" else np.s_[:]
+            errors.append(apart[seen].mean() / np.linalg.norm(a[first, :2] - a[second, :2]))
+        else:  # the best box's centre and size, against its size
+            a, b = (each[0].reshape(one[1].size, -1)[one[1].argmax(), :4] for each in (one, other))
             errors.append(np.abs(a - b).mean() / a[2])
-    return float(np.mean(errors))
+    return np.array(errors)
 
 
-def main(data: Path) -> None:
-    random.seed(0)
-    networks, plan = Recorded(), Plan.of(Options(cues_only=True))
-    clips = [path for path in sorted((data / "clips").glob("*.*")) if path.name != "six_visitors.mp4"]
-    clips += sorted((data / "clips/signing").glob("*"))[::2] + sorted((data / "faces/genki").glob("*.jpg"))[::8]
-    for path in tqdm([*clips, data / "clips/six_visitors.mp4"], disable=None):
-        pieces = (piece for index, piece in enumerate(MediaFile(path)) if index % 5 == 0)
-        for _ in steps(Engine(plan, networks, Emitter(plan.types), None), pieces):
-            pass
-    for path in tqdm(sorted((data / "speech").rglob("*.opus"))[::30], disable=None):
-        observe(networks, MediaFile(path), Collector({"voice"}))
+class Trial:
+    """Inputs in which there is something to measure, and what float makes of them."""
 
-    for name, source in manifest.sources().items():
-        if source.path.endswith(".onnx"):
-            continue
-        inputs = [each for _, each in networks.inputs[name]]
-        model = compiler.convert(source, networks.store.original(name))
-        ranges = quantize.measure_ranges(model, ({model.graph.input[0].name: each} for each in inputs[::2]))
-        exact, rounded = (Network(each.SerializeToString()) for each in (model, quantize.quantize(model, ranges)))
-        error = round(error_of(name, [exact(x) for x in inputs[1::2]], [rounded(x) for x in inputs[1::2]]), 4)
-        manifest.calibration_path(name).parent.mkdir(exist_ok=True)
-        manifest.calibration_path(name).write_text(json.dumps({"v": 1, "error": error, "ranges": ranges}) + "\n")
-        print(f"{name}: {len(inputs)} inputs, int8 error {error:.2%}")
+    def __init__(self, name: str, exact: Runs, inputs: Sequence[Floats]) -> None:
+        pairs = ((x, exact(x)) for x in inputs)
+        self._name, self._pairs = name, [(x, outputs) for x, outputs in pairs if has_subject(name, outputs)]
+
+    def errors(self, rounded: Runs, most: int | None = None) -> Floats:
+        pairs = self._pairs[:: len(self._pairs) // most][:most] if most else self._pairs
+        return errors_of(self._name, [outputs for _, outputs in pairs], [rounded(x) for x, _ in pairs])
+
+
+def measure_channels(name: str, program: Program, inputs: Sequence[Floats]) -> dict[int, Channels]:
+    read = sorted({layer.input for layer in program.layers if layer.op == "convolution"} - {0})
+    probed = NativeNetwork(Program(program.layers, [Output([index]) for index in read]))
+    seen: dict[int, list[Floats]] = {index: [] for index in read}
+    for x in inputs:
+        for index, output in zip(read, probed(x)):
+            values = output.reshape(-1, program.layers[index].channels)
+            seen[index].append(np.array([values.min(axis=0), values.max(axis=0), values.mean(axis=0)]))
+    is_signed = name in (FACES.network, BODIES.network)
+    found = {0: Channels([1] * 3, [0] * 3, [-1.008] * 3) if is_signed else Channels([1] * 3, [0.45] * 3)}
+    for index, rows in seen.items():
+        lows, highs, means = np.swapaxes(rows, 0, 1)
+        low, high = lows.min(axis=0), highs.max(axis=0)
+        high = np.maximum(high, LEAST_RANGE * np.median(high))
+        found[index] = Channels(_short(high), _short(means.mean(axis=0)), _short(low) if low.min() < 0 else [])
+    return found
+
+
+def worth_rounding(program: Program, channels: dict[int, Channels], trial: Trial) -> dict[int, Channels]:
+    alone = (NativeNetwork(quantize_native.quantize(program, {index: each})) for index, each in channels.items())
+    squares = np.array([np.median(trial.errors(network, PROBES)) ** 2 for network in alone])
+    convolutions = [layer for layer in program.layers if layer.op == "convolution"]
+    work = np.array([sum(each.multiply_adds for each in convolutions if each.input == index) for index in channels])
+    is_fair = squares / squares.sum() < UNFAIR * work / work.sum()
+    return {index: each for (index, each), kept in zip(channels.items(), is_fair) if kept}
+
+
+def _short(values: Floats) -> list[float]:
+    return [float(f"{each:.3g}") if abs(each) > 1e-5 else 0 for each in values]
+
+
+def calibrate(name: str, inputs: Sequence[Floats], others: Sequence[Floats]) -> None:
+    inputs, others = ([x.astype(np.float32) for x in each] for each in (inputs, others))
+    model: onnx.ModelProto = compiler.convert(manifest.sources()[name], Store().original(name))
+    exact, known = Network(model.SerializeToString()), manifest.calibration(name)
+    ranges = known.ranges if known else quantize.measure_ranges(model, ({model.graph.input[0].name: x} for x in inputs))
+    if name == "voice_encoder":
+        rounded: Runs = Network(quantize.quantize(model, ranges).SerializeToString())
+    else:
+        program = to_native.lower(model)
+        channels = worth_rounding(program, measure_channels(name, program, inputs), Trial(name, exact, inputs[::6]))
+        manifest.channels_path(name).write_bytes(msgspec.json.encode(channels) + b"\n")
+        rounded = NativeNetwork(quantize_native.quantize(program, channels))
+    errors = Trial(name, exact, others).errors(rounded)
+    calibration = Calibration(ranges, round(float(errors.mean()), 4))
+    manifest.calibration_path(name).write_bytes(msgspec.json.encode({"v": 1} | vars(calibration)) + b"\n")
+    print(f"{name}: int8 error {errors.mean():.2%}, median {np.median(errors):.2%}, on {len(errors)} other inputs")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for gather in (calibration_inputs.of_pictures, calibration_inputs.of_voices):
+        first, second = gather(Path(sys.argv[1]))
+        for network in first:
+            calibrate(network, first[network], second[network])

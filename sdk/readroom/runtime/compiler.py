@@ -7,8 +7,8 @@ from pathlib import Path
 import onnx
 
 from readroom.core.errors import ModelError
-from readroom.runtime import from_tflite, from_whisper, gpu_graphs, rewrite
-from readroom.runtime.manifest import Calibration, Form, Source
+from readroom.runtime import from_tflite, from_whisper, gpu_graphs, quantize_native, rewrite, to_native
+from readroom.runtime.manifest import Calibration, Channels, Form, Source
 from readroom.runtime.quantize import quantize, quantize_on_the_fly
 
 DAMAGE = (struct.error, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, MemoryError)
@@ -44,6 +44,10 @@ def compile_network(
     for name, file in companions.items():
         model.metadata_props.add(key=name, value=file.read_text(encoding="utf-8"))
     return model.SerializeToString()
+
+
+def compile_native(source: Source, path: Path, channels: Mapping[int, Channels]) -> bytes:
+    return quantize_native.quantize(to_native.lower(convert(source, path)), channels).to_bytes()
 
 
 def compile_for_gpu(source: Source, path: Path, form: Form, calibration: Calibration | None) -> bytes:

@@ -1,12 +1,14 @@
 """Builds ONNX graphs of Whisper from its safetensors: the voice encoder, and the two halves of the transcriber."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto
-from safetensors import safe_open
+from safetensors.numpy import load_file
 
+from readroom.core.arrays import Floats
 from readroom.runtime.graph import Graph, Operand, ints
 from readroom.runtime.quantize import round_weights
 
@@ -18,14 +20,14 @@ Shapes = dict[str, list[int | str]]
 
 def encoder(path: Path) -> onnx.ModelProto:
     """`mel` (an even number of frames x 80) to `states`: what enters the first layer, and what leaves each."""
-    whisper = _Whisper(path)
+    whisper = _Whisper(_encoder_weights(path))
     whisper.graph.add("Concat", *whisper.encode(), axis=0, out="states")
     return whisper.graph.finish({"mel": ["frames", BANDS]}, {"states": [LAYERS + 1, "steps", WIDTH]})
 
 
 def audio(path: Path) -> onnx.ModelProto:
     """`mel` to the keys and values of the sound that each layer of the decoder attends to."""
-    whisper, outputs = _Whisper(path), Shapes()
+    whisper, outputs = _Whisper(_all_weights(path)), Shapes()
     x = whisper.norm(whisper.graph.add("Squeeze", whisper.encode()[-1], ints(0)), "encoder.layer_norm")
     for index in range(LAYERS):
         name = f"decoder.layers.{index}.encoder_attn"
@@ -37,7 +39,7 @@ def audio(path: Path) -> onnx.ModelProto:
 
 def decoder(path: Path) -> onnx.ModelProto:
     """One step: a token, what `audio` gave and the past keys and values, to logits and the longer past."""
-    whisper = _Whisper(path)
+    whisper = _Whisper(_all_weights(path))
     add = whisper.graph.add
     table, scale = round_weights(whisper.weights["decoder.embed_tokens.weight"], axis=0)
     token, position = add("Cast", "token", to=TensorProto.INT64), add("Shape", "past_keys0", start=2)
@@ -65,11 +67,28 @@ def _attention_shapes(kind: str, index: int, length: str) -> Shapes:
     return {f"{kind}_keys{index}": [HEADS, HEAD_WIDTH, length], f"{kind}_values{index}": [HEADS, length, HEAD_WIDTH]}
 
 
+def _all_weights(path: Path) -> dict[str, Floats]:
+    return {name.removeprefix("model."): values for name, values in load_file(path).items()}
+
+
+def _encoder_weights(path: Path) -> dict[str, Floats]:
+    """They end the file, in the order of their names, and `path` may hold no more than them."""
+    shapes: dict[str, tuple[int, ...]] = {"conv1": (WIDTH, BANDS, 3), "conv2": (WIDTH, WIDTH, 3)}
+    shapes |= {"embed_positions": (1500, WIDTH), "layer_norm": (WIDTH,)}
+    for layer in (f"layers.{index}" for index in range(LAYERS)):
+        shapes |= {f"{layer}.fc1": (4 * WIDTH, WIDTH), f"{layer}.fc2": (WIDTH, 4 * WIDTH)}
+        shapes |= {f"{layer}.{name}_layer_norm": (WIDTH,) for name in ("final", "self_attn")}
+        shapes |= {f"{layer}.self_attn.{name}_proj": (WIDTH, WIDTH) for name in ("k", "out", "q", "v")}
+    biases = {f"{name}.bias": shape[:1] for name, shape in shapes.items() if not name.endswith(("k_proj", "positions"))}
+    tensors = sorted(({f"{name}.weight": shape for name, shape in shapes.items()} | biases).items())
+    ends = np.cumsum([math.prod(shape) for _, shape in tensors])
+    parts = np.split(np.fromfile(path, "<f4", offset=path.stat().st_size - 4 * int(ends[-1])), ends[:-1])
+    return {f"encoder.{name}": part.reshape(shape) for (name, shape), part in zip(tensors, parts)}
+
+
 class _Whisper:
-    def __init__(self, path: Path) -> None:
-        with safe_open(str(path), "np") as file:
-            self.weights = {name.removeprefix("model."): file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        self.graph = Graph()
+    def __init__(self, weights: dict[str, Floats]) -> None:
+        self.weights, self.graph = weights, Graph()
         self._add = self.graph.add
 
     def encode(self) -> list[Operand]:

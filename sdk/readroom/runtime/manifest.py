@@ -15,6 +15,14 @@ Form = Literal["fp32", "fp16", "int8"]
 
 
 @dataclass(frozen=True)
+class Tail:
+    """The last bytes of a file."""
+
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
 class Source:
     """One file of weights, inside a wheel or in a repository on the model hub."""
 
@@ -33,18 +41,29 @@ class Source:
     """For a network that has one form, and no calibration."""
     companions: dict[str, str] = field(default_factory=dict)
     """The sha256 of each file beside it that is needed too, such as a vocabulary."""
+    tail: Tail | None = None
+    """The only part that is needed, and fetched."""
 
     def companion(self, path: str) -> "Source":
-        return replace(self, path=path, sha256=self.companions[path], companions={})
+        return replace(self, path=path, sha256=self.companions[path], companions={}, tail=None)
 
     @property
     def origin(self) -> str:
         return self.wheel or f"huggingface.co/{self.hub}"
 
 
+class Channels(msgspec.Struct, omit_defaults=True):
+    """For each channel of an activation: the range that its 256 levels cover, and its mean."""
+
+    high: list[float]
+    mean: list[float]
+    low: list[float] = msgspec.field(default_factory=list)
+    """Empty if none is below 0."""
+
+
 @dataclass(frozen=True)
 class Calibration:
-    """Activation ranges for int8, and the error against float that they give on real input."""
+    """Each whole tensor's range, and the error of the CPU's int8 form against float, on real input."""
 
     ranges: dict[str, list[float]]
     error: float
@@ -64,3 +83,12 @@ def calibration(network: str) -> Calibration | None:
     """None for a network that has only one form."""
     path = calibration_path(network)
     return msgspec.json.decode(path.read_bytes(), type=Calibration) if path.exists() else None
+
+
+def channels_path(network: str) -> Path:
+    return MODELS_DIR / "calibration" / f"{network}.channels.json"
+
+
+def channels(network: str) -> dict[int, Channels]:
+    """Of the layers that our own kernels read as int8, by their place in the program."""
+    return msgspec.json.decode(channels_path(network).read_bytes(), type=dict[int, Channels])

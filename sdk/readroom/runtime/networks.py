@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import onnxruntime
@@ -16,8 +17,9 @@ from readroom.core.files import write_whole
 from readroom.core.options import Device, Precision
 from readroom.runtime import engines, manifest, processor, providers
 from readroom.runtime.manifest import Form
+from readroom.runtime.native import NativeNetwork, Program
 from readroom.runtime.providers import Provider
-from readroom.runtime.session import Network
+from readroom.runtime.session import Network, Runs
 from readroom.runtime.store import Store, forms
 
 MAX_INT8_ERROR = 0.02  # against float, as each network's calibration measures it
@@ -42,17 +44,36 @@ class Networks:
         self.precision = precision
         self.store = Store()
         self._exceptions = exceptions or {}
-        self._loaded: dict[str, Network] = {}
+        self._loaded: dict[str, Runs] = {}
         self._device = device
         if device == "cuda" and precision == "int8":
             raise InputError('device "cuda" has no int8 convolutions: use device "tensorrt", or another precision')
         if device != "auto":
             providers.require(device)
 
-    def __getitem__(self, name: str) -> Network:
+    def __getitem__(self, name: str) -> Runs:
         if name not in self._loaded:
-            self._loaded[name] = self._load_on_gpu(name) or Network(self.store.load(name, self._cpu_form(name)))
+            self._loaded[name] = self._load_on_gpu(name) or self._load_on_cpu(name, self._cpu_form(name))
         return self._loaded[name]
+
+    @cached_property
+    def turn_detector(self) -> Runs | None:
+        """None where an earlier release's store lacks it, and can't get it. A timeout then ends turns."""
+        name = "turn_detector"
+        if not self.store.path(name, "int8").exists() and self.store.can_grow:
+            with suppress(ModelError):
+                self.store.pull(name, "int8")
+        if self.store.path(name, "int8").exists():
+            return self[name]
+        log.warning(
+            "%s has no turn detector, so turns end after a fixed pause. Run `readroom models pull`.", self.store.folder
+        )
+        return None
+
+    def companions(self, name: str) -> dict[str, str]:
+        """The text of the files that came with a network, such as its vocabulary."""
+        network = self[name]
+        return network.companions if isinstance(network, Network) else {}
 
     def provider(self, name: str) -> Provider:
         """Where the network runs. If that may be a GPU, it is loaded to find out."""
@@ -95,6 +116,10 @@ class Networks:
                 log.info("%s can't run on %s: %s", name, provider, error)
         return None
 
+    def _load_on_cpu(self, name: str, form: Form) -> Runs:
+        content = self.store.load(name, form)
+        return NativeNetwork(Program.from_bytes(content)) if self.store.is_native(name, form) else Network(content)
+
     def _cpu_form(self, name: str) -> Form:
         if len(forms(name)) == 1:
             return forms(name)[0]
@@ -107,6 +132,8 @@ class Networks:
         calibration = manifest.calibration(name)
         if calibration is None or calibration.error > MAX_INT8_ERROR:
             return "fp32"
+        if manifest.sources()[name].kind == "tflite" and not self.store.is_native(name, "int8"):
+            return "fp32"  # an earlier release's int8, which is much coarser
         path, key = self._speed_up_cache(name)
         with suppress(OSError, ValueError, KeyError):
             return _form_for(json.loads(path.read_text())[key])
@@ -134,7 +161,7 @@ class Networks:
             return 0.0
 
     def _speed_up(self, name: str) -> float:
-        both = [Network(self.store.load(name, form)) for form in forms(name)]
+        both = [self._load_on_cpu(name, form) for form in forms(name)]
         inputs = both[0].example_inputs()
         best_s = [float("inf")] * 2
         for _ in range(8):  # in turns, so that a busy moment slows both

@@ -1,7 +1,6 @@
-"""Int8: writes Quantize and Dequantize pairs into a float graph, from measured activation ranges or on the fly."""
+"""Int8 for the transformers on ONNX Runtime, from measured activation ranges or on the fly."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -9,7 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from readroom.core.arrays import Floats
-from readroom.runtime.graph import Graph, Operand
+from readroom.runtime.graph import Graph
 
 Ranges = Mapping[str, Sequence[float]]
 ACTIVATIONS = ("Relu", "Clip")
@@ -52,31 +51,23 @@ def measure_ranges(model: onnx.ModelProto, feeds: Iterable[Mapping[str, Floats]]
 
 
 def quantize(model: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto:
-    """Activations become uint8, with one scale a tensor; weights int8, with one scale an output channel."""
+    """Products with weights only. Activations become uint8, with a scale a tensor; weights int8, with one a column."""
     graph = Graph.with_constants_of(model)
-    quantized: dict[str, _Quantized] = {}
+    quantized: dict[str, tuple[str, Floats, NDArray[np.uint8]]] = {}
     for node in model.graph.node:
-        inputs: list[Operand] = [quantized[name].rounded if name in quantized else name for name in node.input]
-        x = quantized.get(node.input[0])
-        weights = graph.constants.get(node.input[1]) if node.op_type in ("Conv", "MatMul") else None
-        if x and weights is not None and node.op_type == "MatMul":
+        if node.op_type == "MatMul" and node.input[0] in quantized and node.input[1] in graph.constants:
             # Spelled out in integers: as a pair, ONNX Runtime fuses it with its bias into a float product.
-            integers, scale = round_weights(weights, axis=1)
-            product = graph.add("MatMulInteger", x.integers, integers, x.zero)
-            graph.add("Mul", graph.add("Cast", product, to=onnx.TensorProto.FLOAT), scale * x.scale, out=node.output[0])
+            x, x_scale, zero = quantized[node.input[0]]
+            integers, scale = round_weights(graph.constants[node.input[1]], axis=1)
+            product = graph.add("Cast", graph.add("MatMulInteger", x, integers, zero), to=onnx.TensorProto.FLOAT)
+            graph.add("Mul", product, scale * x_scale, out=node.output[0])
         else:
-            if x and weights is not None:
-                integers, scale = round_weights(weights, axis=0)
-                bias = np.round(graph.constants[node.input[2]] / (scale * x.scale)).clip(-(2**30), 2**30)
-                inputs[1:] = _restore(graph, integers, scale), _restore(graph, bias.astype(np.int32), scale * x.scale)
-            graph.copy(node, inputs)
+            graph.copy(node, node.input)
         if (out := node.output[0]) in ranges:
-            # Pooling stays in integers only if it keeps its input's scale.
-            low, high = ranges.get(node.input[0], ranges[out]) if node.op_type == "MaxPool" else ranges[out]
-            scale = np.array(max(high - low, 1e-6) / 255, np.float32)
-            zero = np.array(round(-low / float(scale)), np.uint8)
-            name = graph.add("QuantizeLinear", out, scale, zero)
-            quantized[out] = _Quantized(name, graph.add("DequantizeLinear", name, scale, zero), scale, zero)
+            low, high = ranges[out]
+            step = np.array(max(high - low, 1e-6) / 255, np.float32)
+            zero = np.array(round(-low / float(step)), np.uint8)
+            quantized[out] = graph.add("QuantizeLinear", out, step, zero), step, zero
     return graph.finish_like(model)
 
 
@@ -98,18 +89,7 @@ def quantize_on_the_fly(model: onnx.ModelProto) -> onnx.ModelProto:
     return graph.finish_like(model)
 
 
-class _Quantized(NamedTuple):
-    integers: str
-    rounded: str
-    scale: Floats
-    zero: NDArray[np.uint8]
-
-
 def round_weights(weights: Floats, axis: int) -> tuple[NDArray[np.int8], Floats]:
     others = tuple(each for each in range(weights.ndim) if each != axis)
     scale = np.maximum(np.abs(weights).max(axis=others, keepdims=True), 1e-4) / np.float32(127)
     return np.round(weights / scale).astype(np.int8), scale.ravel()
-
-
-def _restore(graph: Graph, integers: NDArray[Any], scale: Floats) -> str:
-    return graph.add("DequantizeLinear", integers, scale, np.zeros(len(scale), integers.dtype), axis=0)

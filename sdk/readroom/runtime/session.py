@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import onnxruntime
@@ -28,7 +28,19 @@ CUDA_OPTIONS = {
     "arena_extend_strategy": "kSameAsRequested",  # the default doubles, and a Jetson's CPU shares the memory
     "use_tf32": "0",  # so that fp32 is fp32
 }
+# 1.18 to 1.23 abort the process when they make weights unsigned that name no zero point. 1.32 does not.
+NEEDS_ZERO_POINTS = tuple(map(int, onnxruntime.__version__.split(".")[:2])) < (1, 32)
 onnxruntime.disable_telemetry_events()
+
+
+class Runs(Protocol):
+    """A loaded network, on whichever runtime."""
+
+    provider: Provider
+
+    def __call__(self, *inputs: NDArray[Any]) -> list[Floats]: ...
+
+    def example_inputs(self) -> list[Floats]: ...
 
 
 class Network:
@@ -44,6 +56,7 @@ class Network:
         options.log_severity_level = 3
         if processor.may_saturate_int8():
             options.add_session_config_entry("session.x64quantprecision", "1")
+            graph = _with_zero_points(graph) if NEEDS_ZERO_POINTS and b"MatMulInteger" in graph else graph
         if provider == "cpu":
             _share_one_arena()
             options.add_session_config_entry("session.use_env_allocators", "1")
@@ -64,6 +77,22 @@ class Network:
         """Inputs of the right shapes, for timing."""
         shapes = ([size if isinstance(size, int) else free_size for size in shape] for shape in self.inputs.values())
         return [np.random.default_rng(0).random(shape, np.float32) for shape in shapes]
+
+
+def _with_zero_points(graph: bytes) -> bytes:
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        model = onnx.load_from_string(graph)
+    except DecodeError:
+        return graph  # ONNX Runtime says what is wrong with it
+    kinds = {each.name: each.data_type for each in model.graph.initializer}
+    for index, node in enumerate(model.graph.node):
+        if node.op_type == "MatMulInteger" and len(node.input) == 3 and node.input[1] in kinds:
+            node.input.append(f"weight_zero_{index}")
+            model.graph.initializer.append(onnx.helper.make_tensor(node.input[3], kinds[node.input[1]], [], [0]))
+    return model.SerializeToString()
 
 
 @cache

@@ -11,11 +11,12 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from readroom.core.errors import ModelError
-from readroom.core.files import write_whole
+from readroom.core.files import sha256, write_whole
 from readroom.runtime import manifest
 from readroom.runtime.manifest import Form
 
 COMPILER_VERSION = 1  # raise it when the compiler's output changes, so that caches are rebuilt
+NATIVE = "native-int8"
 
 
 def forms(network: str, gpu: bool = False) -> tuple[Form, ...]:
@@ -38,9 +39,25 @@ class Store:
 
     def path(self, network: str, form: Form, gpu: bool = False) -> Path:
         calibration = manifest.calibration(network) if form == "int8" else None
+        graph = self._named(network, f"gpu-{form}" if gpu else form, calibration and calibration.ranges)
+        if gpu or form != "int8" or manifest.sources()[network].kind != "tflite":
+            return graph
+        program = self._named(network, NATIVE, sha256(manifest.channels_path(network)))
+        # An earlier release's store holds an ONNX graph in its place, and may be on a device that can't build one.
+        return program if self.can_grow or program.exists() or not graph.exists() else graph
+
+    @property
+    def can_grow(self) -> bool:
+        """One that is read-only, or was copied without its originals, is on a device that must not fetch."""
+        return (self.folder / "originals").exists() and os.access(self.folder, os.W_OK)
+
+    def is_native(self, network: str, form: Form) -> bool:
+        """Whether that form is a program for our own kernels."""
+        return f".{NATIVE}." in self.path(network, form).name
+
+    def _named(self, network: str, kind: str, calibration: object) -> Path:
         source = manifest.sources()[network]
-        recipe = repr((COMPILER_VERSION, source.sha256, source.outputs, calibration and calibration.ranges))
-        kind = f"gpu-{form}" if gpu else form
+        recipe = repr((COMPILER_VERSION, source.sha256, source.outputs, calibration))
         return self.folder / f"{network}.{kind}.{hashlib.sha256(recipe.encode()).hexdigest()[:12]}.model"
 
     def state(self, network: str, form: Form, gpu: bool = False) -> Literal["ready", "missing", "damaged"]:
@@ -48,7 +65,7 @@ class Store:
         return "missing" if not path.exists() else "ready" if read_sealed(path) else "damaged"
 
     def load(self, network: str, form: Form, gpu: bool = False) -> bytes:
-        """The ONNX graph or GGUF file, fetched and compiled first if need be."""
+        """The ONNX graph, native program or GGUF file, fetched and compiled first if need be."""
         path = self.path(network, form, gpu)
         if not path.exists():
             self.pull(network, form, gpu)
@@ -74,6 +91,8 @@ class Store:
                 source = manifest.sources()[network]
                 if gpu:
                     graph = compiler.compile_for_gpu(source, self.original(network), form, calibration)
+                elif form == "int8" and source.kind == "tflite":
+                    graph = compiler.compile_native(source, self.original(network), manifest.channels(network))
                 else:
                     companions = {name: self.original(network, name) for name in source.companions}
                     graph = compiler.compile_network(source, self.original(network), companions, calibration)

@@ -1,0 +1,82 @@
+"""A landmark network on our own kernels, in cpp/. `cpp/include/readroom/network.hpp` says what the fields mean."""
+
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from readroom._core import Network, kernel_names
+from readroom.core.arrays import Floats
+from readroom.runtime.providers import Provider
+
+Operator = Literal["image", "convolution", "depthwise", "max_pool", "resize", "depth_to_space", "mean", "copy"]
+Activation = Literal["none", "relu", "relu6", "prelu"]
+
+
+class Layer(msgspec.Struct, omit_defaults=True):
+    """Arrays are the bytes of float32, but for `integers`."""
+
+    op: Operator
+    channels: int
+    height: int
+    width: int
+    input: int = -1
+    residual: int = -1
+    kernel: int = 1
+    stride: int = 1
+    top: int = 0
+    left: int = 0
+    activation: Activation = "none"
+    weights: bytes = b""
+    bias: bytes = b""
+    slopes: bytes = b""
+    integers: bytes = b""
+    scales: bytes = b""
+    gains: bytes = b""
+    offsets: bytes = b""
+
+    @property
+    def multiply_adds(self) -> int:
+        return (len(self.integers) + len(self.weights) // 4) * self.height * self.width
+
+
+class Output(msgspec.Struct):
+    layers: list[int]
+    sigmoid: bool = False
+
+
+class Program(msgspec.Struct):
+    layers: list[Layer]
+    outputs: list[Output]
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Program":
+        return msgspec.msgpack.decode(content, type=cls)
+
+    @property
+    def multiply_adds(self) -> int:
+        return sum(layer.multiply_adds for layer in self.layers)
+
+    @property
+    def int8_share(self) -> float:
+        return sum(layer.multiply_adds for layer in self.layers if layer.integers) / self.multiply_adds
+
+    def to_bytes(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+
+class NativeNetwork:
+    """Holds no state between calls, so streams and threads may share it."""
+
+    provider: Provider = "cpu"
+
+    def __init__(self, program: Program, kernels: str | None = None) -> None:
+        self._run = Network(program, kernels or kernel_names()[0])
+        self._shape = 1, 3, program.layers[0].height, program.layers[0].width
+
+    def __call__(self, *inputs: NDArray[Any]) -> list[Floats]:
+        return self._run(*inputs)
+
+    def example_inputs(self) -> list[Floats]:
+        return [np.random.default_rng(0).random(self._shape, np.float32)]

@@ -1,0 +1,87 @@
+"""What each network is asked on the shared data: one set to calibrate on, and one, of other people, to check."""
+
+import csv
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.core.items import Frame
+from readroom.core.options import Options
+from readroom.pipeline.engine import Engine
+from readroom.pipeline.plan import Plan
+from readroom.runtime.networks import Networks
+from readroom.runtime.session import Runs
+from readroom.sources.media_file import MediaFile
+from readroom.training.extract import Collector, observe
+
+Inputs = dict[str, list[Floats]]
+PER_SET = 60  # inputs of a network that are kept from each data set
+EVERY_NTH_FILE = {"video/talking": 1, "video/actions": 2, "photos/hagrid": 1, "photos/drone": 4, "faces/genki": 12}
+
+
+class _Recorded(Networks):
+    def __init__(self) -> None:
+        super().__init__("fp32")
+        self.asked: Inputs = defaultdict(list)
+
+    def __getitem__(self, name: str) -> Runs:
+        network = super().__getitem__(name)
+
+        def run(*inputs: Floats) -> list[Floats]:
+            self.asked[name].append(inputs[0].astype(np.float16))
+            return network(*inputs)
+
+        return run  # type: ignore[return-value]
+
+    def take(self) -> Inputs:
+        asked, self.asked = self.asked, defaultdict(list)
+        return {name: random.sample(inputs, min(PER_SET, len(inputs))) for name, inputs in asked.items()}
+
+
+def _halves(data: Path) -> Iterator[tuple[int, list[Path]]]:
+    for folder, nth in EVERY_NTH_FILE.items():
+        rows = list(csv.DictReader((data / folder / "labels.csv").read_text().splitlines()))[::nth]
+        people = sorted({row.get("subject") or row["path"] for row in rows})
+        for half in (0, 1):
+            own = set(people[half::2])
+            yield half, [data / folder / row["path"] for row in rows if (row.get("subject") or row["path"]) in own]
+    yield 0, sorted((data / "faces/closed_eyes").rglob("*.jpg"))[::6]
+    yield 0, [data / "clips" / name for name in ("six_visitors.mp4", "two_people.mp4", "three_people.jpg")]
+    yield 1, [*sorted(data.glob("clips/signing/*")), *sorted(data.glob("clips/grid/*.mpg")), data / "clips/wave.mp4"]
+
+
+def of_pictures(data: Path) -> tuple[Inputs, Inputs]:
+    """A third of the pictures to calibrate on are dimmed and given noise, as by a cheap camera."""
+    random.seed(0)
+    networks, plan, noise = _Recorded(), Plan.of(Options(cues_only=True)), np.random.default_rng(0)
+    halves: tuple[Inputs, Inputs] = defaultdict(list), defaultdict(list)
+    for half, paths in tqdm(list(_halves(data)), disable=None):
+        for path in paths:
+            frames = (piece for piece in MediaFile(path) if isinstance(piece, Frame))
+            for frame in islice(frames, 0, 61, 30):
+                bgr = frame.bgr
+                assert bgr is not None
+                if half == 0 and random.random() < 1 / 3:
+                    grain = noise.integers(0, 8, bgr.shape, np.uint8)
+                    bgr = cv2.addWeighted(bgr, random.uniform(0.25, 1), grain, 1, 0)
+                still = Frame(t=0.0, width=frame.width, height=frame.height, bgr=bgr, still=True)
+                Engine(plan, networks, Emitter(plan.types), None).step(still)
+        for name, inputs in networks.take().items():
+            halves[half][name] += inputs
+    return halves
+
+
+def of_voices(data: Path) -> tuple[Inputs, Inputs]:
+    networks = _Recorded()
+    for path in tqdm(sorted((data / "speech").rglob("*.opus"))[::30], disable=None):
+        observe(networks, MediaFile(path), Collector({"voice"}))
+    inputs = networks.asked["voice_encoder"]
+    return {"voice_encoder": inputs[::2]}, {"voice_encoder": inputs[1::2]}
