@@ -1,5 +1,7 @@
 """The messages that a robot's camera and microphone drivers send."""
 
+import subprocess
+
 import cv2
 import numpy as np
 
@@ -35,3 +37,14 @@ def audio(data, t=None):
 def info(rate, form="S16LE", coding="wave"):
     fields = {"channels": 1, "sample_rate": rate, "sample_format": form, "bitrate": 0, "coding_format": coding}
     return make("audio_common_msgs/AudioInfo", **fields)
+
+
+def captured_mp3(rate, kbit_s=192, wave="sine"):
+    """Two seconds at 440 Hz, from the encoder that audio_capture uses."""
+    source = f"audiotestsrc wave={wave} volume=0.5 samplesperbuffer={rate // 10} num-buffers=20"
+    pipeline = f"{source} ! audio/x-raw,rate={rate},channels=1 ! lamemp3enc target=1 bitrate={kbit_s} ! fdsink"
+    return subprocess.check_output(["gst-launch-1.0", "-q", *pipeline.split()])
+
+
+def pitch_hz(samples, rate):
+    return np.abs(np.fft.rfft(samples[-rate:])).argmax()

@@ -9,13 +9,13 @@ import pytest
 
 import readroom
 from readroom.core.items import Sound
-from readroom.diagnostics.doctor import devices, models, packages
+from readroom.diagnostics.doctor import devices, models, orientation, packages
 from readroom.options import Options
 from readroom.pipeline.plan import Plan
 from readroom.runtime import providers
 from readroom.runtime.store import Store
 from readroom.testing import SAMPLE
-from scenes import cli, portrait
+from scenes import cli, ffmpeg, portrait
 
 NOISE = np.random.default_rng(0).normal(size=16000).astype(np.float32)
 TALK = NOISE * np.where(np.arange(16000) < 8000, 0.001, 0.1)
@@ -123,3 +123,30 @@ def test_sound(monkeypatch, samples, status, word):
     monkeypatch.setattr(devices, "_sampled", lambda *_: [Sound(0, samples, 16000)])
     microphone, sound = devices.check_microphone("default", 1)
     assert microphone.status == "ok" and sound.status == status and word in sound.detail
+
+
+@pytest.mark.parametrize(
+    ("quarters", "rotate", "wanted"),
+    [(0, 0, None), (1, 0, 90), (2, 0, 180), (3, 0, 270), (2, 180, None), (0, 180, 0), (1, 270, 90)],
+)
+def test_a_turned_camera_is_told_which_way_to_turn(quarters, rotate, wanted):
+    readroom.Room(cues=[]).close()
+    findings = orientation.check_orientation([np.ascontiguousarray(np.rot90(portrait(), quarters))], rotate)
+    assert [each.values["rotate"] for each in findings] == ([] if wanted is None else [wanted])
+
+
+def test_nothing_is_fetched_to_check_the_rotation(tmp_path, monkeypatch):
+    monkeypatch.setenv("READROOM_MODELS", str(tmp_path))
+    assert not list(orientation.check_orientation([portrait()[::-1].copy()], 0)) and not list(tmp_path.iterdir())
+
+
+@pytest.mark.needs("ffmpeg")
+@pytest.mark.parametrize(
+    ("change", "check", "cause"),
+    [("hflip,vflip", "rotation", "upside down"), ("colorchannelmixer=rr=.12:gg=.12:bb=.12", "light", "too dark")],
+)
+def test_it_names_why_faces_are_not_read(change, check, cause, tmp_path):
+    readroom.Room(cues=[]).close()
+    ffmpeg("-ss", 1, "-i", SAMPLE, "-t", 1, "-an", "-vf", change, "-pix_fmt", "yuv420p", tmp_path / "a.mp4")
+    checks, _ = doctor("--camera", tmp_path / "a.mp4", "--microphone", "none", "--seconds", 5)
+    assert checks[check]["status"] != "ok" and cause in checks[check]["detail"]

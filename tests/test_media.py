@@ -45,7 +45,8 @@ SOUNDS = {
 
 @pytest.fixture(scope="module")
 def room():
-    with readroom.Room(cues=CUES) as room:
+    """In float: the sample's first dip is on the edge of being a nod, and in int8 some codecs tip it over."""
+    with readroom.Room(cues=CUES, precision="fp32") as room:
         yield room
 
 

@@ -17,8 +17,9 @@ from readroom.sources.ros.bag_file import BagFile, is_bag
 from readroom.sources.ros.clock import Clock
 from readroom.sources.ros.definitions import typestore
 from readroom.sources.ros.images import picture_of
+from readroom.sources.ros.sniffer import ENOUGH_BYTES, is_mp3, is_noise
 from readroom.testing import SAMPLE
-from ros_messages import audio, compressed, image, info
+from ros_messages import audio, captured_mp3, compressed, image, info, pitch_hz
 from scenes import assert_well_formed, begun
 
 pytestmark = pytest.mark.needs("rosbags")
@@ -104,7 +105,7 @@ def test_bad_pictures(change, cause):
 def test_sound_may_be_cut_anywhere():
     data, decoder = (np.repeat(TONE, 2) * 32768).astype("<i2").tobytes(), SoundDecoder(16000, 2)
     blocks = [decoder.decode(audio(data[start : start + 333])) for start in range(0, len(data), 333)]
-    assert np.concatenate(blocks) == pytest.approx(TONE, abs=1e-4)
+    assert np.concatenate(blocks)[:, 1] == pytest.approx(TONE, abs=1e-4)
 
 
 def test_mp3_which_is_audio_captures_default():
@@ -116,7 +117,7 @@ def test_mp3_which_is_audio_captures_default():
         container.mux(stream.encode(frame) + stream.encode(None))
     data, decoder = file.getvalue(), SoundDecoder.of(info(16000, coding="mp3"))
     heard = np.concatenate([decoder.decode(audio(data[at : at + 200])) for at in range(500, len(data), 200)])
-    assert np.abs(np.fft.rfft(heard[2000:10000])).argmax() * 2 == 440
+    assert np.abs(np.fft.rfft(heard[2000:10000, 0])).argmax() * 2 == 440
 
 
 @pytest.mark.parametrize(
@@ -203,6 +204,57 @@ def test_sound_of_no_stated_format_is_said_to_be_a_guess(tmp_path):
     with pytest.warns(readroom.MediaWarning, match="16 kHz"):
         (sound,) = BagFile(tmp_path / "run")
     assert sound.t == EPOCH and sound.samples == pytest.approx(TONE, abs=1e-4)
+
+
+@pytest.mark.needs("gst-launch-1.0")
+@pytest.mark.parametrize(
+    ("rate", "kbit_s", "wave"),
+    [
+        (16000, 192, "sine"),
+        (8000, 16, "silence"),
+        (32000, 320, "white-noise"),
+        (44100, 128, "sine"),
+        (22050, 64, "sine"),
+    ],
+)
+def test_mp3_is_recognised_wherever_it_is_joined(rate, kbit_s, wave):
+    data = captured_mp3(rate, kbit_s, wave)
+    assert all(is_mp3(data[at : at + ENOUGH_BYTES]) for at in range(0, 1500, 37))
+
+
+def test_samples_are_not_taken_for_mp3_nor_other_bytes_for_samples():
+    voice = np.concatenate([each.samples for each in MediaFile(SAMPLE).sounds()])
+    hiss = np.random.default_rng(0).normal(size=len(voice))
+    for samples in (
+        voice,
+        (voice * 30).clip(-1, 0.999),
+        hiss / 1000,
+        hiss / 30,
+        0 * hiss - 2**-15,
+        np.sign(TONE) * 0.99,
+    ):
+        data = (samples * 32768).astype("<i2").tobytes()
+        assert not is_noise(data) and not any(is_mp3(data[at:]) for at in range(0, len(data), ENOUGH_BYTES))
+    assert is_noise(TONE.astype("<f4").tobytes()) and is_noise(np.random.default_rng(0).bytes(ENOUGH_BYTES))
+
+
+@pytest.mark.needs("gst-launch-1.0")
+@pytest.mark.filterwarnings("error::readroom.MediaWarning")
+def test_a_bag_of_mp3_needs_no_audio_info(tmp_path):
+    data = captured_mp3(16000)
+    with bag(tmp_path / "run") as write:
+        for at in range(100, len(data), 720):
+            write("/audio", audio(data[at : at + 720]), EPOCH + 2 * at / len(data))
+    sounds = list(BagFile(tmp_path / "run"))
+    assert pitch_hz(np.concatenate([each.samples for each in sounds]), sounds[0].rate) == 440
+
+
+def test_a_bags_sound_that_would_be_noise_is_left_out(tmp_path):
+    with bag(tmp_path / "run") as write:
+        write("/audio", audio(TONE.astype("<f4").tobytes()), EPOCH)
+        write("/image", image(BGR, EPOCH), EPOCH)
+    with pytest.warns(readroom.MediaWarning, match="neither MP3 nor S16LE.*picture alone"):
+        assert not BagFile(tmp_path / "run").has_sound
 
 
 def test_a_ros_1_bag(tmp_path):

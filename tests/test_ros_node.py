@@ -18,7 +18,7 @@ from readroom.sources.media_file import MediaFile
 from readroom.sources.ros.clock import stamp_ns
 from readroom.sources.ros.definitions import typestore
 from readroom.testing import SAMPLE
-from ros_messages import audio, compressed, image, info, make
+from ros_messages import audio, captured_mp3, compressed, image, info, make, pitch_hz
 from scenes import HEIGHT, WIDTH, seen_face
 
 pytestmark = pytest.mark.needs("rosbags")
@@ -155,6 +155,55 @@ def test_the_robots_own_voice(node):
         node.deliver("/readroom/speaking", make("std_msgs/Bool", data=True))
         play(node, room, 3)
     assert types_of(node) == [("presence", "start"), ("presence", "end")]
+
+
+def heard(node, monkeypatch, data, seconds, info_at_s=None, stated=None, **options):
+    """What reaches the room, when `data` comes in 40 pieces a second: each block's samples, rate and time."""
+    pushed, size = [], len(data) // (40 * seconds)
+    monkeypatch.setattr(bridge, "time", Bunch(monotonic=lambda: node.now))
+    with readroom.Room(cues=[]) as room:
+        monkeypatch.setattr(room, "push_audio", lambda *block: pushed.append(block))
+        Bridge(room, node, audio="/audio", **{"image": None} | options)
+        for index in range(40 * seconds):
+            node.now = EPOCH + (index + 1) / 40
+            if index / 40 == info_at_s:
+                node.deliver("/audio_info", stated)
+            node.deliver("/audio", audio(data[index * size :][:size]))
+    return pushed
+
+
+def tone(seconds, rate, kind="<i2"):
+    samples = 0.5 * np.sin(np.arange(seconds * rate) * 2 * np.pi * 440 / rate)
+    return (samples * (32768 if kind == "<i2" else 1)).astype(kind).tobytes()
+
+
+@pytest.mark.needs("gst-launch-1.0")
+@pytest.mark.parametrize("options", [{}, {"audio_rate": 16000}])
+def test_mp3_is_heard_from_its_start_with_no_audio_info(node, monkeypatch, options):
+    pushed = heard(node, monkeypatch, captured_mp3(16000)[100:], 2, **options)
+    (samples,), rate = np.concatenate([block[0] for block in pushed]).T, pushed[0][1]
+    assert pitch_hz(samples, rate) == 440 and len(samples) / rate > 1.8 and np.abs(samples).max() < 0.6 and not node.log
+
+
+@pytest.mark.parametrize(("image", "first_s"), [(None, 0), ("image", 4.5)])
+def test_sound_waits_for_an_audio_info_that_comes_every_five_seconds(node, monkeypatch, image, first_s):
+    pushed = heard(node, monkeypatch, tone(6, 48000), 6, 5, info(48000), image=image)
+    assert {block[1] for block in pushed} == {48000} and not any("audio" in line for line in node.log)
+    assert [block[2] - EPOCH for block in pushed] == pytest.approx(np.arange(first_s, 5.99, 0.025), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "seconds", "told"),
+    [
+        ("<i2", {}, 8, ["taken as 16 kHz"]),
+        ("<i2", {"audio_rate": 16000}, 8, []),
+        ("<f4", {}, 0, ["neither MP3 nor S16LE"]),
+    ],
+)
+def test_sound_that_is_never_described(node, monkeypatch, kind, options, seconds, told):
+    pushed = heard(node, monkeypatch, tone(8, 16000, kind), 8, **options)
+    assert sum(len(block[0]) for block in pushed) == seconds * 16000
+    assert len(node.log) == len(told) and all(map(str.__contains__, node.log, told))
 
 
 def test_publishers_go_with_their_person(node, monkeypatch):

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -78,6 +79,11 @@ def test_the_sample_as_a_bag(tmp_path):
     crop = topics["/humans/faces/f1/cropped"][30]
     blue, _, red = crop.data.reshape(crop.height, crop.width, 3)[40:90, 40:90].mean(axis=(0, 1))
     assert (crop.width, crop.encoding) == (128, "bgr8") and red > blue + 20  # skin
+    crop, region = topics["/humans/bodies/b1/cropped"][30], topics["/humans/bodies/b1/roi"][30]
+    marks = topics["/humans/faces/f1/landmarks"][0]
+    shape = (region.xmax - region.xmin) * marks.width / ((region.ymax - region.ymin) * marks.height)
+    assert stamp_ns(crop) == stamp_ns(region) and max(crop.width, crop.height) <= 256
+    assert crop.width / crop.height == pytest.approx(shape, abs=0.02) and len(crop.data) == crop.height * crop.step
     speech = np.concatenate([each.data.view("<i2") for each in topics["/humans/voices/v1/audio"]])
     assert 1.5 < len(speech) / 16000 < 4 and np.abs(speech).max() > 1000
     stamps = [stamp_ns(each) / 1e9 for each in topics["/humans/faces/f1/roi"]]
@@ -171,14 +177,28 @@ def mapped(humans, item, happened=(), people=()):
     return {each.topic: each.message.fields for each in actions if isinstance(each, messages.Post)}
 
 
-def test_fear_is_scared(tmp_path):
+def test_fear_is_scared_until_the_label_lapses(tmp_path):
     with readroom.Room(cues=[]) as room:
         push(room, [seen_face()], 10)
         room.flush()
         seen = room.people[0].face
     person = Person(1, Box(0, 0, 1, 1), 0, face=seen, emotion=Reading("fearful", {"fearful": 0.7}, -0.6, 0.5, None, {}))
-    sent = mapped(Humans(Options(), False), Frame(0, WIDTH, HEIGHT), people=[person])["/humans/faces/f1/expression"]
-    assert [sent[name] for name in ("expression", "valence", "arousal", "confidence")] == ["scared", -0.6, 0.5, 0.7]
+    humans, doubt = Humans(Options(), False), replace(person.emotion, label=None)
+
+    def expression(reading):
+        sent = mapped(humans, Frame(0, WIDTH, HEIGHT), people=[replace(person, emotion=reading)])
+        return list(sent.get("/humans/faces/f1/expression", {}).values())[1:]
+
+    assert expression(doubt) == []
+    assert expression(person.emotion) == ["scared", -0.6, 0.5, 0.7]
+    assert expression(doubt) == expression(None) == ["neutral", 0, 0, 0]
+
+
+def test_a_bodys_crop_is_its_region():
+    bgr = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    bgr[180:, 320:640] = 200
+    crops = points.crops(bgr, [Person(2, Box(0.25, 0.25, 0.5, 1.2), 0, body=1), Person(3, Box(1, 0, 1, 1), 0, body=1)])
+    assert list(crops) == ["b2"] and crops["b2"].shape == (256, 152, 3) and (crops["b2"] == 200).all()
 
 
 def test_a_voice_with_nobody_in_view():

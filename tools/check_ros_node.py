@@ -34,7 +34,7 @@ EXPECTED = [
     *("/tf", "/humans/interactions/gazing", "/humans/persons/known"),
     *(f"/humans/{kind}/tracked" for kind in ("faces", "bodies", "voices", "persons")),
     *(f"/humans/faces/f1/{name}" for name in ("roi", "landmarks", "expression", "cropped")),
-    *(f"/humans/bodies/b1/{name}" for name in ("roi", "skeleton2d", "gesture")),
+    *(f"/humans/bodies/b1/{name}" for name in ("roi", "skeleton2d", "gesture", "cropped")),
     *(f"/humans/voices/v1/{name}" for name in ("is_speaking", "audio")),
     *(f"/humans/persons/p1/{name}" for name in (*LATCHED, "engagement_status", "location_confidence")),
 ]

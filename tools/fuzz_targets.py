@@ -20,6 +20,9 @@ import readroom
 from readroom.behavior.model import Model
 from readroom.core import extras
 from readroom.core.items import Frame
+from readroom.cues.gesture import Gesture
+from readroom.cues.posture import REST
+from readroom.cues.taught import best_match
 from readroom.datasets.label_table import read_table
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.by_id import ById
@@ -171,6 +174,10 @@ def use_adapter(path: Path) -> object:
     return tasks, " ".join(loaded.inputs.backbones), sum(loaded.inputs.descriptors.values())
 
 
+def gesture(dice: Random) -> bytes:
+    return gzip.compress(mutate_json(json.loads(gzip.decompress((STORED / "v1.gesture").read_bytes())), dice))
+
+
 def recipe(dice: Random) -> bytes:
     good = json.loads((manifest.MODELS_DIR / "emotion.recipe.json").read_text())
     return mutate_json(good | {"corpora": good["corpora"][4:6]}, dice)
@@ -318,6 +325,7 @@ TARGETS = {
     "questions": arguments(questions, lambda question, options: sample().ask(question, options)),
     "model": one_file("x.model", partial(archive, "v1.model"), use_model),
     "adapter": one_file("x.adapter", partial(archive, "v1.adapter"), use_adapter),
+    "gesture": one_file("x.gesture", gesture, lambda path: best_match(Gesture.load(path), REST[None])),
     "recipe": one_file("recipe.json", recipe, use_recipe),
     "point_series": one_file("points.npz", point_series, read_series),
     "tflite": Target(tflite, use_tflite),

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("a ROS 2 bag").add_argument
     add("--bag", metavar="OUT", type=Path, help="write the ROS4HRI topics to this new rosbag2 folder")
     add("--bag-frame", metavar="NAME", default=CAMERA_FRAME, help="the camera's optical frame in TF (%(default)s)")
-    add("--bag-crops", action="store_true", help="with pictures of faces")
+    add("--bag-crops", action="store_true", help="with pictures of faces and bodies")
     add("--bag-sound", action="store_true", help="with the sound of speech")
 
 

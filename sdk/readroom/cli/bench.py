@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from readroom._core import instructions
+from readroom._core import kernel_names
 from readroom.cli.room_options import add_room_arguments, room_options
 from readroom.core.errors import InputError
 from readroom.core.items import Frame
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
     report = {
         "processor": processor.name(),
         "usable_cores": usable_cores(),
-        "instructions": instructions(),
+        "instructions": kernel_names()[0],
         "clip": {"width": frames[0].width, "height": frames[0].height, "fps": round(1 / frames[1].t, 1)},
         **stages.measure_stages(plan, pieces),
         "live": paced.measure_live(plan, pieces),

@@ -50,7 +50,9 @@ def _findings(arguments: Namespace) -> Iterator[Finding]:
         "packages": lambda: packages.check(options, packages.installed()),
         "models": lambda: models.check_store(options),
         "provider": lambda: models.check_providers(options),
-        "camera": lambda: devices.check_camera(arguments.camera, arguments.seconds, arguments.resolution),
+        "camera": lambda: devices.check_camera(
+            arguments.camera, arguments.seconds, arguments.resolution, options.rotate
+        ),
         "microphone": lambda: devices.check_microphone(arguments.microphone, arguments.seconds),
     }
     for name, check in checks.items():

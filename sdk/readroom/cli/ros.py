@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--audio-rate", type=int, metavar="HZ", help="for S16LE sound with no audio_info topic beside it")
     add("--audio-channels", type=int, default=1, metavar="N", help="likewise (%(default)s)")
     add("--camera-frame", metavar="NAME", help="the camera's optical frame, if the pictures' frame_id is not that")
-    add("--publish-crops", action="store_true", help="publish pictures of faces too")
+    add("--publish-crops", action="store_true", help="publish pictures of faces and bodies too")
     add("--publish-sound", action="store_true", help="publish the sound of speech too")
     add("--ros-args", nargs=REMAINDER, default=[], help="the rest goes to ROS, such as -p use_sim_time:=true")
     add_room_arguments(parser)

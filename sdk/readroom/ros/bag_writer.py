@@ -25,8 +25,8 @@ FINISH_S = 10.0  # for a slow card to take the last of it
 class BagWriter:
     """Writes what `room` perceives until either is closed.
 
-    Messages are dated now, or with `keep_stamps` by the input's own times. `crops` and `sound` add face pictures and
-    speech. A slow disk loses frames; with `wait`, which is for replays, it slows the room.
+    Messages are dated now, or with `keep_stamps` by the input's own times. `crops` and `sound` add pictures of people
+    and speech. A slow disk loses frames; with `wait`, which is for replays, it slows the room.
 
     >>> with Room() as room:
     ...     BagWriter(room, "visit", wait=True)

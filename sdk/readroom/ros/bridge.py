@@ -14,13 +14,24 @@ from readroom.ros.mapping import standing_topics
 from readroom.ros.publishers import Publishers, message_class, qos
 from readroom.ros.relay import CAMERA_FRAME, Header, Relay
 from readroom.sinks.attached import Step
-from readroom.sources.ros.audio import INFO_TYPE, SOUND_TYPES, SoundDecoder, info_topic
+from readroom.sources.ros.audio import (
+    INFO_TYPE,
+    NOT_SOUND,
+    SOUND_TYPES,
+    USUAL_RATE_HZ,
+    SoundDecoder,
+    bytes_of,
+    info_topic,
+)
 from readroom.sources.ros.clock import Clock, stamp_ns
 from readroom.sources.ros.images import PICTURE_TYPES, picture_of
+from readroom.sources.ros.sniffer import ENOUGH_BYTES, is_mp3, is_noise
 
 LOOK_EVERY_S = 0.2  # for the publisher of a topic, which gives its type
 COMPLAIN_AFTER_S = 5.0
-INFO_WAIT_S = 2.0  # after the first sound, for its format
+INFO_WAIT_S = 7.0  # after the first sound, for its format, which audio_capture sends every 5 s
+LATE_S = 0.5  # beside pictures, sound that has waited longer for its format is too late to be put in order
+MAX_HELD = 4096  # messages
 PICTURE_DEPTH, SOUND_DEPTH, BACKLOG = 2, 200, 60  # messages, and steps
 SAME_FRAME_S = 0.0005
 MAX_HEADERS, MAX_PROBLEMS = 512, 32
@@ -30,7 +41,7 @@ class Bridge:
     """It works while the node is spun, until it or the room is closed. `image` or `audio` may be None.
 
     `audio_rate` and `audio_channels` describe S16LE sound that has no `audio_info` topic beside it. `camera_frame`
-    replaces the pictures' own `frame_id`. `crops` and `sound` add face pictures and speech to what is published.
+    replaces the pictures' own `frame_id`. `crops` and `sound` add pictures of people, and speech, to what is published.
 
     >>> Bridge(room, node, image="/camera/image_raw", audio="/audio")
     >>> rclpy.spin(node)
@@ -55,8 +66,11 @@ class Bridge:
         if image is None and audio is None:
             raise InputError("give an image topic, an audio topic or both")
         self._room, self._node, self._given_frame = room, node, camera_frame
-        self._decoder = SoundDecoder(audio_rate, audio_channels) if audio_rate else None
-        self._channels = audio_channels
+        self._decoder: SoundDecoder | None = None
+        self._is_rate_given, self._has_pictures = bool(audio_rate), image is not None
+        self._usual_decoder = SoundDecoder(audio_rate or USUAL_RATE_HZ, audio_channels)
+        self._held: deque[tuple[Any, float]] = deque(maxlen=MAX_HELD)  # sound of no known format, and when it came
+        self._unknown = b""  # its bytes, since they were last looked at
         self._clock, self._frame = Clock(), camera_frame or CAMERA_FRAME
         self._headers: deque[tuple[float, int]] = deque(maxlen=MAX_HEADERS)  # of the pictures pushed: time and stamp
         self._lock = threading.Lock()
@@ -163,15 +177,36 @@ class Bridge:
             self._decoder = SoundDecoder.of(info)
 
     def _on_sound(self, message: Any) -> None:
+        if self._decoder is None and self._info is not None:  # its format was refused
+            return
+        now = self._now()
+        self._held.append((message, now))
         if self._decoder is None:
-            self._first_sound_at = self._first_sound_at or time.monotonic()
-            if self._info is not None or time.monotonic() - self._first_sound_at < INFO_WAIT_S:
-                return
+            self._decoder = self._guess(bytes_of(message))
+        while self._decoder and self._held:
+            message, arrived = self._held.popleft()
+            samples, rate = self._decoder.decode(message), self._decoder.rate
+            if len(samples) and not (self._has_pictures and now - arrived > LATE_S):
+                self._room.push_audio(samples, rate, self._clock.of_sound(message, arrived, len(samples) / rate))
+
+    def _guess(self, data: bytes) -> SoundDecoder | None:
+        """MP3 tells its own format. For anything else, audio_info is given time to come."""
+        self._first_sound_at = self._first_sound_at or time.monotonic()
+        self._unknown += data
+        if is_mp3(self._unknown):
+            return SoundDecoder(coding="mp3")
+        if len(self._unknown) < ENOUGH_BYTES:
+            return None
+        self._unknown = b""
+        if not self._is_rate_given and time.monotonic() - self._first_sound_at < INFO_WAIT_S:
+            return None
+        if is_noise(b"".join(bytes_of(message) for message, _ in self._held)):
+            self._held.clear()
+            self._first_sound_at = None
+            raise InputError(f"{NOT_SOUND}, so it is not heard")
+        if not self._is_rate_given:
             self._complain("the sound has no audio_info topic and no rate was given, so it is taken as 16 kHz S16LE")
-            self._decoder = SoundDecoder(channels=self._channels)
-        samples, rate = self._decoder.decode(message), self._decoder.rate
-        if len(samples):
-            self._room.push_audio(samples, rate, self._clock.of_sound(message, self._now(), len(samples) / rate))
+        return self._usual_decoder
 
     def _header(self, t: float) -> Header:
         """A picture's results get its very stamp, so that a `TimeSynchronizer` pairs them."""

@@ -10,7 +10,7 @@ from readroom import events
 from readroom.core.arrays import Image
 from readroom.core.items import Frame, Hop
 from readroom.core.options import Options
-from readroom.core.state import Box, Person
+from readroom.core.state import Box, Person, Reading
 from readroom.ros import frames, points
 from readroom.ros.messages import Action, Expect, Message, Post, Retire, full_name, message
 from readroom.sinks.attached import Step
@@ -44,10 +44,11 @@ class Humans:
         self._open: dict[int, events.Event] = {}
         self._links: dict[int, dict[str, str]] = {}  # for each person, what their latched topics hold
         self._voices: set[int] = set()
+        self._expressive: set[int] = set()  # those for whom an expression has been sent
         self._speaking: int | None = None
         self._sent_t = -math.inf
 
-    def actions(self, step: Step, header: Message, crops: Mapping[int, Image]) -> Iterator[Action]:
+    def actions(self, step: Step, header: Message, crops: Mapping[str, Image]) -> Iterator[Action]:
         """`step` needs no pixels."""
         item, present = step.item, {person.id for person in step.people}
         for event in step.events:
@@ -98,6 +99,7 @@ class Humans:
             yield from self._person(person, header)
         for number in sorted(gone):
             del self._links[number]
+            self._expressive.discard(number)
             yield from (Retire(f"/humans/{kind}/{kind[0]}{number}/") for kind in ("faces", "bodies", "persons"))
         yield from (Retire(_voice(number)) for number in sorted(gone_voices))
 
@@ -116,15 +118,17 @@ class Humans:
         is_located = person.distance_m is not None and bool(person.face or person.body)
         yield Post(f"{under}location_confidence", message("std_msgs/Float32", data=float(is_located)))
 
-    def _vision(self, step: Step, camera: Camera, header: Message, crops: Mapping[int, Image]) -> Iterator[Post]:
+    def _vision(self, step: Step, camera: Camera, header: Message, crops: Mapping[str, Image]) -> Iterator[Post]:
         size, transforms = (camera.width, camera.height), []
         for person in step.people:
-            yield from self._face(person, size, header, crops.get(person.id))
+            yield from self._face(person, size, header, crops.get(f"f{person.id}"))
             if person.body:
                 under, joints = f"/humans/bodies/b{person.id}/", points.skeleton(person.body, size)
                 yield Post(f"{under}roi", _region(person.box, header))
                 yield Post(f"{under}skeleton2d", message("hri_msgs/Skeleton2D", header=header, skeleton=joints))
                 yield Post(f"{under}gesture", message("hri_msgs/Gesture", header=header, gesture=self._gesture(person)))
+                if (crop := crops.get(f"b{person.id}")) is not None:
+                    yield Post(f"{under}cropped", _picture(crop, header))
             if events.EyeContact.type in person.active:
                 yield Post(GAZING_TOPIC, message("hri_msgs/Gaze", header=header, sender=f"p{person.id}", receiver=""))
             transforms += frames.transforms(person, camera, self._options.mirrored, header, self._options.rotate)
@@ -141,20 +145,12 @@ class Humans:
         yield Post(f"{under}roi", _region(points.face_box(person.face, size), header))
         landmarks = message("hri_msgs/FacialLandmarks", header=header, landmarks=marks, height=size[1], width=size[0])
         yield Post(f"{under}landmarks", landmarks)
-        if (reading := person.emotion) and reading.label:
-            expression = message(
-                "hri_msgs/Expression",
-                header=header,
-                expression=EXPRESSIONS.get(reading.label, reading.label),
-                valence=float(reading.valence or 0),
-                arousal=float(reading.arousal or 0),
-                confidence=float(reading.scores.get(reading.label, 0)),
-            )
-            yield Post(f"{under}expression", expression)
+        if person.emotion and person.emotion.label:
+            self._expressive.add(person.id)
+        if person.id in self._expressive:
+            yield Post(f"{under}expression", _expression(person.emotion, header))
         if crop is not None:
-            height, width, _ = crop.shape
-            layout = {"height": height, "width": width, "encoding": "bgr8", "is_bigendian": 0, "step": 3 * width}
-            yield Post(f"{under}cropped", message("sensor_msgs/Image", header=header, data=crop.ravel(), **layout))
+            yield Post(f"{under}cropped", _picture(crop, header))
 
     def _gesture(self, person: Person) -> int:
         """The message holds one. A wave is also a raised hand, so it goes first."""
@@ -173,6 +169,25 @@ class Humans:
 
 def _voice(number: int) -> str:
     return f"/humans/voices/v{number}/"
+
+
+def _expression(reading: Reading | None, header: Message) -> Message:
+    """A subscriber keeps the last one, and the message has no "unknown": that is neutral with no confidence."""
+    fields = {"expression": "neutral", "valence": 0.0, "arousal": 0.0, "confidence": 0.0}
+    if reading and reading.label:
+        fields = {
+            "expression": EXPRESSIONS.get(reading.label, reading.label),
+            "valence": float(reading.valence or 0),
+            "arousal": float(reading.arousal or 0),
+            "confidence": float(reading.scores.get(reading.label, 0)),
+        }
+    return message("hri_msgs/Expression", header=header, **fields)
+
+
+def _picture(bgr: Image, header: Message) -> Message:
+    height, width, _ = bgr.shape
+    layout = {"height": height, "width": width, "encoding": "bgr8", "is_bigendian": 0, "step": 3 * width}
+    return message("sensor_msgs/Image", header=header, data=bgr.ravel(), **layout)
 
 
 def _region(box: Box, header: Message) -> Message:

@@ -1,14 +1,17 @@
-"""A person's points, boxes and crop, in the orders and units of hri_msgs."""
+"""A person's points, boxes and crops, in the orders and units of hri_msgs."""
+
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from readroom.behavior.face_motion import MESH_OF_68
 from readroom.core.arrays import Floats, Image
-from readroom.core.state import Body, Box, Face, Joint
+from readroom.core.state import Body, Box, Face, Joint, Person
 from readroom.ros.messages import Message, message
 
 CROP_PX = 128
+BODY_CROP_PX = 256  # its longer side, at most
 EYE_CORNERS = [[33, 133], [362, 263]]
 UNMEASURED_PUPIL = 0.5  # the confidence of the middle of the eye, given on frames in which the iris was not measured
 # For each of the 70 points, the one that a mirror puts in its place.
@@ -46,7 +49,28 @@ def face_box(face: Face, size: tuple[int, int]) -> Box:
     return Box(*fractions.min(axis=0).tolist(), *fractions.max(axis=0).tolist())
 
 
-def crop(bgr: Image, face: Face) -> Image:
+def crops(bgr: Image, people: Iterable[Person]) -> dict[str, Image]:
+    """By the id of each face and body."""
+    found = {}
+    for person in people:
+        if person.face:
+            found[f"f{person.id}"] = _face_crop(bgr, person.face)
+        if person.body and (body := _body_crop(bgr, person.box)) is not None:
+            found[f"b{person.id}"] = body
+    return found
+
+
+def _body_crop(bgr: Image, box: Box) -> Image | None:
+    """What its `roi` holds, in the same shape."""
+    x0, y0, x1, y1 = (np.clip(box, 0, 1) * (bgr.shape[1::-1] * 2)).round().astype(int).tolist()
+    if x1 <= x0 or y1 <= y0:
+        return None
+    scale = min(1.0, BODY_CROP_PX / max(x1 - x0, y1 - y0))
+    size = max(1, round(scale * (x1 - x0))), max(1, round(scale * (y1 - y0)))
+    return cv2.resize(bgr[y0:y1, x0:x1], size)
+
+
+def _face_crop(bgr: Image, face: Face) -> Image:
     """Centred, and black beyond the picture's edge."""
     low, high = face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)
     scale = CROP_PX / max(float((high - low).max()), 1.0)

@@ -53,7 +53,7 @@ class Relay:
         self._name, self._outlet, self._header_of = name, outlet, header_of
         self._crops, self._backlog, self._wait = crops, backlog, wait
         self._humans = Humans(options, sound)
-        self._waiting: deque[tuple[Step, Header, dict[int, Image]]] = deque()
+        self._waiting: deque[tuple[Step, Header, dict[str, Image]]] = deque()
         self._changed = threading.Condition()
         self._header: Header | None = None
         self._closed = False
@@ -69,7 +69,7 @@ class Relay:
             return
         if isinstance(item, Frame) and item.bgr is not None:
             if self._crops:
-                crops = {person.id: points.crop(item.bgr, person.face) for person in step.people if person.face}
+                crops = points.crops(item.bgr, step.people)
             step = replace(step, item=replace(item, bgr=None))
         limit = MAX_WITH_EVENTS if step.events or step.is_last else self._backlog
         with self._changed:
@@ -110,7 +110,7 @@ class Relay:
         except Exception as error:
             log.error("%s has stopped (%s); perception goes on", self._name, error)
 
-    def _next(self) -> tuple[Step, Header, dict[int, Image]] | None:
+    def _next(self) -> tuple[Step, Header, dict[str, Image]] | None:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)
             self._changed.notify_all()

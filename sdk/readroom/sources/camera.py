@@ -1,10 +1,12 @@
-"""A camera, a stream or a video file, read into a frame ring."""
+"""A camera, a stream, a GStreamer pipeline or a video file, read into a frame ring."""
 
 import os
 import re
+import sys
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import Any
 
 import av
 import cv2
@@ -14,8 +16,10 @@ from readroom._core import FrameRing
 from readroom.core.arrays import Image
 from readroom.core.errors import DeviceError, InputError
 from readroom.core.items import Frame, check_size
+from readroom.sources import gstreamer, picamera
+from readroom.sources.display import Display
 from readroom.sources.link import Link
-from readroom.sources.media_file import upright
+from readroom.sources.tracks import choose_track
 
 CameraName = int | str | os.PathLike[str]
 RESOLUTION, FPS = (1280, 720), 30
@@ -25,6 +29,10 @@ TIMEOUT_S = 5.0
 STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
 FROZEN_S = 5.0  # of pictures that are the same to the last bit, which a working sensor's noise rules out
 LONGEST_THAW_S = 300.0  # between reopenings of a frozen camera, which may only be in the dark
+PERMISSIONS = {
+    "darwin": "if macOS asks, allow it and start again; or see System Settings > Privacy & Security > Camera",
+    "win32": "see Settings > Privacy & security > Camera",
+}
 
 
 class Camera(Link):
@@ -32,16 +40,18 @@ class Camera(Link):
 
     def __init__(self, device: CameraName, resolution: tuple[int, int] = RESOLUTION) -> None:
         if isinstance(device, bool) or not isinstance(device, int | str | os.PathLike):
-            raise InputError(f"camera must be a number, a path, a stream URL or None, not {type(device).__name__}")
+            raise InputError(f"camera must be a number, a path, a URL, a pipeline or None, not {type(device).__name__}")
         if not isinstance(resolution, tuple | list) or [type(side) for side in resolution] != [int, int]:
             raise InputError(f"resolution must be (width, height) in pixels, not {resolution!r}")
         check_size(*resolution)
         self._device = device if isinstance(device, int) else os.fspath(device)
         super().__init__("camera", safe_name(self._device))
         self._resolution = resolution
+        self._reader = _reader_of(device, resolution)
+        self._capture: Any = None  # opened ahead of the thread
         self._ring: FrameRing | None = None
         self._ring_pixels = self._dropped_before = 0
-        self._is_finite = False
+        self._is_finite = bool(self._reader and self._reader.is_finite)
         self._last: Image | None = None
         self._changed_at, self._thaw_s = 0.0, FROZEN_S
 
@@ -49,28 +59,44 @@ class Camera(Link):
     def dropped(self) -> int:
         return self._dropped_before + (self._ring.dropped if self._ring else 0)
 
+    def start(self) -> None:
+        if sys.platform == "darwin" and isinstance(self._device, int):
+            self._capture = self._open()  # macOS asks for permission only if that is done on the main thread
+        super().start()
+
     def refuse_if_no_such_file(self) -> None:
         """Devices and servers come late. A name that is neither is a mistake."""
         device = self._device
-        if isinstance(device, str) and not re.match(r"/dev/|\w[\w+]+:", device) and not os.path.exists(device):
-            raise DeviceError(self._advice("it is no number, URL or file"))
+        if self._reader or isinstance(device, int):
+            return
+        if not re.match(r"/dev/|\w[\w+]+:", device) and not os.path.exists(device):
+            raise DeviceError(self._advice("it is no number, URL or file, nor picamera or a GStreamer pipeline"))
 
     def _advice(self, cause: str) -> str:
-        is_url = isinstance(self._device, str) and "://" in self._device
-        local = "that it is connected and not in use, and that you may read it (on Linux, the video group)"
+        if isinstance(self._reader, gstreamer.Pipeline):
+            what = f"that it runs in {gstreamer.LAUNCHER}, with fakesink at its end"
+        elif self._reader:
+            what = "that `rpicam-hello --list-cameras` lists it, and the recipe in docs/hardware.md"
+        elif "://" in str(self._device):
+            what = "its address and password"
+        else:
+            permission = PERMISSIONS.get(sys.platform, "on Linux, the video group")
+            what = f"that it is connected and not in use, and that you may read it ({permission})"
         return (
-            f"can't open camera {self.name} ({cause}). Check {'its address and password' if is_url else local}. "
-            "To listen only, use camera=None or --camera none."
+            f"can't open camera {self.name} ({cause}). Check {what}. To listen only, use camera=None or --camera none."
         )
+
+    def _interrupt(self) -> None:
+        if self._reader:
+            self._reader.interrupt()
 
     def _read(self) -> list[Frame]:
         newest = self._ring.read() if self._ring else None
         return [Frame.of(*newest)] if newest else []
 
     def _connect(self) -> None:
-        device, opened_at = self._device, time.monotonic()
-        is_local = isinstance(device, int) or device.startswith("/dev/")
-        with closing(self._captured() if is_local else self._decoded(str(device))) as pictures:
+        opened_at = time.monotonic()
+        with closing(self._pictures()) as pictures:
             for bgr in pictures:
                 now = time.monotonic()
                 if self._stop.is_set():
@@ -84,6 +110,13 @@ class Camera(Link):
                     return
         if self._is_finite and self._first_at:
             self._enter("ended")
+
+    def _pictures(self) -> Generator[Image, None, None]:
+        if self._reader:
+            return self._reader.pictures()
+        if isinstance(self._device, int) or self._device.startswith("/dev/"):
+            return self._captured()
+        return self._decoded(self._device)
 
     def _is_frozen(self, bgr: Image, now: float) -> bool:
         last, self._last = self._last, bgr
@@ -105,9 +138,12 @@ class Camera(Link):
         self._ring.write(bgr, t)
         self.on_news()
 
-    def _captured(self) -> Generator[Image, None, None]:
+    def _open(self) -> Any:
         with _quietly():
-            capture = cv2.VideoCapture(self._device)
+            return cv2.VideoCapture(self._device)
+
+    def _captured(self) -> Generator[Image, None, None]:
+        capture, self._capture = self._capture or self._open(), None
         try:
             if not capture.isOpened():
                 raise DeviceError("it is missing or busy")
@@ -129,9 +165,9 @@ class Camera(Link):
             av.logging.Capture() as messages,  # this thread's, in case the host has turned FFmpeg's log on
             av.open(address, container_options=STREAM_OPTIONS, timeout=TIMEOUT_S, metadata_errors="ignore") as source,
         ):
-            if not source.streams.video:
+            if (stream := choose_track(source, "video")) is None:
                 raise DeviceError("it has no picture")
-            stream, converter = source.streams.video[0], av.video.reformatter.VideoReformatter()
+            display = Display(stream)
             stream.codec_context.thread_count = 1
             self._is_finite = bool(source.duration) or os.path.isfile(address)
             shown_at, step_s, stamp = time.monotonic(), 1 / float(stream.guessed_rate or FPS), None
@@ -143,7 +179,7 @@ class Camera(Link):
                 with suppress(av.FFmpegError):  # a damaged packet, or one from before the first key frame
                     frames = packet.decode()
                 for frame in frames:
-                    bgr, now = upright(frame, stream, converter), time.monotonic()
+                    bgr, now = display.show(frame), time.monotonic()
                     if self._is_finite:  # it would arrive as fast as it can be read
                         gap_s = step_s if stamp is None or frame.time is None else frame.time - stamp
                         shown_at, stamp = max(shown_at + min(max(gap_s, 0), 1), now - 1), frame.time
@@ -153,8 +189,20 @@ class Camera(Link):
                     yield bgr
 
 
+def _reader_of(device: CameraName, resolution: tuple[int, int]) -> gstreamer.Pipeline | picamera.PiCamera | None:
+    if not isinstance(device, str):
+        return None
+    if ribbon := picamera.NAME.fullmatch(device):
+        return picamera.PiCamera(int(ribbon[1] or 0), resolution, FPS)
+    return gstreamer.Pipeline(device) if gstreamer.is_pipeline(device) else None
+
+
 def safe_name(device: int | str) -> str:
     """Of a URL, only the scheme, host and port: cameras take passwords before the host, in the path and the query."""
+    if picamera.NAME.fullmatch(str(device)):
+        return str(device)
+    if gstreamer.is_pipeline(str(device)):
+        return gstreamer.name_of(str(device))
     scheme, slashes, rest = str(device).partition("://")
     if not slashes:
         return "..." if re.search(r"[@?=]|\w\w:", scheme) and not os.path.exists(scheme) else scheme

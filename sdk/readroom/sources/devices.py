@@ -6,6 +6,7 @@ from collections.abc import Callable
 from readroom.core.errors import DeviceError, InputError
 from readroom.core.items import Frame, Sound
 from readroom.sources.camera import RESOLUTION, Camera, CameraName
+from readroom.sources.channels import Channels
 from readroom.sources.link import Change
 from readroom.sources.microphone import Microphone
 
@@ -21,12 +22,13 @@ class Devices:
         microphone: int | str | None,
         wait: bool = False,
         resolution: tuple[int, int] = RESOLUTION,
+        channels: Channels | None = None,
     ) -> None:
         if camera is None and microphone is None:
             raise InputError("there is nothing to watch: give a camera, a microphone or both")
         self.opened_at = time.monotonic()
         self.camera = None if camera is None else Camera(camera, resolution)
-        self.microphone = None if microphone is None else Microphone(microphone)
+        self.microphone = None if microphone is None else Microphone(microphone, channels)
         self._links = [link for link in (self.microphone, self.camera) if link]
         if self.camera and not wait:
             self.camera.refuse_if_no_such_file()

@@ -40,6 +40,15 @@ class AudioFramer:
         """The `t` of the next hop, if the sound continues."""
         return self._start_t + (self._hops + 1) * HOP_S
 
+    @property
+    def unfinished(self) -> Hop:
+        """As much of the next hop as there is."""
+        return Hop(self.next_t, self._rest)
+
+    def catch_up(self) -> list[Hop]:
+        """Resamples what `add` has put off."""
+        return self._cut(self._resample_gathered())
+
     def add(self, sound: Sound) -> list[Hop]:
         hops = []
         if sound.rate != self._rate or self._lag_s(sound) > JITTER_S:
@@ -54,7 +63,7 @@ class AudioFramer:
         self._gathered.append(samples)
         # A call of the resampler costs more than its work, so it waits until a hop can come of it.
         is_due = self._samples * RATE_HZ >= (self._hops + 1) * HOP * self._rate
-        return hops + self._cut(self._resample_gathered()) if is_due else hops
+        return hops + self.catch_up() if is_due else hops
 
     def finish(self) -> list[Hop]:
         """What is left, padded with silence."""

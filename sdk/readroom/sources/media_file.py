@@ -5,89 +5,132 @@ import math
 import os
 import warnings
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import av
-import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
-from readroom.core.arrays import Image
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.items import Frame, Sound, check_rate, check_size
+from readroom.core.items import MAX_SIDE_PX, Frame, Sound, check_rate, check_size
+from readroom.sources.channels import Channels, Downmix
+from readroom.sources.display import Display
 from readroom.sources.framer import resampler
+from readroom.sources.photo import photo_size, read_photo
+from readroom.sources.tracks import Track, choose_track
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end
 SHORTFALL_S = 0.5  # ending this much before the declared length means that the file is cut off
-TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+# Only local files, so that a playlist can't make us fetch anything; and no % patterns in the name.
+CONTAINER_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
+DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}  # so that a larger frame is refused before it takes memory
+# Given any, PyAV before 17.1 crashes on a file whose streams are found late, as in FLV and MPEG-PS.
+PROBE_OPTIONS = DECODER_OPTIONS if tuple(map(int, av.__version__.split(".")[:2])) >= (17, 1) else {}
 Piece = Frame | Sound
 
 
 class MediaFile:
     """Raises `InputError` when it is made, if the file can't be used at all."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        channels: Channels | None = None,
+        video_track: Track = None,
+        audio_track: Track = None,
+    ) -> None:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"expected the path of a media file, not {type(path).__name__}")
-        self.path = Path(path)
+        self.path, self._channels = Path(path), channels
         self._damage: str | None = None
-        self._end_t = -math.inf
-        with self._open() as container:
-            covers = av.stream.Disposition.attached_pic
-            videos = [each for each in container.streams.video if each.codec_context and not each.disposition & covers]
-            videos = [each for each in videos if each.width]
-            sounds = [each for each in container.streams.audio if each.codec_context]
-            if container.format.name in TEXT_FORMATS or not (videos or sounds):
-                raise self._error("not a media file: it holds no picture or sound")
-            self._video = videos[0].index if videos else None
-            self._audio = sounds[0].index if sounds else None
-            self.has_picture, self.has_sound = bool(videos), bool(sounds)
-            try:
-                if videos:
-                    check_size(videos[0].width, videos[0].height)
-                if sounds and sounds[0].rate:
-                    check_rate(sounds[0].rate)
-            except InputError as error:
-                raise self._error(str(error)) from None
-            self._is_image = container.format.name == "image2" or container.format.name.endswith("_pipe")
-            self._declared_s = (container.duration or 0) / av.time_base
+        self._end_t, self._length_s = -math.inf, 0.0
+        self._video: int | None = None
+        self._audio: int | None = None
+        self._check_path()
+        with self._named_errors():
+            if size := photo_size(self.path):
+                check_size(*size)
+        self._is_photo = size is not None
+        if size is None:
+            self._choose_tracks(video_track, audio_track)
+        elif (video_track, audio_track) != (None, None):
+            raise self._error("a photo has no tracks to choose from")
+        self.has_picture, self.has_sound = self._is_photo or self._video is not None, self._audio is not None
 
     def __iter__(self) -> Generator[Piece, None, None]:
         """Pictures and sound in time order. Each has its own reader, so bad interleaving costs no memory."""
         first_t = None
-        streams: list[Iterator[Piece]] = [self.sounds(), self._pictures()]
+        streams: list[Iterator[Piece]] = [self.sounds(), self._photo() if self._is_photo else self._pictures()]
         for piece in heapq.merge(*streams, key=lambda piece: piece.t):
             first_t = piece.t if first_t is None else first_t
             yield piece
         if first_t is None:
             raise self._error(f"nothing in it could be decoded ({self._damage or 'not a media file, or cut off'})")
-        read_s = self._end_t - first_t
-        # Some containers count their length from zero, and others from their first timestamp.
-        if max(read_s, self._end_t) < self._declared_s - SHORTFALL_S or self._is_short_riff():
+        if self._is_short_riff() or self._ends_early(first_t):
             self._damage = "it ends before its declared length"
         if self._damage:
-            message = f"{self.path}: damaged or cut off ({self._damage}); using the {read_s:.1f} s that could be read"
+            used = "what" if self._is_photo else f"the {self._end_t - first_t:.1f} s that"
+            message = f"{self.path}: damaged or cut off ({self._damage}); using {used} could be read"
             warnings.warn(message, MediaWarning, stacklevel=2)
+
+    @property
+    def declared_s(self) -> float:
+        return self._length_s
+
+    @property
+    def damage(self) -> str | None:
+        return self._damage
 
     def _error(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
 
-    def _open(self) -> Any:
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self._error(str(error)) from None
+
+    def _check_path(self) -> None:
         if not self.path.is_file():
             raise self._error("a folder, not a media file" if self.path.is_dir() else "no such file; check the path")
         if self.path.stat().st_size == 0:
             raise self._error("the file is empty")
+
+    def _open(self) -> Any:
         try:
-            # Only local files, so that a playlist can't make us fetch anything; and no % patterns in the name.
-            options = {"protocol_whitelist": "file", "pattern_type": "none"}
-            return av.open(f"file:{self.path}", container_options=options, metadata_errors="ignore")
+            return _container(f"file:{self.path}")
         except OSError as error:
             raise self._error(f"can't be read ({error.strerror})") from None
         except av.FFmpegError:
             raise self._error("not a media file, or cut off before its index; give a video, sound or image") from None
+
+    def _choose_tracks(self, video_track: Track, audio_track: Track) -> None:
+        with self._open() as container, self._named_errors():
+            video, audio = choose_track(container, "video", video_track), choose_track(container, "audio", audio_track)
+            if container.format.name in TEXT_FORMATS or not (video or audio):
+                raise InputError("not a media file: it holds no picture or sound")
+            if video and video.width:
+                check_size(video.width, video.height)
+                self._video = video.index
+            elif video:
+                self._check_declared_size(video.index)
+                if not audio:
+                    raise InputError(f"not a media file, or its picture is over {MAX_SIDE_PX} pixels a side")
+            if audio and audio.rate:
+                check_rate(audio.rate)
+            self._audio = audio.index if audio else None
+            self._length_s = (container.duration or 0) / av.time_base
+
+    def _check_declared_size(self, index: int) -> None:
+        """A decoder that refuses a frame forgets its size, so this asks with no decoder."""
+        with suppress(av.FFmpegError), _container(f"file:{self.path}", codec_whitelist="none") as container:
+            if (video := container.streams[index]).width:
+                check_size(video.width, video.height)
 
     def _is_short_riff(self) -> bool:
         """FFmpeg takes the length of WAV and AVI from the file's size, which hides a cut."""
@@ -95,11 +138,40 @@ class MediaFile:
             header = file.read(8)
         return header[:4] == b"RIFF" and self.path.stat().st_size < int.from_bytes(header[4:], "little") < 2**31 - 2**16
 
+    def _ends_early(self, first_t: float) -> bool:
+        # Some containers count their length from zero, and others from their first timestamp.
+        due_t = self._length_s - SHORTFALL_S + min(first_t, 0)
+        return self._end_t < due_t and self._declares_length() and not self._has_other_track_until(due_t)
+
+    def _declares_length(self) -> bool:
+        """FFmpeg may have guessed it from the bit rate and the file's size. From a pipe, it has no size to go by."""
+        with self._open() as container:
+            bytes_a_second = sum(each.bit_rate or 0 for each in container.streams.audio) / 8
+        if (self._length_s - SHORTFALL_S) * bytes_a_second > self.path.stat().st_size:
+            return True  # longer than any guess; and from a pipe, an MP3's own header is not believed
+        with (
+            suppress(av.FFmpegError),
+            self.path.open("rb") as file,
+            _container(SimpleNamespace(read=file.read, name=str(self.path))) as piped,
+        ):
+            return bool(piped.duration)
+        return True
+
+    def _has_other_track_until(self, t: float) -> bool:
+        """The length of a file is that of its longest track, which may be one that is not played."""
+        with suppress(av.FFmpegError), self._open() as container:
+            others = [each for each in container.streams if each.index not in (self._video, self._audio)]
+            others = [each for each in others if each.type in ("video", "audio", "subtitle")]
+            packets = (each for each in container.demux(others) if each.pts is not None) if others else ()
+            return any((each.pts + (each.duration or 0)) * each.time_base >= t for each in packets)
+        return False
+
     def _decode(self, index: int) -> Iterator[tuple[Any, Any]]:
         """Each frame and its stream. A damaged packet is skipped."""
         with self._open() as container:
             stream = container.streams[index]
             stream.codec_context.thread_count = 1
+            stream.codec_context.options = dict(DECODER_OPTIONS)
             try:
                 for packet in container.demux(stream):
                     if packet.is_corrupt and container.format.name != "wav":
@@ -112,30 +184,39 @@ class MediaFile:
             except av.FFmpegError as error:
                 self._damage = error.strerror
 
+    def _photo(self) -> Iterator[Frame]:
+        try:
+            bgr, is_whole = read_photo(self.path)
+        except InputError as error:
+            self._damage = str(error)
+            return
+        self._end_t, self._damage = 0.0, None if is_whole else "its end is missing"
+        yield Frame.of(bgr, 0.0, still=True)
+
     def _pictures(self) -> Iterator[Frame]:
         if self._video is None:
             return
-        decoded, converter = self._decode(self._video), VideoReformatter()
+        decoded = self._decode(self._video)
         if (first := next(decoded, None)) is None:
             return
-        only = upright(*first, converter)  # now, since looking for a second frame may close the file
+        display = Display(first[1])
+        only = display.show(first[0])  # now, since looking for a second frame may close the file
         if (second := next(decoded, None)) is None:
-            self._end_t = max(self._end_t, first[0].time or 0.0)
-            bgr = _read_image(self.path) if self._is_image else None
-            yield Frame.of(only if bgr is None else bgr, first[0].time or 0.0, still=True)
+            self._end_t = max(self._end_t, (first[0].time or 0.0) + _shown_s(first[0]))
+            yield Frame.of(only, first[0].time or 0.0, still=True)
             return
         clock = _Clock()
         for frame, stream in chain([first, second], decoded):
             step_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
             t = clock.read(frame.time, step_s)
-            shown_s = float((frame.duration or 0) * (frame.time_base or 0)) if hasattr(frame, "duration") else 0
-            self._end_t = max(self._end_t, t + max(step_s, shown_s))
-            yield Frame.of(upright(frame, stream, converter), t)
+            self._end_t = max(self._end_t, t + max(step_s, _shown_s(frame)))
+            yield Frame.of(display.show(frame), t)
 
     def sounds(self) -> Iterator[Sound]:
         if self._audio is None:
             return
         clock, step_s, converter, form = _Clock(), 0.0, None, None
+        downmix = Downmix(self._channels)
         for frame, _ in self._decode(self._audio):
             if converter is None or form != (frame.format.name, frame.layout.name, frame.sample_rate):
                 converter, form = resampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
@@ -144,7 +225,18 @@ class MediaFile:
             self._end_t = max(self._end_t, t + step_s)
             for floats in converter.resample(frame):
                 samples = np.nan_to_num(floats.to_ndarray().reshape(floats.samples, -1)).clip(-16, 16)
-                yield Sound(t, samples.mean(axis=1), frame.sample_rate)
+                is_surround = samples.shape[1] > 2 and any(each.name == "FC" for each in frame.layout.channels)
+                yield downmix(samples, t, frame.sample_rate, is_surround)
+
+
+def _container(source: Any, **more: str) -> Any:
+    return av.open(
+        source, "r", container_options=CONTAINER_OPTIONS | more, options=PROBE_OPTIONS, metadata_errors="ignore"
+    )
+
+
+def _shown_s(frame: Any) -> float:
+    return float((getattr(frame, "duration", 0) or 0) * (frame.time_base or 0))
 
 
 class _Clock:
@@ -168,23 +260,3 @@ class _Clock:
                 t = self._t + 0.9 * step_s  # short of a step, so that the real timestamps catch up
         self._stamp, self._t = stamp, t
         return t
-
-
-def upright(frame: Any, stream: Any, converter: VideoReformatter) -> Image:
-    """The reader owns `converter`. PyAV's own keeps a pool of threads for good, on which a forked child would wait."""
-    bgr = converter.reformat(frame, format="bgr24").to_ndarray()
-    aspect = float(stream.sample_aspect_ratio or 1)
-    if aspect != 1 and 0.2 <= aspect <= 5:
-        bgr = cv2.resize(bgr, (round(frame.width * aspect), frame.height))
-    turn = TURNS.get(round(frame.rotation / 90) % 4 * 90)
-    return np.ascontiguousarray(bgr) if turn is None else cv2.rotate(bgr, turn)
-
-
-def _read_image(path: Path) -> Image | None:
-    """OpenCV applies every EXIF orientation, but only when it also drops the alpha channel."""
-    content = np.fromfile(path, np.uint8)
-    bgr, stored = cv2.imdecode(content, cv2.IMREAD_COLOR), cv2.imdecode(content, cv2.IMREAD_UNCHANGED)
-    if bgr is not None and stored.shape[2:] == (4,) and np.array_equal(stored[..., :3], bgr):
-        opacity = stored[..., 3:] / 255
-        return np.round(bgr * opacity + 128 * (1 - opacity)).astype(np.uint8)
-    return bgr

@@ -12,6 +12,7 @@ from readroom._core import AudioRing
 from readroom.core.errors import DeviceError, InputError
 from readroom.core.items import MAX_RATE_HZ, MIN_RATE_HZ, Sound
 from readroom.sources import portaudio_process
+from readroom.sources.channels import Channels, Downmix
 from readroom.sources.drift import SampleClock
 from readroom.sources.link import Link
 from readroom.sources.portaudio_process import HEAD
@@ -22,7 +23,7 @@ BUFFER_S = 15  # how long perception may be held up before sound is lost
 class Microphone(Link):
     """Sound is stamped in `time.monotonic`."""
 
-    def __init__(self, device: int | str) -> None:
+    def __init__(self, device: int | str, channels: Channels | None = None) -> None:
         if isinstance(device, bool) or not isinstance(device, int | str):
             raise InputError(f"microphone must be a number, a name or None, not {type(device).__name__}")
         if "://" in str(device):
@@ -32,7 +33,7 @@ class Microphone(Link):
         self._device = None if device == "default" else device
         self._process: subprocess.Popen[bytes] | None = None
         self._ring: AudioRing | None = None
-        self._rate = 0
+        self._rate, self._channels = 0, channels or Channels()
 
     def _advice(self, cause: str) -> str:
         return (
@@ -42,14 +43,15 @@ class Microphone(Link):
 
     def _read(self) -> list[Sound]:
         blocks = iter(self._ring.read, None) if self._ring else ()
-        return [Sound(t, samples[:, 0].copy(), self._rate) for samples, t, _ in blocks]
+        tracks = ((t, samples.T.copy()) for samples, t, _ in blocks)
+        return [Sound(t, heard, self._rate, *played) for t, (heard, *played) in tracks]
 
     def _interrupt(self) -> None:
         if self._process:
             self._process.kill()
 
     def _connect(self) -> None:
-        command = [sys.executable, portaudio_process.__file__, json.dumps(self._device)]
+        command = [sys.executable, portaudio_process.__file__, json.dumps(self._device), str(self._channels.needed)]
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
         pipe = subprocess.PIPE
         with subprocess.Popen(
@@ -70,7 +72,12 @@ class Microphone(Link):
         rate, channels = opened["rate"], opened["channels"]
         if not MIN_RATE_HZ <= rate <= MAX_RATE_HZ:
             raise DeviceError(f"its rate of {rate} Hz is not from {MIN_RATE_HZ} to {MAX_RATE_HZ}")
-        clock, ring = SampleClock(rate), AudioRing(BUFFER_S * rate, 1, rate)
+        try:
+            self._channels.check(channels)
+        except InputError as error:
+            raise DeviceError(str(error)) from None
+        clock, downmix = SampleClock(rate), Downmix(self._channels)
+        ring = AudioRing(BUFFER_S * rate, 1 if self._channels.playback is None else 2, rate)
         with self._lock:
             self._ring, self._rate = ring, rate
         while len(head := output.read(HEAD.size)) == HEAD.size:
@@ -80,5 +87,7 @@ class Microphone(Link):
             samples = np.frombuffer(block, np.float32).reshape(-1, channels)
             if (t := clock.stamp(len(samples), arrived)) is not None:
                 self._delivered()
-                self.overruns += is_after_loss + (not ring.write(samples.mean(axis=1, keepdims=True), t))
+                sound = downmix(samples, t, rate)
+                kept = [sound.samples] if sound.played is None else [sound.samples, sound.played]
+                self.overruns += is_after_loss + (not ring.write(np.column_stack(kept), t))
                 self.on_news()

@@ -30,7 +30,7 @@ def _end_with_the_parent() -> None:
     os._exit(0)
 
 
-def _copy(sounddevice: Any, device: int | str | None) -> None:
+def _copy(sounddevice: Any, device: int | str | None, needed: int) -> None:
     blocks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def on_sound(samples: Any, _frames: int, _times: Any, status: Any) -> None:
@@ -40,8 +40,9 @@ def _copy(sounddevice: Any, device: int | str | None) -> None:
     offered = sounddevice.query_devices(device, "input")
     rate, channels = round(offered["default_samplerate"]), offered["max_input_channels"]
     try:  # sound servers offer dozens of channels that only repeat the first two
-        sounddevice.check_input_settings(device, min(channels, 2), "float32", samplerate=rate)
-        channels = min(channels, 2)
+        fewer = min(channels, max(2, needed))
+        sounddevice.check_input_settings(device, fewer, "float32", samplerate=rate)
+        channels = fewer
     except sounddevice.PortAudioError:
         pass  # an array that gives all of its channels or none
     stream = sounddevice.RawInputStream(
@@ -71,7 +72,7 @@ def main() -> None:
         _say(error="it needs PortAudio; on Debian and Ubuntu: apt install libportaudio2")
         return
     try:
-        _copy(sounddevice, json.loads(sys.argv[1]))
+        _copy(sounddevice, json.loads(sys.argv[1]), int(sys.argv[2]))
     except (sounddevice.PortAudioError, ValueError) as error:
         _say(error=" ".join(str(error).split()))
 

@@ -7,9 +7,11 @@ from typing import Literal
 
 from readroom.core.items import DeviceChange, Frame, Hop, HostState, Item, Sound
 from readroom.sources.framer import AudioFramer
+from readroom.sources.playback import Playback
 
 MAX_SKEW_S = 0.6  # picture and sound may arrive 0.5 s apart; one that is further behind is not waited for
 HOP_DELAY_S = 0.00525  # hops sort this much late: the resampler's look-ahead, and no multiple of a frame's time
+PLAYBACK_SKEW_S = 0.2  # playback that is under way may arrive this long after the sound that holds its echo
 MOST_STATES = 4096
 
 
@@ -19,6 +21,7 @@ class Sequencer:
         """The capture time that is stream time 0: by default, that of the earliest input."""
         self.frames: deque[Frame] = deque()
         self.hops: deque[Hop] = deque()
+        self.playback = Playback()
         self._states: deque[HostState] = deque()
         self._changes: deque[tuple[str, str]] = deque()
         self._framer = AudioFramer()
@@ -31,6 +34,8 @@ class Sequencer:
             self._frame_t = piece.t
         elif len(piece.samples):
             self.hops.extend(self._framer.add(piece))
+            if piece.played is not None:
+                self.playback.add(Sound(piece.t, piece.played, piece.rate))
         self._first_t, self._newest_t = min(self._first_t, piece.t), max(self._newest_t, piece.t)
 
     def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
@@ -60,9 +65,14 @@ class Sequencer:
         pending = max(frame_t, hop_t) == math.inf and other_t <= min(frame_t, hop_t)
         if wait and pending and self._newest_t - max(other_t, self._first_t) <= MAX_SKEW_S:
             return None
+        is_playback_behind = self.playback.end_t + 1e-4 < hop_t - HOP_DELAY_S and hop_t <= frame_t
+        if wait and is_playback_behind and self._newest_t - self.playback.end_t <= PLAYBACK_SKEW_S:
+            return None
         if self.origin is None:
             self.origin = self._first_t
         item = self.frames.popleft() if frame_t < hop_t else self.hops.popleft()
+        if isinstance(item, Hop) and (played := self.playback.take(item.t)) is not None:
+            item = replace(item, played=played)
         # Rounded, so that a large origin such as a ROS stamp gives the same times as a small one.
         self._stream_t = round(item.t - self.origin, 4)
         return replace(item, t=self._stream_t)

@@ -11,7 +11,7 @@ from readroom.drivers.replay import steps
 from readroom.pipeline.models import Models
 from readroom.pipeline.plan import Plan
 from readroom.runtime.networks import Networks
-from readroom.runtime.session import Network
+from readroom.runtime.session import Runs
 
 PICTURE_REST, SOUND_REST = "tracking, cues, heads", "prosody, speaker, heads"
 
@@ -22,7 +22,7 @@ class TimedNetworks(Networks):
         self.calls: Counter[str] = Counter()
         self.seconds: dict[str, float] = {}
 
-    def __getitem__(self, name: str) -> Network:
+    def __getitem__(self, name: str) -> Runs:
         network = super().__getitem__(name)
         self.seconds.setdefault(name, 0.0)
 
@@ -33,7 +33,7 @@ class TimedNetworks(Networks):
             self.calls[name] += 1
             return outputs
 
-        return cast(Network, timed)
+        return cast(Runs, timed)
 
     def provider(self, name: str) -> Any:
         return super().__getitem__(name).provider

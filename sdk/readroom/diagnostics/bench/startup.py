@@ -1,9 +1,9 @@
 """Start-up time and memory, which only a new process can show."""
 
+import ctypes
 import os
 import pickle
 import re
-import resource
 import subprocess
 import sys
 import time
@@ -30,10 +30,27 @@ def measure_fresh(path: str | os.PathLike[str], options: Mapping[str, Any], seco
     return {"first_event_s": round(first - started, 2) if first else None, "peak_memory_mb": round(peak_mb)}
 
 
+class _MemoryCounters(ctypes.Structure):
+    """Windows's PROCESS_MEMORY_COUNTERS."""
+
+    _fields_ = (
+        ("size", ctypes.c_uint32),
+        ("page_faults", ctypes.c_uint32),
+        ("peak_working_set", ctypes.c_size_t),
+        ("others", ctypes.c_size_t * 7),
+    )
+
+
 def _peak_mb() -> float:
     with suppress(OSError):  # on Linux, getrusage would also count the parent
         return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    if sys.platform == "win32":
+        counters, this_process = _MemoryCounters(), ctypes.c_void_p(-1)
+        ctypes.windll.psapi.GetProcessMemoryInfo(this_process, ctypes.byref(counters), ctypes.sizeof(counters))
+        return counters.peak_working_set / 1e6
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def _child() -> None:

@@ -12,8 +12,10 @@ from readroom.core.arrays import Floats, Image
 from readroom.core.errors import DeviceError
 from readroom.core.items import Frame, Sound
 from readroom.diagnostics.doctor.finding import Finding
+from readroom.diagnostics.doctor.orientation import check_orientation
 from readroom.sources.camera import safe_name
 from readroom.sources.devices import Devices
+from readroom.vision.legibility import is_dark
 
 POLL_S = 0.005
 MIN_FPS = 10.0  # the lowest rate at which the cues are tested
@@ -25,16 +27,19 @@ CLIPPED, MAX_CLIPPED_SHARE = 0.99, 0.001
 SYSTEM_CAMERAS = Path("/sys/class/video4linux")
 
 
-def check_camera(camera: int | str | None, seconds: float, resolution: tuple[int, int]) -> Iterator[Finding]:
+def check_camera(
+    camera: int | str | None, seconds: float, resolution: tuple[int, int], rotate: int = 0
+) -> Iterator[Finding]:
     if camera is None:
         yield Finding("camera", "ok", "none, as asked")
         return
-    name, times, last = safe_name(camera), [], None
+    name, times, last, earlier = safe_name(camera), [], None, None
     try:
         for frame in _sampled(Devices(camera, None, resolution=resolution), seconds):
             if isinstance(frame, Frame) and frame.bgr is not None:
                 times.append(frame.t)
                 last = frame.bgr.copy()  # the last, because exposure takes a moment to settle
+                earlier = last if frame.t - times[0] <= seconds / 2 else earlier
     except DeviceError as error:
         yield _not_opened("camera", error, _cameras() if isinstance(camera, int) or "/dev/" in name else "")
         return
@@ -51,15 +56,18 @@ def check_camera(camera: int | str | None, seconds: float, resolution: tuple[int
     else:
         yield Finding("camera", "ok", detail, None, values)
     yield judge_light(last)
+    yield from check_orientation([last] if earlier is None else [last, earlier], rotate)
 
 
 def judge_light(bgr: Image) -> Finding:
     grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
     mean, white = float(grey.mean()), float((grey >= WHITE).mean())
     level, values = f"brightness {mean:.0f} of 255", {"brightness": mean, "white_share": white}
+    if is_dark(bgr):
+        level += ", too dark to read faces"
     if mean < BLACK:
         return Finding("light", "problem", f"black: {level}", "Open the lens cover, or turn on a light.", values)
-    if mean < DIM:
+    if mean < DIM or is_dark(bgr):
         return Finding("light", "warning", f"dim: {level}", "Add light from the camera's side.", values)
     if white > MAX_WHITE_SHARE:
         fix = "Turn the camera away from windows and lamps, or lower its exposure."

@@ -1,11 +1,15 @@
 """Whether the networks that these options need are in the store, and where they can run."""
 
 import os
+import re
 from collections.abc import Iterator
+
+import onnxruntime
 
 from readroom.core import extras
 from readroom.core.errors import ModelError
 from readroom.core.options import Options
+from readroom.diagnostics.doctor import packages
 from readroom.diagnostics.doctor.finding import Finding
 from readroom.pipeline.models import real_time_networks
 from readroom.pipeline.plan import Plan
@@ -67,7 +71,7 @@ def check_providers(options: Options) -> Iterator[Finding]:
         yield Finding("provider", "ok", f"the CPU, as asked: {cpu}")
         return
     provider: providers.Provider = "cuda" if options.device == "auto" else options.device
-    reason = providers.why_not(provider)
+    reason = _driver_too_old(provider) or providers.why_not(provider)
     if reason is None:
         yield Finding("provider", "ok", f"{provider} on {providers.gpu().name}")
     elif options.device != "auto":
@@ -77,3 +81,23 @@ def check_providers(options: Options) -> Iterator[Finding]:
             yield Finding("provider", "warning", f"{providers.gpu().name} is there, but the CPU will be used", reason)
         except ModelError:
             yield Finding("provider", "ok", f"the CPU, as there is no NVIDIA GPU: {cpu}")
+
+
+def _driver_too_old(provider: providers.Provider) -> str | None:
+    """A driver runs what was built for its own major release of CUDA, or for an earlier one."""
+    try:
+        served = providers.gpu().cuda
+    except ModelError:
+        return None
+    linked = re.findall(r"libcudart\.so\.(\d+)", " ".join(providers._libraries_of(provider)))
+    stated = re.findall(r"^\d+", getattr(onnxruntime, "cuda_version", None) or "")  # from 1.21 on, on Windows too
+    built_for = {f"onnxruntime {onnxruntime.__version__}": linked or stated}
+    if provider == "tensorrt":
+        built_for["tensorrt"] = re.findall(r"\btensorrt-cu(\d+)-libs", " ".join(packages.installed()))
+    for name, majors in built_for.items():
+        if majors and (major := max(map(int, majors))) > float(served):
+            return (
+                f"{name} is built for CUDA {major}, but the driver serves only CUDA {served}. "
+                f"Upgrade the driver, or install the builds for CUDA {served.partition('.')[0]}. {providers.SEE}"
+            )
+    return None

@@ -14,21 +14,28 @@ from readroom.vision.mediapipe_backend import VERSION as MEDIAPIPE_VERSION
 RUNTIMES = ("onnxruntime-gpu", "onnxruntime-openvino", "onnxruntime-directml", "onnxruntime")
 OPENCVS = ("opencv-contrib-python", "opencv-python", "opencv-contrib-python-headless", "opencv-python-headless")
 MEDIAPIPE_BELOW = {"numpy": 2, "protobuf": 5}  # major versions
+NEED_NUMPY_2 = {"ml-dtypes": "0.6"} | dict.fromkeys(OPENCVS, "4.12")  # from these releases on
+BUILT_FOR_SYSTEM_NUMPY = ("picamera2", "cv-bridge")
+SYSTEM_NUMPY = "hidden numpy"
 OWN_ENVIRONMENT = 'Give it an environment of its own, with `pip install ".[mediapipe]"` there.'
 
 
 def installed() -> dict[str, str]:
+    """Those that would be imported. A NumPy that this environment's own hides is under `SYSTEM_NUMPY`."""
     versions: dict[str, str] = {}
     for each in metadata.distributions():
         if name := each.metadata.get("Name"):  # type: ignore[attr-defined]
-            versions.setdefault(re.sub(r"[-_.]+", "-", name).lower(), each.version)
+            name = re.sub(r"[-_.]+", "-", name).lower()
+            if versions.setdefault(name, each.version) != each.version and name == "numpy":
+                versions[SYSTEM_NUMPY] = each.version
     return versions
 
 
 def check(options: Options, versions: Mapping[str, str]) -> list[Finding]:
     shown = [f"{name} {versions[name]}" for name in ("numpy", *RUNTIMES, *OPENCVS, "av") if name in versions]
     detail = ", ".join([f"readroom {__version__}", f"Python {platform.python_version()}", *shown])
-    return [*_clashes(versions), *_mediapipe(options, versions)] or [Finding("packages", "ok", detail)]
+    findings = [*_clashes(versions), *_numpy(versions), *_mediapipe(options, versions)]
+    return findings or [Finding("packages", "ok", detail)]
 
 
 def _clashes(versions: Mapping[str, str]) -> Iterator[Finding]:
@@ -39,6 +46,25 @@ def _clashes(versions: Mapping[str, str]) -> Iterator[Finding]:
             fix = f"Run `pip uninstall {' '.join(found)}`, then `pip install {found[0]}=={versions[found[0]]}`."
             # Any whole build of OpenCV serves us, whereas the wrong runtime silently loses the GPU.
             yield Finding("packages", "problem" if group is RUNTIMES else "warning", detail, fix)
+
+
+def _numpy(versions: Mapping[str, str]) -> Iterator[Finding]:
+    numpy, system = versions.get("numpy", ""), versions.get(SYSTEM_NUMPY, "")
+    if numpy.startswith("1."):
+        too_new = [name for name, first in NEED_NUMPY_2.items() if _release(versions.get(name, "")) >= _release(first)]
+        if too_new:
+            shown = " and ".join(f"{name} {versions[name]}" for name in too_new)
+            pins = " ".join(f'"{name}<{NEED_NUMPY_2[name]}"' for name in too_new)
+            detail = f"numpy {numpy} is too old for {shown}"
+            yield Finding("packages", "problem", detail, f'Run `pip install "numpy<2" {pins}`.')
+    elif system.startswith("1.") and (broken := [name for name in BUILT_FOR_SYSTEM_NUMPY if name in versions]):
+        detail = f"numpy {numpy} hides the system's {system}, which is needed by {' and '.join(broken)}"
+        fix = 'Run `pip install "numpy<2" "ml_dtypes<0.6" "opencv-python-headless<4.12"`.'
+        yield Finding("packages", "warning", detail, fix)
+
+
+def _release(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)[:2]]
 
 
 def _mediapipe(options: Options, versions: Mapping[str, str]) -> Iterator[Finding]:

@@ -13,12 +13,20 @@ from readroom.core.items import MAX_CHANNELS, check_rate
 SOUND_TYPES = ("audio_common_msgs/msg/AudioData", "audio_common_msgs/msg/AudioDataStamped")
 INFO_TYPE = "audio_common_msgs/msg/AudioInfo"
 USUAL_RATE_HZ = 16000
+NOT_SOUND = "the sound is neither MP3 nor S16LE, and no audio_info says what it is"
 # NumPy's type, and full scale.
 SAMPLE_FORMATS = {"S16LE": ("<i2", 2**15), "S16BE": (">i2", 2**15), "S32LE": ("<i4", 2**31), "F32LE": ("<f4", 1)}
 
 
 def info_topic(sound_topic: str) -> str:
     return sound_topic.rpartition("/")[0] + "/audio_info"
+
+
+def bytes_of(message: Any) -> bytes:
+    block = getattr(message, "audio", message)
+    if not hasattr(block, "data"):
+        raise InputError("its AudioData is not that of ros-drivers/audio_common")
+    return bytes(block.data)
 
 
 class SoundDecoder:
@@ -39,24 +47,22 @@ class SoundDecoder:
         return cls(info.sample_rate, info.channels, info.sample_format.upper() or "S16LE", info.coding_format)
 
     def decode(self, message: Any) -> Floats:
-        """Mono."""
-        block = getattr(message, "audio", message)
-        if not hasattr(block, "data"):
-            raise InputError("its AudioData is not that of ros-drivers/audio_common")
-        data = self._rest + bytes(block.data)
+        """N x channels."""
+        data = self._rest + bytes_of(message)
         if self._mp3:
             return self._decode_mp3(data)
         kind, full_scale = SAMPLE_FORMATS[self._form]
         whole = len(data) - len(data) % (np.dtype(kind).itemsize * self._channels)
         self._rest = data[whole:]
         samples = np.frombuffer(data[:whole], kind).astype(np.float32) / np.float32(full_scale)
-        return np.nan_to_num(samples).clip(-1, 1).reshape(-1, self._channels).mean(axis=1)
+        return np.nan_to_num(samples).clip(-1, 1).reshape(-1, self._channels)
 
     def _decode_mp3(self, data: bytes) -> Floats:
-        blocks = [np.zeros(0, np.float32)]
+        blocks = []
         for packet in self._mp3.parse(data) if data else ():
             with suppress(av.FFmpegError):  # a stream is joined in the middle of a frame
                 for frame in self._mp3.decode(packet):
                     self.rate = frame.sample_rate
-                    blocks.append(frame.to_ndarray().mean(axis=0))
-        return np.concatenate(blocks)
+                    blocks.append(frame.to_ndarray().T)
+        alike = [each for each in blocks if each.shape[1] == blocks[-1].shape[1]]
+        return np.concatenate(alike) if alike else np.zeros((0, 1), np.float32)

@@ -4,21 +4,25 @@ import heapq
 import itertools
 import os
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from readroom.core import extras
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import Frame, Sound
-from readroom.sources.ros.audio import INFO_TYPE, SOUND_TYPES, SoundDecoder, info_topic
+from readroom.sources.channels import Channels, Downmix
+from readroom.sources.ros.audio import INFO_TYPE, NOT_SOUND, SOUND_TYPES, SoundDecoder, bytes_of, info_topic
 from readroom.sources.ros.clock import Clock
 from readroom.sources.ros.definitions import typestore
 from readroom.sources.ros.images import PICTURE_TYPES, picture_of
+from readroom.sources.ros.sniffer import is_mp3, is_noise
 
 SUFFIXES = (".db3", ".mcap", ".bag")
 REORDER_S = 0.6  # messages are stored as they arrived, which may be this far from the order of capture
+FIRST_SOUND_BYTES = 200_000  # from which a format that is not stated is told
 FIRST_TRIES = 5  # messages, of which one must decode for a topic to count as a camera
 
 
@@ -46,11 +50,12 @@ def _storage_files(folder: Path) -> list[Path]:
 class BagFile:
     """`path#/camera/image_raw,/audio` chooses among several topics. Raises `InputError` if the bag can't be used."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], channels: Channels | None = None) -> None:
         self.path, wanted = _split(path)
+        self._channels = channels
         extras.require("ros", f"{self.path}: reading a bag")
         self._damage: str | None = None
-        self._info: Any = None
+        self._new_decoder: Callable[[], SoundDecoder] = SoundDecoder
         with self._open() as reader:
             types = {each.topic: each.msgtype for each in reader.connections}
             usable = sorted(topic for topic, kind in types.items() if kind in PICTURE_TYPES + SOUND_TYPES)
@@ -71,6 +76,10 @@ class BagFile:
                 raise self._error("it has no topic of Image, CompressedImage or AudioData")
             if self.microphone:
                 self._read_format(reader, info_topic(self.microphone), types)
+
+    @property
+    def damage(self) -> str | None:
+        return self._damage
 
     @property
     def has_picture(self) -> bool:
@@ -100,7 +109,7 @@ class BagFile:
             yield from (piece for piece in self._pieces(with_pictures=False) if isinstance(piece, Sound))
 
     def _pieces(self, with_pictures: bool) -> Generator[Frame | Sound, None, None]:
-        clock, decoder = Clock(), SoundDecoder.of(self._info) if self._info else SoundDecoder()
+        clock, decoder, downmix = Clock(), self._new_decoder(), Downmix(self._channels)
         with self._open() as reader:
             for topic, arrived, message in self._messages(reader, [self.camera, self.microphone]):
                 try:
@@ -110,7 +119,7 @@ class BagFile:
                             yield Frame.of(picture_of(message), t)
                     elif len(samples := decoder.decode(message)):
                         t = clock.of_sound(message, arrived, len(samples) / decoder.rate)
-                        yield Sound(t, samples, decoder.rate)
+                        yield downmix(samples, t, decoder.rate)
                 except InputError as error:
                     self._damage = f"{topic}: {error}"
 
@@ -140,19 +149,34 @@ class BagFile:
         return problem
 
     def _read_format(self, reader: Any, topic: str, types: dict[str, str]) -> None:
+        info = None
         if types.get(topic) == INFO_TYPE:
             with closing(self._messages(reader, [topic])) as messages:
-                self._info = next((message for _, _, message in messages), None)
+                info = next((message for _, _, message in messages), None)
         try:
-            if self._info:
-                SoundDecoder.of(self._info)
+            if info:
+                SoundDecoder.of(info)
+                self._new_decoder = partial(SoundDecoder.of, info)
                 return
+            if is_mp3(first := self._first_sound(reader)):
+                self._new_decoder = partial(SoundDecoder, coding="mp3")
+                return
+            if is_noise(first):
+                raise InputError(NOT_SOUND)
             message = f"{self.path}: it has no {topic}, so the sound is taken as 16 kHz, mono, S16LE"
         except InputError as error:
             if not self.camera:
                 raise self._error(str(error)) from None
-            message, self.microphone, self._info = f"{self.path}: {error}; using the picture alone", None, None
+            message, self.microphone = f"{self.path}: {error}; using the picture alone", None
         warnings.warn(message, MediaWarning, stacklevel=3)
+
+    def _first_sound(self, reader: Any) -> bytes:
+        data = b""
+        with closing(self._messages(reader, [self.microphone])) as messages:
+            for _, _, message in messages:
+                if len(data := data + bytes_of(message)) >= FIRST_SOUND_BYTES:
+                    break
+        return data
 
     def _only(self, topics: list[str], what: str) -> str | None:
         if len(topics) > 1:

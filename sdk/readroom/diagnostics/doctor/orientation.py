@@ -1,0 +1,49 @@
+"""Whether the camera is the right way up, by the faces in its picture."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from readroom.core.arrays import Image
+from readroom.core.items import Frame
+from readroom.core.options import Options
+from readroom.diagnostics.doctor.finding import Finding
+from readroom.runtime.networks import Networks
+from readroom.runtime.store import Store, forms
+from readroom.vision.onnx_backend import NETWORKS
+from readroom.vision.pipeline import VisionPipeline
+from readroom.vision.rotation import upright
+
+LEVEL_DEG = 45.0
+CAUSES = {90: "on its side", 180: "upside down", 270: "on its side"}
+
+
+def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Finding]:
+    """Nothing if it is, if nobody is in view, or if the face networks would have to be fetched."""
+    networks = _stored_networks()
+    if networks is None:
+        return
+    for turn in (0, *CAUSES):
+        wanted = (rotate + turn) % 360
+        if any(_has_level_face(networks, each, wanted) for each in pictures):
+            if turn:
+                detail = f"the picture is {CAUSES[turn]}, so cues are lost"
+                fix = f"Give --rotate {wanted}, or mount the camera upright."
+                yield Finding("rotation", "problem" if turn == 180 else "warning", detail, fix, {"rotate": wanted})
+            return
+
+
+def _stored_networks() -> Networks | None:
+    store, found = Store(), {}
+    for name in NETWORKS["face"]:
+        if not (ready := [form for form in forms(name) if store.state(name, form, False) == "ready"]):
+            return None
+        found[name] = ready[0]
+    return Networks("fp32", found)
+
+
+def _has_level_face(networks: Networks, bgr: Image, rotate: int) -> bool:
+    frame = Frame.of(bgr, 0.0, still=True)
+    with closing(VisionPipeline(Options(), {"face"}, networks, itertools.count(1))) as vision:
+        people = vision.look(upright(frame, rotate) if rotate else frame)
+    return any(person.head and abs(person.head.roll) < LEVEL_DEG for person in people)

@@ -1,0 +1,81 @@
+"""From the channels of a microphone, a file or a topic to the one that is heard."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from readroom.core.arrays import Floats
+from readroom.core.errors import InputError
+from readroom.core.items import Sound
+from readroom.core.options import Options
+
+MEMORY_S = 1.0
+OPPOSED = -0.3  # a channel whose correlation with the loudest falls under this is inverted, until it is positive again
+DEAD = 1e-4  # a channel that has never gone beyond this has nothing plugged in
+
+
+class Channels(NamedTuple):
+    """The options `channel` and `playback_channel`."""
+
+    heard: int | None = None
+    playback: int | None = None
+
+    @classmethod
+    def of(cls, options: Options) -> "Channels":
+        return cls(options.channel, options.playback_channel)
+
+    @property
+    def needed(self) -> int:
+        """How many the sound must have."""
+        return max(self.heard or 0, self.playback or 0) + 1
+
+    def check(self, count: int) -> None:
+        for name, index in (("channel", self.heard), ("playback_channel", self.playback)):
+            if index is not None and index >= count:
+                raise InputError(f"{name} is {index}, but the sound has only {count}, counted from 0")
+        if self.playback is not None and count == 1:
+            raise InputError("playback_channel is the sound's only channel, which leaves none to listen to")
+
+
+class Downmix:
+    """For one stream. Unless a channel is named, stereo is averaged in phase, and an array gives its first channel."""
+
+    def __init__(self, channels: Channels | None = None) -> None:
+        self._channels = channels or Channels()
+        self._begin(0)
+
+    def __call__(self, samples: Floats, t: float, rate: int, is_surround: bool = False) -> Sound:
+        """`samples` is N x channels. Surround sound is averaged too, since its voices are not in the first channel."""
+        self._channels.check(samples.shape[1])
+        heard, playback = self._channels
+        played = None if playback is None else samples[:, playback].copy()
+        if heard is not None:
+            return Sound(t, samples[:, heard].copy(), rate, played)
+        if playback is not None:
+            samples = np.delete(samples, playback, axis=1)
+        if (count := samples.shape[1]) == 1:
+            return Sound(t, samples[:, 0], rate, played)
+        if count != len(self._signs):
+            self._begin(count)
+        mono = self._mean(samples, rate) if count == 2 or is_surround else self._first(samples)
+        return Sound(t, mono, rate, played)
+
+    def _begin(self, count: int) -> None:
+        self._signs, self._is_alive = np.ones(count, np.float32), np.zeros(count, bool)
+        self._products = np.zeros((count, count))
+
+    def _first(self, samples: Floats) -> Floats:
+        if not self._is_alive[0]:
+            self._is_alive |= np.abs(samples).max(axis=0, initial=0) > DEAD
+        return samples[:, self._is_alive.argmax()].copy()
+
+    def _mean(self, samples: Floats, rate: int) -> Floats:
+        slopes = np.diff(samples, axis=0)  # so that an offset or a hum does not decide
+        self._products = self._products * math.exp(-len(samples) / rate / MEMORY_S) + slopes.T @ slopes
+        powers = self._products.diagonal()
+        loudest = powers.argmax()
+        likeness = self._products[loudest] / np.sqrt(powers * powers[loudest] + 1e-30)
+        self._signs[likeness > 0] = self._signs[loudest]
+        self._signs[likeness < OPPOSED] = -self._signs[loudest]
+        return samples @ (self._signs / len(self._signs))

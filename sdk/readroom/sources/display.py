@@ -1,0 +1,94 @@
+"""Turns decoded frames into the pictures that a player shows."""
+
+import math
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.sidedata.sidedata import SideDataContainer
+from av.video.reformatter import VideoReformatter
+
+from readroom.core.arrays import Floats, Image
+from readroom.sources.tone_mapping import HLG, PQ, ToneMapper
+
+# From release 17 on, PyAV starts a pool of threads unless told not to.
+ONE_THREAD = {"threads": 1} if int(av.__version__.split(".")[0]) >= 17 else {}
+BACKGROUND = 128  # the grey behind what is transparent
+SQUARE, MOST_STRETCH = 1.01, 5.0  # sample aspect ratios: not worth a resize, and not believed
+ASKEW_DEG = 1.0
+
+
+class Display:
+    """One video stream's frames, upright, in square pixels, opaque and in SDR."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream, self._converter = stream, VideoReformatter()
+        self._form: tuple[int, int, str] | None = None
+        self._tone_mapper: ToneMapper | None = None
+        self._axes: Floats | None = None
+        self._has_alpha, self._aspect = False, 1.0
+
+    def show(self, frame: Any) -> Image:
+        if (form := (frame.width, frame.height, frame.format.name)) != self._form:
+            self._form = form
+            self._configure(frame)
+        bgr = in_square_pixels(self._to_bgr(frame), self._aspect)
+        return bgr if self._axes is None else oriented(bgr, self._axes)
+
+    def _to_bgr(self, frame: Any) -> Image:
+        """The usual result is a view of the converter's new frame, whose rows may be padded."""
+        if self._tone_mapper:
+            return self._tone_mapper(self._converted(frame, "rgb48le")[..., ::-1])
+        if self._has_alpha:
+            abgr = self._converted(frame, "abgr")  # with bgra, PyAV 14 writes past the end of its buffer
+            return opaque(abgr[..., 1:], abgr[..., 0])
+        return self._converted(frame, "bgr24")
+
+    def _converted(self, frame: Any, pixel_format: str) -> Any:
+        return self._converter.reformat(frame, format=pixel_format, **ONE_THREAD).to_ndarray()
+
+    def _configure(self, frame: Any) -> None:
+        codec = self._stream.codec_context
+        self._tone_mapper = ToneMapper(codec.color_trc, codec.color_primaries) if codec.color_trc in (PQ, HLG) else None
+        self._has_alpha = frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
+        self._aspect = float(self._stream.sample_aspect_ratio or 1)
+        self._axes = _display_axes(frame)
+
+
+def _display_axes(frame: Any) -> Floats | None:
+    """Rows: where the stored picture's x and y point when it is shown. None if it is shown as it is stored."""
+    try:
+        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # `frame.side_data` would leave a reference cycle
+    except ValueError:  # an older PyAV fails on side data that it has no name for, and can then tell only the turn
+        cos, sin = math.cos(math.radians(frame.rotation)), math.sin(math.radians(frame.rotation))
+        axes = np.array([[cos, -sin], [sin, cos]], np.float32)
+    else:
+        if matrix is None:
+            return None
+        axes = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].astype(np.float32)
+    return axes / np.linalg.norm(axes, axis=0) if np.linalg.det(axes) else None
+
+
+def oriented(bgr: Image, axes: Floats) -> Image:
+    """Turned and mirrored, so that its x and y point along the rows of `axes`."""
+    if np.abs(axes).min() > math.sin(math.radians(ASKEW_DEG)):
+        centre = (np.array(bgr.shape[1::-1]) - 1) / 2
+        return cv2.warpAffine(bgr, np.column_stack([axes.T, centre - centre @ axes]), bgr.shape[1::-1])
+    if abs(axes[0, 1]) > abs(axes[0, 0]):
+        bgr, axes = cv2.transpose(bgr), axes[::-1]
+    flip = {(True, False): 1, (False, True): 0, (True, True): -1}.get((axes[0, 0] < 0, axes[1, 1] < 0))
+    return bgr if flip is None else cv2.flip(bgr, flip)
+
+
+def in_square_pixels(bgr: Image, aspect: float) -> Image:
+    """`aspect` is a stored pixel's width over its height."""
+    if not SQUARE < max(aspect, 1 / aspect) <= MOST_STRETCH:
+        return bgr
+    return cv2.resize(bgr, (max(1, round(bgr.shape[1] * aspect)), bgr.shape[0]))
+
+
+def opaque(bgr: Image, alpha: Image) -> Image:
+    bgr, opacity = np.ascontiguousarray(bgr), cv2.cvtColor(np.ascontiguousarray(alpha), cv2.COLOR_GRAY2BGR)
+    behind = cv2.convertScaleAbs(opacity, alpha=-BACKGROUND / 255, beta=BACKGROUND)
+    return cv2.add(cv2.multiply(bgr, opacity, scale=1 / 255), behind)

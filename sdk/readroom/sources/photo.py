@@ -1,0 +1,143 @@
+"""Reads photos with Pillow. PyAV gives a tiled HEIC or AVIF as loose tiles, and decodes a PNG to learn its size."""
+
+import mmap
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any
+
+import cv2
+import numpy as np
+
+from readroom.core.arrays import Image
+from readroom.core.errors import InputError
+from readroom.sources.display import in_square_pixels, opaque, oriented
+
+# How a file starts, and its reader. `PIL.Image.open` would refuse a huge one without telling its size.
+READERS = {
+    rb"\xff\xd8\xff": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    rb"\x89PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    rb"RIFF....WEBP": ("PIL.WebPImagePlugin", "WebPImageFile"),
+    rb"II\*\0|MM\0\*": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    rb"....ftyp(avif|mif1(....){1,8}avif)": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    rb"....ftyp(hei[cxms]|mif1)": ("pi_heif", "HeifImageFile"),
+}
+FAILURES = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, TypeError, struct.error)
+ORIENTATION_TAG = 0x112
+AXES = {  # for each EXIF orientation, where the stored picture's x and y point
+    2: [[-1, 0], [0, 1]],
+    3: [[-1, 0], [0, -1]],
+    4: [[1, 0], [0, -1]],
+    5: [[0, 1], [1, 0]],
+    6: [[0, 1], [-1, 0]],
+    7: [[0, -1], [-1, 0]],
+    8: [[0, -1], [1, 0]],
+}
+STRIP_PX, MOST_THUMBNAILS = 2**20, 8
+
+
+def photo_size(path: Path) -> tuple[int, int] | None:
+    """From its header. None for anything but one picture in a format of ours."""
+    try:
+        with _opened(path) as photo:
+            if photo and not (photo.format == "PNG" and photo.is_animated) and not _is_sequence(path, photo):
+                return photo.size
+    except FAILURES as error:
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(8).endswith(b"ftyp"):  # FFmpeg may read the others, but of this it would give one tile
+                raise InputError(f"a damaged HEIC or AVIF photo ({_one_line(error)})") from None
+    return None
+
+
+def read_photo(path: Path) -> tuple[Image, bool]:
+    """As a viewer shows it, and whether it is whole."""
+    try:
+        with _opened(path) as photo:
+            is_whole = _load(photo)
+            bgr, rows = np.empty((photo.height, photo.width, 3), np.uint8), max(1, STRIP_PX // photo.width)
+            for top in range(0, photo.height, rows):  # in strips, so that there is no third copy
+                bgr[top : top + rows] = _to_bgr(photo.crop((0, top, photo.width, min(top + rows, photo.height))))
+            aspect, axes = _aspect(photo), AXES.get(_orientation(photo))
+    except FAILURES as error:
+        raise InputError(_one_line(error)) from None
+    bgr = in_square_pixels(bgr, aspect)
+    return bgr if axes is None else oriented(bgr, np.array(axes, np.float32)), is_whole
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        photo = _header(file)
+        try:
+            yield photo
+        finally:
+            if photo:
+                photo.close()
+
+
+def _header(file: IO[bytes]) -> Any:
+    start = file.read(64)
+    file.seek(0)
+    for pattern, (module, reader) in READERS.items():
+        if re.match(pattern, start, re.DOTALL):
+            return getattr(import_module(module), reader)(file)
+    return None
+
+
+def _is_sequence(path: Path, photo: Any) -> bool:
+    """Pictures of one size joined end to end are a video. Those that a photo lists, such as a depth map, are not."""
+    if photo.format not in ("JPEG", "PNG") or "mp" in photo.info:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        at = 0
+        for _ in range(MOST_THUMBNAILS):
+            if (at := content.find(content[:3], at + 1)) < 0:
+                break
+            file.seek(at)
+            with suppress(*FAILURES):
+                if type(photo)(file).size == photo.size:
+                    return True
+    return False
+
+
+def _load(photo: Any) -> bool:
+    try:
+        photo.load()
+    except OSError as error:
+        if photo.format not in ("JPEG", "PNG") or "truncated" not in str(error).lower():
+            raise
+        photo.tile = []  # keeps the rows that were decoded
+        return False
+    return True
+
+
+def _to_bgr(strip: Any) -> Image:
+    if strip.mode.startswith("I;16"):  # Pillow would clip it to 8 bits
+        return cv2.cvtColor((np.asarray(strip) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    if strip.mode == "F":
+        return cv2.cvtColor(cv2.convertScaleAbs(np.asarray(strip), alpha=255), cv2.COLOR_GRAY2BGR)
+    if strip.has_transparency_data:
+        rgba = np.asarray(strip.convert("RGBA"))
+        return opaque(cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGR), rgba[..., 3])
+    return cv2.cvtColor(np.asarray(strip.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def _aspect(photo: Any) -> float:
+    """As FFmpeg writes it into a frame that it takes from a video."""
+    is_jfif_ratio = photo.info.get("jfif_unit") == 0
+    width, height = photo.info["jfif_density"] if is_jfif_ratio else photo.info.get("aspect", (1, 1))
+    return width / height if width and height else 1.0
+
+
+def _orientation(photo: Any) -> Any:
+    """What is left to do once it is loaded: the readers of TIFF and HEIC turn it themselves."""
+    with suppress(*FAILURES):
+        return photo.getexif().get(ORIENTATION_TAG)
+    return None

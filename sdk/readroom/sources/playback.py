@@ -1,0 +1,67 @@
+"""Keeps what the host plays until the microphone's sound of the same moments is taken."""
+
+import logging
+import math
+from collections import deque
+
+import numpy as np
+
+from readroom.core.arrays import Floats
+from readroom.core.items import Hop, Sound
+from readroom.sources.framer import HOP, HOP_S, JITTER_S, RATE_HZ, AudioFramer
+
+MOST_WAITING_S = 1800.0
+LATE_S = 0.5
+log = logging.getLogger("readroom")
+
+
+class Playback:
+    def __init__(self) -> None:
+        self.end_t = -math.inf
+        """Of what has been given."""
+        self._framer = AudioFramer()
+        self._hops: deque[Hop] = deque()
+        self._taken_t: float | None = None
+        self._has_warned = False
+
+    def add(self, sound: Sound) -> None:
+        """Sound that is stamped before the end of the last replaces all from then on, as when the host is cut short."""
+        if len(sound.samples):
+            self._check_clock(sound.t)
+        if sound.t < self.end_t - JITTER_S:
+            self._hops.extend(self._framer.finish())
+            self._framer = AudioFramer()
+            while self._hops and self._hops[-1].t - HOP_S / 2 > sound.t:
+                self._hops.pop()
+            self.end_t = sound.t
+        if len(sound.samples):
+            self._hops.extend(self._framer.add(sound))
+            self.end_t = sound.t + len(sound.samples) / sound.rate
+        while len(self._hops) * HOP_S > MOST_WAITING_S:  # no microphone takes it
+            self._hops.popleft()
+
+    def take(self, end_t: float) -> Floats | None:
+        """For the hop that ends then. None if nothing was played in it."""
+        self._taken_t = end_t
+        if self.end_t < end_t - HOP_S - JITTER_S and not self._hops:
+            return None
+        if not self._hops or self._hops[-1].t < end_t:
+            self._hops.extend(self._framer.catch_up())
+        while self._hops and self._hops[0].t <= end_t - HOP_S:
+            self._hops.popleft()
+        played = None
+        for hop in (*(self._hops[index] for index in range(min(3, len(self._hops)))), self._framer.unfinished):
+            shift = round((hop.t - end_t) * RATE_HZ) if len(hop.samples) else HOP
+            if len(part := hop.samples[max(0, -shift) : max(0, HOP - shift)]):
+                played = np.zeros(HOP, np.float32) if played is None else played
+                played[max(0, shift) :][: len(part)] = part
+        return played
+
+    def _check_clock(self, t: float) -> None:
+        if self._taken_t is not None and not self._has_warned and not -LATE_S < t - self._taken_t < MOST_WAITING_S:
+            self._has_warned = True
+            log.warning(
+                "playback is stamped %+.1f s from the sound that is being heard, so its echo can't be cancelled. "
+                "Push it before it is played, on the sound's clock, which is time.monotonic while watching.",
+                t - self._taken_t,
+            )

@@ -1,0 +1,133 @@
+"""Withholds what the networks make up in the dark, and of people who are upside down."""
+
+import logging
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from readroom.core.arrays import Floats, Image
+from readroom.core.items import Frame
+from readroom.core.state import Body, Face, Joint, People, Person
+from readroom.runtime.networks import Networks
+from readroom.vision import measure
+from readroom.vision.region import Region, angle_of
+
+DARK, LIT_AGAIN = 36, 44  # of 255, for the brightest tenth of the picture and of the face
+BRIGHT_SHARE, SAMPLES_A_SIDE, LIGHT_EVERY_S = 0.1, 16, 0.45
+UPRIGHT_DEG, INVERTED_DEG = 90.0, 135.0
+SURE_LOGIT, CLEAR_LOGITS = 15.0, 3.0  # of the mesh: one that it made up stays under the first
+FIRST_WAIT_S, LONGEST_WAIT_S = 0.45, 16.0  # between tests of a face, doubling
+DARK_NOTE = "the picture is too dark to read faces and gestures; add light"
+INVERTED_NOTE = "someone is upside down, and gives no cues; if the camera is, set rotate to turn it by 180 degrees"
+log = logging.getLogger("readroom")
+
+
+@dataclass
+class _Verdict:
+    is_dark: bool = False
+    light_t: float = -math.inf
+    is_inverted: bool = False
+    test_t: float = -math.inf
+    wait_s: float = FIRST_WAIT_S
+
+
+class Legibility:
+    def __init__(self, networks: Networks | None) -> None:
+        """Without `networks`, only a body tells which way up someone is."""
+        self._networks = networks
+        self._verdicts: dict[int, _Verdict] = {}
+        self._noted: set[str] = set()
+
+    def vet(self, people: People, frame: Frame) -> People:
+        """A host's own landmarks are taken as they are."""
+        if frame.bgr is None or not people:
+            self._verdicts = {}
+            return people
+        self._verdicts = {person.id: self._verdicts.get(person.id) or _Verdict() for person in people}
+        is_amiss = False
+        for person, verdict in zip(people, self._verdicts.values()):
+            self._judge_light(verdict, person, frame.bgr, frame.t)
+            self._judge_way_up(verdict, person, frame.bgr, frame.t)
+            if verdict.is_dark or verdict.is_inverted:
+                is_amiss = True
+                if person.face and not frame.still:
+                    self._note(DARK_NOTE if verdict.is_dark else INVERTED_NOTE)
+        return People((self.believed(each, each.id) for each in people), people.untracked) if is_amiss else people
+
+    def believed(self, person: Person, identity: int) -> Person:
+        """In the dark the body goes too: with no mouth to show that they talk, their gestures pass for waves."""
+        verdict = self._verdicts.get(identity) or _Verdict()
+        if verdict.is_inverted or verdict.is_dark:
+            return replace(person, face=None, head=None, body=None, hands=())
+        return person
+
+    def _note(self, note: str) -> None:
+        if note not in self._noted:
+            self._noted.add(note)
+            log.warning(note)
+
+    @staticmethod
+    def _judge_light(verdict: _Verdict, person: Person, bgr: Image, t: float) -> None:
+        """A dark face alone may be dark skin, and a dark picture alone may be a lit face on a stage."""
+        if t - verdict.light_t >= LIGHT_EVERY_S and (part := person.face or person.body):
+            limit = LIT_AGAIN if verdict.is_dark else DARK
+            points = part.points[::4] if person.face else part.points[: Joint.LEFT_SHOULDER]
+            verdict.is_dark = is_dark(bgr, limit) and _bright_level(_pixels_at(bgr, points)) < limit
+            verdict.light_t = t
+
+    def _judge_way_up(self, verdict: _Verdict, person: Person, bgr: Image, t: float) -> None:
+        """The pose network sees an inverted body as it is, but the mesh draws an upright face on its head."""
+        lean_deg = _lean_deg(person.body) if person.body else None
+        is_body_inverted = lean_deg is not None and lean_deg > INVERTED_DEG
+        if lean_deg is not None and lean_deg < UPRIGHT_DEG:
+            verdict.is_inverted, verdict.test_t, verdict.wait_s = False, -math.inf, FIRST_WAIT_S
+        elif not person.face or not self._networks:
+            verdict.is_inverted |= is_body_inverted
+        elif person.head and abs(person.head.roll) > INVERTED_DEG:
+            verdict.is_inverted = True
+        elif t >= verdict.test_t:
+            found = _is_inverted(self._networks, bgr, person.face)
+            verdict.is_inverted = (verdict.is_inverted or is_body_inverted) if found is None else found
+            verdict.test_t, verdict.wait_s = t + verdict.wait_s, min(2 * verdict.wait_s, LONGEST_WAIT_S)
+
+
+def is_dark(bgr: Image, limit: int = DARK) -> bool:
+    """Whether nearly all of the picture is so dark that a face which is no brighter can't be read."""
+    step = max(1, min(bgr.shape[:2]) // SAMPLES_A_SIDE)
+    return _bright_level(bgr[step // 2 :: step, step // 2 :: step]) < limit
+
+
+def _pixels_at(bgr: Image, points: Floats) -> Image:
+    x, y = points[:, :2].clip(0, np.array(bgr.shape[1::-1]) - 1).astype(int).T
+    return bgr[None, y, x]
+
+
+def _bright_level(bgr: Image) -> int:
+    grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY).ravel()
+    rank = int(len(grey) * (1 - BRIGHT_SHARE))
+    return int(np.partition(grey, rank)[rank])
+
+
+def _lean_deg(body: Body) -> float:
+    """From straight up, of the line from between the shoulders to the nose."""
+    nose, *_, left, right = body.points[: Joint.RIGHT_SHOULDER + 1].tolist()
+    return abs(math.degrees(math.atan2(2 * nose[0] - left[0] - right[0], left[1] + right[1] - 2 * nose[1])))
+
+
+def _is_inverted(networks: Networks, bgr: Image, face: Face) -> bool | None:
+    """Whether the mesh is clearly surer of this face the other way up. None if neither way is clear."""
+    low, high = face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)
+    x, y = ((low + high) / 2).tolist()
+    region = Region(x, y, 1.5 * float((high - low).max()), angle_of(face.points[33], face.points[263]))
+    as_found = _logit(measure.face(networks, bgr, region).score)
+    if as_found >= SURE_LOGIT:
+        return False
+    rough = measure.face(networks, bgr, region._replace(angle=region.angle + math.pi))
+    gain = _logit(measure.face(networks, bgr, rough.region).score) - as_found
+    return gain > 0 if abs(gain) > CLEAR_LOGITS else None
+
+
+def _logit(score: float) -> float:
+    return math.log(max(score, 1e-12) / max(1 - score, 1e-12))
