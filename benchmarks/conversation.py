@@ -1,4 +1,4 @@
-"""Speech detection, who speaks, lip sync and turn ends."""
+"""Speech detection, and who speaks and lip sync on GRID."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,6 @@ from shared_data import CLIPS, DATA, Runner, Tally, publish, spans, table
 
 GRID = sorted((CLIPS / "grid").glob("*.mpg"))
 FPS, SILENT_FRAMES = 25, 6  # nobody in GRID has begun to speak by then
-TIMEOUTS_S = (0.4, 0.6, 0.8, 1.0, 1.2)
 
 
 def speech_detection() -> Tally:
@@ -79,39 +78,5 @@ def active_speaker() -> list[tuple[str, int, str]]:
     return [(case, len(each), f"{np.mean(each):.0%}") for case, each in results.items()]
 
 
-def turn_ends() -> list[tuple[str, int, str, str]]:
-    """Both methods work on the same detected speech."""
-    runner, turns = Runner(cues=["speech", "turn_end"]), dict[str, list[tuple[float, float, str]]]()
-    for fields in map(str.split, (DATA / "sound/turns/turns.rttm").read_text().splitlines()):
-        turns.setdefault(fields[1], []).append((float(fields[3]), float(fields[3]) + float(fields[4]), fields[7]))
-    results: dict[str, tuple[list[float], list[float]]] = {}
-    minutes = 0.0
-    for name, labelled in turns.items():
-        events = runner.events(MediaFile(DATA / "sound/turns" / f"{name}.opus"))
-        heard, minutes = spans(events, "speech"), minutes + 0.5
-        cuts = {"`turn_end`": [(event.onset, event.t) for event in events if event.type == "turn_end"]}
-        for wait_s in TIMEOUTS_S:
-            pauses = itertools.pairwise([*heard, (30.0, 30.0)])
-            cuts[f"silence of {wait_s} s"] = [(a[1], a[1] + wait_s) for a, b in pauses if b[0] - a[1] >= wait_s]
-        for method, found in cuts.items():
-            delays, false = results.setdefault(method, ([], []))
-            for onset, t in found:
-                (delays if _ends_a_turn(labelled, onset) else false).append(t - onset)
-    return [
-        (method, len(delays), f"{np.mean(delays):.2f} s", f"{len(false) / minutes:.1f}")
-        for method, (delays, false) in results.items()
-    ]
-
-
-def _ends_a_turn(labelled: list[tuple[float, float, str]], t: float) -> bool:
-    """Unless the same person goes on, before anyone else and within two seconds."""
-    _, end, speaker = max((turn for turn in labelled if turn[0] < t), key=lambda turn: turn[1], default=(0, 0, ""))
-    start, _, following = min((turn for turn in labelled if turn[0] >= t), default=(np.inf, 0, ""))
-    return end < t + 0.5 and (following != speaker or start - t > 2)
-
-
 if __name__ == "__main__":
-    publish("accuracy.md", "speaker", table(["Case", "Clips", "Right"], active_speaker()))
-    publish(
-        "accuracy.md", "turns", table(["Method", "Turn ends found", "Mean delay", "False cuts a minute"], turn_ends())
-    )
+    publish("conversation.md", "grid", table(["Case", "Clips", "Right"], active_speaker()))

@@ -42,8 +42,9 @@ def deliberate() -> str:
     runner, rows = Runner(cues_only=True), []
     for name, cue in DELIBERATE:
         events = [each for each in runner.events(MediaFile(CLIPS / name)) if each.type == cue and each.phase != "end"]
-        rows.append([f"`{cue}`", name, len(events), f"{events[0].t - events[0].onset:.2f} s" if events else "-"])
-    return table(["Cue", "One unbroken gesture in", "Events", "Decided after its `onset`"], rows)
+        delay = f", after {events[0].t - events[0].onset:.2f} s" if events else ""
+        rows.append(f"- {name}: {len(events)} `{cue}`{delay}")
+    return "\n".join(rows)
 
 
 def on_measurements() -> str:

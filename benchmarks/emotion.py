@@ -110,8 +110,9 @@ def laughs() -> None:
     clean = [each for each in examples if not each.degraded and each.label != "laughter"]
     rows = [[name, sum(each.corpus == name for each in clean), tally.false] for name, tally in tallies.items()]
     text = f"Of {everything.hits + everything.missed} laughs: "
-    text += f"precision {everything.precision:.2f}, recall {everything.recall:.2f}.\n\n"
-    publish("model-card.md", "laughter", text + table(["Other sounds", "Clips", "Taken for laughter"], sorted(rows)))
+    text += f"precision {everything.precision:.2f}, recall {everything.recall:.2f}. Taken for laughter: "
+    others = ", ".join(f"{false} of {count} in {name}" for name, count, false in sorted(rows))
+    publish("model-card.md", "laughter", f"{text}{others}.")
 
 
 def parts() -> None:

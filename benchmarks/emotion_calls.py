@@ -42,7 +42,7 @@ class _Recorder:
     def tick(self, t: float, talking: int | None, at_once: bool) -> None:
         self.calls.append(("tick", (t, talking, at_once)))
 
-    def reading(self, person: int) -> None:
+    def reading(self, person: int | None) -> None:
         return None
 
     def forget(self, person: int | None) -> None:

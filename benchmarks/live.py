@@ -46,12 +46,14 @@ def empty_room() -> Image:
 
 
 def company(people: int) -> list[Image]:
-    """GRID's speakers, a quarter of the picture each."""
-    paths = sorted(CLIPS.glob("grid/*.mpg"))[:people]
+    """GRID's speakers, in two rows. It has six, so any more are mirror images."""
+    paths, across = sorted(CLIPS.glob("grid/*.mpg")), 2 if people <= 4 else 4
+    films = [pictures_of(path, (WIDTH // across, HEIGHT // 2), 75) for path in paths[:people]]
+    films += [[picture[:, ::-1] for picture in film] for film in films[: people - len(films)]]
     pictures = []
-    for tiles in zip(*(pictures_of(path, (WIDTH // 2, HEIGHT // 2), 75) for path in paths)):
-        quarters = [*tiles, *[np.full_like(tiles[0], 110)] * (4 - people)]
-        pictures.append(np.vstack([np.hstack(quarters[:2]), np.hstack(quarters[2:])]))
+    for tiles in zip(*films):
+        places = [*tiles, *[np.full_like(tiles[0], 110)] * (2 * across - people)]
+        pictures.append(np.vstack([np.hstack(places[:across]), np.hstack(places[across:])]))
     return pictures
 
 
@@ -61,7 +63,7 @@ def scenes() -> Iterator[tuple[str, int, Scene]]:
     yield "An empty, quiet room", 1, played(with_noise([empty_room()] * 14), FPS, quiet, SECONDS)
     one = pictures_of(WEBCAM, (WIDTH, HEIGHT), 150)
     yield "One person at a webcam", 1, played(with_noise(one), FPS, MediaFile(WEBCAM).sounds(), SECONDS)
-    for people in (1, 2, 4):
+    for people in (4, 8):
         yield (
             f"{people} of GRID's speakers",
             2,
@@ -70,7 +72,7 @@ def scenes() -> Iterator[tuple[str, int, Scene]]:
 
 
 def load() -> None:
-    plan, cores, rows = Plan.of(Options()), sorted(os.sched_getaffinity(0)), []
+    plan, cores, rows = Plan.of(Options(max_people=8)), sorted(os.sched_getaffinity(0)), []
     for name, allowed, scene in scenes():
         os.sched_setaffinity(0, cores[:allowed])  # the threads that are started from here on inherit it
         found = measure_live(plan, scene)

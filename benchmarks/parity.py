@@ -22,6 +22,7 @@ from readroom.vision.schedule import Schedule
 from shared_data import CLIPS, publish, table
 
 PARTS: frozenset[Part] = frozenset({"face", "body", "hands"})
+OTHERS = ("MediaPipe", "int8")
 FRAMES = 90  # of each clip
 UNITS = {"face": "between the eyes' centres", "body": "between the shoulders", "hands": "wrist to middle fingertip"}
 
@@ -72,7 +73,7 @@ if __name__ == "__main__":
             part,
             unit,
             len(found[part, "MediaPipe"]),
-            *(f"{np.mean(found[part, each]):.1%}" for each in ("MediaPipe", "int8")),
+            *(f"{np.mean(errors):.1%}, {np.median(errors):.1%}" for errors in (found[part, each] for each in OTHERS)),
         ]
         for part, unit in UNITS.items()
     ]

@@ -136,7 +136,7 @@ def passing() -> None:
         "Stops in front of it, then walks on": ((5, 6, 9, 10), (-150, 240, 240, 630), 1.3),
         "Stops half in front of it, then walks on": ((5, 6, 9, 10), (-150, 170, 170, 630), 1.3),
     }
-    for name, (times, places, nearer) in ways.items():
+    for times, places, nearer in ways.values():
         found = back = 0
         for index, (photo, clip) in enumerate(cases := list(zip(photos(), clips[3:15]))):
             wall = hung(photo.bgr, photo.face, 60)
@@ -147,8 +147,9 @@ def passing() -> None:
             later = stays(runner(max_people=1).events(filmed(scenes, Faults(3, 0.5), index)))
             found += any(onset < np.mean(times) < t for who, onset, t in later if who != 1)
             back += sum(who == 1 for who, _, _ in later) > 1 or len({who for who, _, _ in later}) > 2
-        rows.append((name, len(cases), found, back))
-    publish(PAGE, "passing", table(["Someone", "Films", "They are found", "The poster comes back"], rows))
+        rows.append((len(cases), found, back))
+    films, found, back = np.sum(rows, axis=0)
+    publish(PAGE, "passing", f"Of {films} films, they are found in {found}, and the poster comes back in {back}.")
 
 
 def until_life(film: Sequence[Shot]) -> tuple[float, bool]:
@@ -226,8 +227,8 @@ def resizing() -> None:
         for name, tally in counts.items():
             film = (resized(each, *scales[int(each.t) % 3 if name == "Changing" else 2]) for each in frames)
             tally.update(each.type for each in runner(*cues).events(film) if each.phase != "end")
-    rows = [(name, *(tally[cue] for cue in cues)) for name, tally in counts.items()]
-    publish(PAGE, "resizing", table(["Size", *(f"`{cue}`" for cue in cues)], rows))
+    steady, changing = counts.values()
+    publish(PAGE, "resizing", ", ".join(f"`{cue}` {changing[cue]} ({steady[cue]})" for cue in cues) + ".")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -12,21 +13,29 @@ from peers import RATE, Peer, cpu_s
 from readroom._core import Prosody
 from readroom.core.items import Frame, Sound
 from readroom.core.rates import EVERY_FRAME
+from readroom.diagnostics.bench.stages import measure_stages
 from readroom.events import Event
+from readroom.options import Options
+from readroom.pipeline.plan import Plan
 from readroom.runtime import processor
 from readroom.sources.framer import HOP
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
-from shared_data import CLIPS, Runner, publish, table
+from shared_data import CLIPS, Runner, labelled, publish, table
+from talking import FOLDER as TALKING
 
 ROUNDS, WITHIN_S = 3, 0.2
 SET = ["grid/*.mpg", "signing/*", "wave.mp4", "webcam_reading.mp4", "interview.mp4"]
+TALKING_EVERY, TALKING_S = 8, 6.0
+PROFILED = ["webcam_reading.mp4", "interview.mp4", "six_visitors.mp4"]
 FACE_CUES = ["smile", "frown", "brow_raise", "nod", "head_shake", "proximity", "engagement"]
 NAMING = ("type", "phase", "person", "side", "label", "level", "zone", "direction")
 
 
 def clips() -> Iterator[list[Frame | Sound]]:
-    return (list(MediaFile(path)) for pattern in SET for path in sorted(CLIPS.glob(pattern)))
+    yield from (list(MediaFile(path)) for pattern in SET for path in sorted(CLIPS.glob(pattern)))
+    for row in labelled(TALKING)[::TALKING_EVERY]:
+        yield list(takewhile(lambda piece: piece.t < TALKING_S, MediaFile(TALKING / row["path"])))
 
 
 def unmatched(reference: Sequence[Event], found: Sequence[Event]) -> tuple[list[Event], list[Event]]:
@@ -84,6 +93,20 @@ def vision() -> None:
     publish("speed.md", "vision", f"{table(header, rows)}\n\n{kept}\n\nOn {processor.name()}.")
 
 
+def profile() -> None:
+    """Where a frame's time goes. Each figure is the least of some rounds."""
+    columns = []
+    for name in PROFILED:
+        scene = list(takewhile(lambda piece: piece.t < 30, MediaFile(CLIPS / name)))
+        rounds = [measure_stages(Plan.of(Options()), scene)["stages"] for _ in range(ROUNDS)]
+        columns.append({same[0]["name"]: min(each["ms_a_frame"] for each in same) for same in zip(*rounds)})
+    stages = sorted(columns[0], key=lambda stage: -sum(each[stage] for each in columns))
+    rows = [
+        [stage, *(f"{each[stage]:.2f}" for each in columns)] for stage in stages if any(each[stage] for each in columns)
+    ]
+    publish("speed.md", "profile", table(["CPU ms a frame", *PROFILED], rows))
+
+
 def prosody() -> None:
     samples = np.concatenate([read_sound(CLIPS / name) for name in ("webcam_reading.mp4", "interview.mp4")])
     samples = samples.astype(np.float32)
@@ -103,6 +126,6 @@ def prosody() -> None:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    for part in (prosody, vision):
+    for part in (prosody, profile, vision):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -75,15 +75,13 @@ def stopping(folder: Path) -> None:
     with wave.open(str(folder / "voice.wav"), "wb") as file:
         file.setparams((1, 2, sounds[0].rate, 0, "NONE", ""))
         file.writeframes((np.concatenate([each.samples for each in sounds] * 5) * 30000).astype("<i2").tobytes())
-    rows = []
-    programs = {"`readroom watch`": WATCH, "`room.watch()`": [sys.executable, "-c", PROGRAM]}
-    for (name, command), talks in itertools.product(programs.items(), (False, True)):
+    times = []
+    for command, talks in itertools.product((WATCH, [sys.executable, "-c", PROGRAM]), (False, True)):
         signals = itertools.islice(itertools.cycle([signal.SIGTERM, signal.SIGINT]), REPEATS)
-        worst = np.max([stop_s(command, stop, talks, folder) for stop in signals], axis=0)
-        fault = "camera stalled, a phrase being transcribed" if talks else "camera stalled, sound server hung"
-        rows.append([name, fault, *(f"{each:.2f} s" for each in worst)])
-    text = table(["Program", "State", "To the last `end`", "To the exit"], rows)
-    publish("faults.md", "stopping", f"{text}\n\nThe worst of {REPEATS} runs, on {processor.name()}.")
+        times += [stop_s(command, stop, talks, folder) for stop in signals]
+    end_s, exit_s = np.max(times, axis=0)
+    text = f"At worst of {len(times)} runs, {end_s:.2f} s to the last `end` and {exit_s:.2f} s to the exit"
+    publish("faults.md", "stopping", f"{text}, on {processor.name()}.")
 
 
 class HeapInfo(ctypes.Structure):
@@ -123,12 +121,11 @@ def leaks(folder: Path) -> None:
                         room.push_frame(piece.bgr, piece.t)
                     elif not isinstance(piece, Frame):
                         room.push_audio(piece.samples, piece.rate, piece.t)
-            if index + 1 in (WARM_UP_ROOMS, ROOMS // 2, ROOMS):
+            if index + 1 in (WARM_UP_ROOMS, ROOMS):
                 time.sleep(0.5)  # for the stream server's own threads
                 held.append([index + 1, *holdings(), heap_mb()])
-    publish(
-        "faults.md", "leaks", table(["Rooms closed", "Threads", "Descriptors", "Resident MB", "Heap in use, MB"], held)
-    )
+    names = "rooms", "threads", "descriptors", "MB resident", "MB of heap in use"
+    publish("faults.md", "leaks", "From " + ", ".join(f"{a} to {b} {name}" for a, b, name in zip(*held, names)) + ".")
 
 
 def full_disk(folder: Path) -> None:

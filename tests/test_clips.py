@@ -56,6 +56,7 @@ def test_head_gestures(name, expected):
 def test_the_wave_is_right_handed_and_prompt():
     waves = begun(replayed("wave.mp4")[0], "wave")
     assert [wave.side for wave in waves] == ["right"] and 1 < waves[0].t < 2 and waves[0].t - waves[0].onset < 0.8
+    assert not begun(replayed("wave.mp4")[0], "hand_raised")
 
 
 @pytest.mark.parametrize("name, expected", [("nod.mp4", ["yes"]), ("shake.mp4", ["no"]), ("still.mp4", [])])

@@ -34,6 +34,7 @@ def test_our_points_are_close_to_mediapipes():
         ("face", "MediaPipe"): 0.03,
         ("face", "int8"): 0.02,
         ("body", "MediaPipe"): 0.1,
+        ("body", "int8"): 0.04,
         ("hands", "MediaPipe"): 0.15,
     }
     for key, limit in limits.items():

@@ -1,6 +1,7 @@
 """With its models cached, the whole pipeline runs where there is no network at all."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -46,3 +47,10 @@ def test_the_pipeline_runs_with_only_loopback():
     assert not [each for each in alone["attempts"] if each.startswith("socket") or "'pip'" in each]
     assert (alone["events"], alone["answer"]) == (usual["events"], usual["answer"]) and alone["answer"]
     assert {"presence", "smile", "nod", "speech", "emotion", "transcript"} <= {each["type"] for each in alone["events"]}
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    """In a bare environment, since it also stands down where it takes itself to be in CI."""
+    env = {"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", "import readroom"], env=env, check=True)
+    assert list(tmp_path.rglob("*onnxruntime*")) == []

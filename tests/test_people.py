@@ -111,6 +111,7 @@ def test_an_empty_still_scene_runs_almost_nothing(calls):
     ],
 )
 def test_only_the_chosen_cues_are_paid_for(cues, extra, calls):
-    Runner(cues=cues).events(film(lambda t: portrait(), 2, fps=30))
+    # Her hands are out of view. Only in float does the pose network put a wrist at the edge, where one is looked for.
+    Runner(cues=cues, precision="fp32").events(film(lambda t: portrait(), 2, fps=30))
     assert set(calls) == {"face_detector", "face_mesh"} | extra
     assert calls.count("face_detector") < 8 and calls.count("pose") < 20 and 10 <= calls.count("face_mesh") < 30

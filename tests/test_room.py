@@ -61,7 +61,7 @@ def test_pushing_gives_what_replay_gives(origin, sound_lag_s, sample_timeline, m
     with readroom.Room() as room:
         room.on()(heard.append)
         push(room, sorted(MediaFile(SAMPLE), key=lambda p: p.t + sound_lag_s * (not isinstance(p, Frame))), origin)
-    assert lines(heard) == lines(sample_timeline.events)
+    assert lines(dataclasses.replace(event, at=None) for event in heard) == lines(sample_timeline.events)
 
 
 def test_flush_shows_the_state_and_close_ends_everything():

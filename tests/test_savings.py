@@ -1,6 +1,9 @@
 """What is saved by carrying landmarks forward, and that neither it nor a second thread changes what is seen."""
 
 import json
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -49,6 +52,37 @@ def test_a_second_thread_changes_nothing():
         shared, _ = watched(pictures, executor=executor, cues_only=True)
     alone, _ = watched(pictures, cues_only=True)
     assert alone.shape[1] == 2 and np.array_equal(alone, shared)
+
+
+WAKINGS = """
+import os, sys, time
+from pathlib import Path
+import numpy as np
+
+pool = [each / "schedstat" for each in Path("/proc/self/task").iterdir() if int(each.name) != os.getpid()]
+import readroom
+
+def wakings():
+    while any(each.with_name("stat").read_text().split()[2] == "R" for each in pool):
+        time.sleep(0.05)
+    return sum(int(each.read_text().split()[2]) for each in pool)
+
+with readroom.Room() as room:
+    room.replay(sys.argv[1])  # loads the networks
+    before = wakings()
+    room.replay(sys.argv[1])
+    after = wakings()
+np.ones((500, 500)) @ np.ones((500, 500))
+print(after - before, not pool or wakings() > after)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_perception_leaves_numpys_threads_asleep():
+    """Once woken, each of them spins for longer than a frame lasts."""
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    printed = subprocess.run([sys.executable, "-c", WAKINGS, SAMPLE], env=env, capture_output=True, text=True)
+    assert printed.stdout.split() == ["0", "True"], printed.stderr
 
 
 def test_the_cues_of_the_every_frame_mode_are_kept():

@@ -85,9 +85,9 @@ def test_python_knows_every_flag_that_a_file_may_hold():
 
 def test_every_option_can_be_set(file):
     usual = vars(Options())
-    others = {"cues": ["nod"], "cpu_budget": 0.5, "target_m": [0, 0], "tuning": {}}
+    others = {"cues": ["nod"], "cpu_budget": 0.5, "target_m": [0, 0], "tuning": {}, "channel": 0, "playback_channel": 5}
     values = {name: value for name, value in (usual | others).items() if value is not None}
-    values |= dict.fromkeys(("model", "language_model", "projector", "adapter"), "file")
+    values |= dict.fromkeys(("model", "language_model", "projector", "adapter"), "file") | {"gestures": ["file"]}
     file.write_text("\n".join(f"{name} = {json.dumps(value)}" for name, value in values.items()) + "\n[zone]")
     assert load_options(file).keys() == SPECS.keys()
 

@@ -29,6 +29,7 @@ from readroom.pipeline.plan import EventType, Plan
 from readroom.playback.inputs import open_input
 from readroom.playback.player import play_log, play_stream
 from readroom.questions.answer import Answer
+from readroom.questions.query import Query
 from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
 from readroom.recording.recorder import Recording
@@ -36,9 +37,11 @@ from readroom.sinks.attached import Attached, Sink, Step
 from readroom.sinks.dispatcher import Callback, Dispatcher, Selection
 from readroom.sinks.event_stream import EventStream
 from readroom.sources.camera import RESOLUTION, CameraName
+from readroom.sources.channels import Channels, Downmix
 from readroom.sources.devices import Devices
 from readroom.timeline import Timeline
 from readroom.vision.landmarks import Landmarks, Part
+from readroom.voice import echo
 
 C = TypeVar("C", bound=Callback)
 Phases = Phase | Literal["all"] | Collection[Phase] | None
@@ -66,6 +69,8 @@ class Room:
         self._live = LiveInput(self._publish, self._dispatcher.end_streams, self._meter)
         self._host: dict[Literal["speaking", "moving"], bool] = {}
         self._replaying = self._closed = False
+        self._channels = Channels.of(self.options)
+        self._downmix, self._playback_downmix = Downmix(self._channels), Downmix()
 
     def __enter__(self) -> "Room":
         return self
@@ -182,7 +187,7 @@ class Room:
         at the start it raises `DeviceError`, unless told to `wait` for them.
         """
         self._check_idle()
-        devices = Devices(camera, microphone, wait, resolution)  # outside the lock, since it may take seconds
+        devices = Devices(camera, microphone, wait, resolution, self._channels)  # outside the lock: it takes seconds
         try:
             with self._lock:
                 driver = self._start(devices)
@@ -211,7 +216,27 @@ class Room:
 
     def push_audio(self, samples: Any, rate: int, t: float) -> None:
         """Float or int16 samples, N or N x channels. `t` is the capture time of the first."""
-        self._push(items.Sound(items.check_time(t), items.mono_copy(samples), items.check_rate(rate)))
+        checked = items.copy_of_samples(samples), items.check_time(t), items.check_rate(rate)
+        with self._lock:
+            sound = self._downmix(*checked)
+        self._push(sound)
+
+    def push_playback(self, samples: Any, rate: int, t: float) -> None:
+        """What the host plays from `t`, so that its echo is cancelled and people are heard over it.
+
+        `t` is on the clock of pushed sound, or on `time.monotonic` while watching. It replaces what was pushed for
+        that time and later, so no samples at all say that the host has been cut short.
+        """
+        checked = items.copy_of_samples(samples), items.check_time(t), items.check_rate(rate)
+        if self.options.playback_channel is not None:
+            raise InputError("this room takes playback from playback_channel; leave that out to push it")
+        if not self.options.echo_cancelled:
+            echo.require()
+        with self._lock:
+            self._check_open()
+            if self._replaying:
+                raise InputError("this room is replaying a file, whose sound holds no echo of this playback")
+            self._live.play(self._playback_downmix(*checked, is_surround=True))
 
     def push_landmarks(self, people: Sequence[Landmarks], t: float, *, width: int, height: int) -> None:
         """In place of a picture of this size: everyone's landmarks, from the host's own networks."""
@@ -221,7 +246,7 @@ class Room:
         self._push(items.Frame(items.check_time(t), width, height, landmarks=tuple(people)))
 
     def set_speaking(self, speaking: bool) -> None:
-        """While the host speaks, sound is not taken for a person's, and moving lips are an `interruption`."""
+        """While the host speaks, talk is an `interruption`. Unless its echo is cancelled, no words are heard."""
         self._set("speaking", speaking)
 
     def set_moving(self, moving: bool) -> None:
@@ -244,13 +269,20 @@ class Room:
                 self._close_outputs()
 
     def replay(
-        self, path: str | os.PathLike[str], *, realtime: bool = False, video: str | os.PathLike[str] | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        realtime: bool = False,
+        video: str | os.PathLike[str] | None = None,
+        video_track: int | str | None = None,
+        audio_track: int | str | None = None,
     ) -> Timeline:
         """Reads a clip, a still, a recording, a bag or an event log. Callbacks are called before it returns.
 
         `realtime` keeps the pace of the recording. `video` names an MP4 to write, with landmarks and events drawn.
+        A track is chosen by its number from 0, or by its language, in place of the file's default.
         """
-        source = open_input(path)
+        source = open_input(path, self._channels, video_track, audio_track)
 
         def publish(step: Step) -> bool:
             self._publish(step)
@@ -272,14 +304,14 @@ class Room:
             if self._closed:
                 self._close_outputs()
 
-    def ask(self, question: str, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
+    def ask(self, question: str | Query, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
         """As `Timeline.ask`, about the last two minutes of live input. Perception goes on meanwhile."""
         with ThreadPoolExecutor(1, "readroom question", lower_priority) as thread:
             return thread.submit(self._recent().ask, question, options, person=person).result()
 
-    def describe(self, max_chars: int = 2000) -> str:
+    def describe(self, max_chars: int = 2000, *, since_s: float | None = None, person: int | None = None) -> str:
         """As `Timeline.describe`, for the last two minutes of live input."""
-        return self._recent().describe(max_chars)
+        return self._recent().describe(max_chars, since_s=since_s, person=person)
 
     def _load(self) -> Models:
         return Models(self._plan)
@@ -345,13 +377,19 @@ class Room:
 
 
 @function_takes(Options)
-def replay(path: str | os.PathLike[str], **options: Any) -> Timeline:
+def replay(
+    path: str | os.PathLike[str],
+    *,
+    video_track: int | str | None = None,
+    audio_track: int | str | None = None,
+    **options: Any,
+) -> Timeline:
     """As `Room.replay`. It takes the options of `Room`, and those of a recording for any that are left out.
 
     >>> replay("clip.mp4").emotion()
     """
-    source = open_input(path)  # so that a bad file is refused before any model is fetched
+    source = open_input(path, None, video_track, audio_track)  # so a bad file is refused before any model is fetched
     if isinstance(source, EventLog):
         return play_log(source, Plan.of(Options.of(options)))
     with Room(**source.options(options) if isinstance(source, RecordedRun) else options) as room:
-        return room.replay(path)
+        return room.replay(path, video_track=video_track, audio_track=audio_track)

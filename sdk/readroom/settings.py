@@ -13,7 +13,7 @@ from typing import Any, get_args
 import msgspec
 
 from readroom.core.errors import InputError
-from readroom.core.options import FILE, SPECS, Options, Zone
+from readroom.core.options import FILE, FILES, SPECS, Options, Zone
 from readroom.core.validation import describe, suggest
 from readroom.pipeline.plan import Plan
 
@@ -32,6 +32,8 @@ COMMAND_SETTINGS = """
     allow_origin audio audio_channels audio_rate bag bag_crops bag_frame bag_sound camera camera_frame csv dashboard
     host image json loop lossless microphone option person port publish_crops publish_sound realtime record report
     resolution ros_args sample seconds serve strict token video wait
+    audio_track video_track
+    eaf format frames landmarks out textgrid
 """.split()  # noqa: SIM905
 """The commands' own flags, which a file may hold too. A test holds this list against their parsers."""
 
@@ -121,6 +123,8 @@ class Settings:
             except InputError as error:
                 raise self.error(str(error)) from None
         value = self.expect(key, value, SPECS[key].kind)
+        if SPECS[key].kind is FILES:
+            return [self.beside(each) for each in value]
         if SPECS[key].kind is not FILE:
             return value
         is_hub_name = key in ON_THE_HUB and value.count("/") >= 2 and not value.startswith((".", "~"))

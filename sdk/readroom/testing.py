@@ -17,6 +17,7 @@ from readroom.core.options import Options
 from readroom.core.state import Box, Head, People, Person, Reading
 from readroom.pipeline.models import Models
 from readroom.pipeline.plan import EventType, Plan
+from readroom.pipeline.turns import NOT_CUES
 from readroom.room import Room
 from readroom.sinks.attached import Step
 
@@ -129,7 +130,7 @@ class ScriptedRoom(Room):
         """Raises `InputError`: a scripted room has no input."""
         raise InputError("a ScriptedRoom perceives nothing; use a Room, with readroom.testing.SAMPLE as its clip")
 
-    watch = replay = record = push_frame = push_audio = push_landmarks = ask = describe = _unscripted
+    watch = replay = record = push_frame = push_audio = push_playback = push_landmarks = ask = describe = _unscripted
 
     def _load(self) -> Models:
         return cast(Models, SimpleNamespace(prepare=lambda plan: None))
@@ -191,6 +192,11 @@ class ScriptedRoom(Room):
         values = {"side": "right", "language": "en", "end": self.t, "text": "", "scores": {}, "evidence": {}}
         values |= dict.fromkeys(["valence", "arousal", "openness", "motion"])
         values |= {"distance_m": who.distance_m, "dwell_s": self.t - who.since} if who else {}
+        if kind is events.Turn:
+            on = sorted(who.active - NOT_CUES) if (who := who and self._completed(who)) else []
+            emotion = who.emotion.label if who and who.emotion else None
+            values |= {"text": "" if self._plan.transcribes else None, "addressed": 1.0, "emotion": emotion}
+            values |= {"cues": on, "context": f"{f'Person {person}' if person else 'Someone'} spoke to you."}
         values["previous"] = getattr(before, "level", getattr(before, "zone", None))
         return {field.name: values[field.name] for field in fields(kind) if field.name in values}
 
@@ -229,6 +235,8 @@ class _Everything:
 
 def _class_of(type: EventType, plan: Plan) -> type[Event]:
     name = plan.wanting((type,)).check(type)
+    if name == events.Turn.type and plan.gives_turns:
+        return events.Turn
     return next((cue.event for cue in plan.cues if cue.event.type == name), events.class_named(name, events.Judgement))
 
 

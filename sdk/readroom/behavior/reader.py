@@ -89,7 +89,7 @@ class Reader:
         if self._laughter:
             self._laughter.tick(t)
 
-    def reading(self, person: int) -> Reading | None:
+    def reading(self, person: int | None) -> Reading | None:
         return self._trackers[person].reading if person in self._trackers else None
 
     def forget(self, person: int | None) -> None:

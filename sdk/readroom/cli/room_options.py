@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import inspect
 
 from readroom.core.events import Event
-from readroom.core.options import SPECS, Options, Spec
+from readroom.core.options import FILES, SPECS, Options, Spec
 from readroom.room import Room
 from readroom.sinks import event_table
 
@@ -50,6 +50,8 @@ class _Tune(Action):
 
 
 def _parsing(spec: Spec) -> dict[str, Any]:
+    if spec.kind is FILES:
+        return {"action": "append", "metavar": spec.metavar}
     kind = inspect.type_info(spec.kind)
     kind = kind.types[0] if isinstance(kind, inspect.UnionType) else kind
     kind = kind.type if isinstance(kind, inspect.Metadata) else kind

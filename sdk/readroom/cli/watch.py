@@ -16,7 +16,7 @@ OUTPUTS = (serving, bagging, recording)
 
 def add_device_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--camera", type=_device, default=0, help="a number, a device's path, a stream URL, a video file or none (0)")
+    add("--camera", type=_device, default=0, help="a number, path, URL, picamera, GStreamer pipeline or none (0)")
     add("--microphone", type=_device, default="default", help="a number, a name, or none (default)")
     add("--resolution", type=_size, default=RESOLUTION, metavar="WxH", help="what to ask the camera for (1280x720)")
 

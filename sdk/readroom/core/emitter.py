@@ -1,6 +1,7 @@
 """Writes a stream's events, and keeps their promises: time never goes back, and every start gets its end."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +9,11 @@ from readroom.core.events import Event
 
 
 class Emitter:
-    def __init__(self, wanted: frozenset[str]) -> None:
+    def __init__(self, wanted: frozenset[str], clock: Callable[[float], str | None] | None = None) -> None:
+        """`clock` gives the time of day at a stream time. A driver lends it: the engine has none of its own."""
         self.t = 0.0
         self.person_ids = itertools.count(1)
-        self._wanted = wanted
+        self._wanted, self._clock = wanted, clock
         self._ids = itertools.count(1)
         self._open: dict[int, Event] = {}
         self._written: list[Event] = []
@@ -59,6 +61,8 @@ class Emitter:
 
     def take(self) -> list[Event]:
         written, self._written = self._written, []
+        if written and self._clock and (at := self._clock(written[-1].t)):
+            return [replace(event, at=at) for event in written]
         return written
 
     def _stamp(self, onset: float, confidence: float) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """The base of all events, and those that are no single cue's. docs/events.md describes when each one fires."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
-from readroom.core.state import Box, Side
+from readroom.core.state import SIDES, Box, Side
 
 FORMAT_VERSION = 1
 Phase = Literal["start", "end", "instant"]
@@ -27,6 +27,8 @@ class Event:
     """The stream time at which the thing itself began or ended."""
     person: int | None
     confidence: float
+    at: str | None = field(default=None, compare=False)
+    """The time of day at which it was decided, such as "2026-03-01T14:05:09.120Z". None for a clip's events."""
 
     def __init_subclass__(cls) -> None:
         if "type" in vars(cls) and cls.__module__.startswith("readroom."):
@@ -34,12 +36,14 @@ class Event:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        values = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        values = {each.name: _plain(getattr(self, each.name)) for each in fields(self)}
+        if self.at is None:
+            del values["at"]
         return {"v": FORMAT_VERSION, "id": self.id, "type": self.type} | values
 
 
 BUILT_IN: dict[str, type[Event]] = {}
-UNRESERVED = {"yes_no": "by"}
+UNRESERVED = {"yes_no": "by", "turn": "addressed"}
 """Types whose names users were once free to take, so theirs wins; and a field that tells ours from theirs."""
 _CUSTOM: dict[tuple[str, type[Event]], type[Event]] = {}
 
@@ -47,12 +51,12 @@ _CUSTOM: dict[tuple[str, type[Event]], type[Event]] = {}
 def event_of(stored: Mapping[str, Any]) -> Event:
     """The reverse of `to_dict`. A type that is a user's own gets a class of its name."""
     kind = class_of(stored)
-    values = {field.name: stored[field.name] for field in fields(kind) if field.name in stored}
+    values = {each.name: stored[each.name] for each in fields(kind) if each.name in stored}
     return kind(**(values | {"box": Box(*values["box"])} if "box" in values else values))
 
 
 def class_of(stored: Mapping[str, Any]) -> type[Event]:
-    name, base = stored["type"], Judgement if "label" in stored else Event
+    name, base = stored["type"], Judgement if "label" in stored else OneHanded if stored.get("side") in SIDES else Event
     return (
         custom_class(name, base) if name in UNRESERVED and UNRESERVED[name] not in stored else class_named(name, base)
     )
@@ -114,6 +118,27 @@ class TurnEnd(Event):
 
     type = "turn_end"
     is_instant = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(Event):
+    """Someone has finished speaking, from `onset` to `end`, and their words are ready."""
+
+    type = "turn"
+    is_instant = True
+    end: float
+    text: str | None
+    """None unless transcripts are on. Empty if no words were made out."""
+    addressed: float
+    """From 0 to 1: whether it was said to the device."""
+    emotion: str | None
+    cues: tuple[str, ...]
+    """The speaker's cues that were on during it."""
+    context: str
+    """What was seen, in a sentence or two for a language model's prompt. It holds none of their words."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cues", tuple(self.cues))
 
 
 class Interruption(Event):

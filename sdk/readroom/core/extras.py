@@ -5,9 +5,11 @@ from importlib.util import find_spec
 from readroom.core.errors import MissingExtra
 
 MODULES = {
+    "echo": ("pywebrtc_audio",),
     "language": ("llama_cpp", "gguf"),
     "train": ("torch", "scipy"),
     "parquet": ("pyarrow",),
+    "pipecat": ("pipecat",),
     "ray": ("ray",),
     "ros": ("rosbags",),
     "tensorrt": ("tensorrt",),

@@ -38,6 +38,8 @@ class Sound:
     t: float
     samples: Floats
     rate: int
+    played: Floats | None = None
+    """What the host played meanwhile, from a channel of the same device."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Hop:
 
     t: float
     samples: Floats
+    played: Floats | None = None
+    """What the host played meanwhile, if it said."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,8 @@ def copy_of_picture(bgr: Any) -> Image:
     return np.array(bgr, order="C")
 
 
-def mono_copy(samples: Any) -> Floats:
+def copy_of_samples(samples: Any) -> Floats:
+    """N x channels."""
     usable = isinstance(samples, np.ndarray) and (samples.dtype == np.int16 or samples.dtype.kind == "f")
     if not usable or samples.ndim not in (1, 2) or (samples.ndim == 2 and not 1 <= samples.shape[1] <= MAX_CHANNELS):
         raise InputError(
@@ -113,7 +118,7 @@ def mono_copy(samples: Any) -> Floats:
     floats = samples.astype(np.float32) / np.float32(32768 if samples.dtype == np.int16 else 1)
     if not np.abs(floats).max(initial=0) <= MAX_AMPLITUDE:
         raise InputError("float samples must be finite and within -1..1; pass 16-bit values as an int16 array")
-    return floats.mean(axis=1) if floats.ndim == 2 else floats
+    return floats if floats.ndim == 2 else floats[:, None]
 
 
 def _describe(value: Any) -> str:

@@ -17,8 +17,10 @@ MOST_PEOPLE = 32
 Precision = Literal["auto", "int8", "fp32"]
 Device = Literal["auto", "cpu", "cuda", "tensorrt"]
 Backend = Literal["onnx", "mediapipe"]
+Channel = Annotated[int, Meta(ge=0, le=31, description="a whole number from 0 to 31")]
 File = str | PathLike[str] | None
 FILE: Any = Annotated[str, Meta(description="a file's name")] | None
+FILES: Any = Annotated[list[str], Meta(description="a list of files' names")] | None
 TUNING: Any = Annotated[dict[str, dict[str, Any]], Meta(description="a table of settings for each cue")] | None
 Region = Annotated[tuple[float, float, float, float], Meta(description="(x0, y0, x1, y1) as fractions of the picture")]
 Regions = Annotated[tuple[Region, ...], Meta(description="a list of regions, each (x0, y0, x1, y1)")]
@@ -86,6 +88,7 @@ class Options:
     cpu_budget: Annotated[float, Meta(gt=0, description="a number of cores, above 0")] | None = _option(
         None, "in live use, lower rates to stay within this, such as 0.3", "CORES", is_recorded=False
     )
+    every_frame: bool = _option(False, "measure everyone in every frame: skip none, and interpolate nothing")
     model: File = _option(None, "a model from `readroom train`, in place of the shipped one", "FILE", FILE)
     backend: Backend = _option("onnx", "what runs the landmark networks")
     fov_deg: Annotated[float, Meta(ge=1, le=170, description="a number from 1 to 170 degrees")] = _option(
@@ -98,10 +101,18 @@ class Options:
     tuning: Mapping[str, Mapping[str, float]] | None = _option(
         None, "adjust a cue, such as wave.sensitivity=0.8; repeat it for each", "CUE.SETTING=N", TUNING
     )
+    channel: Channel | None = _option(None, "listen to this channel alone, counted from 0", "N", is_recorded=False)
+    playback_channel: Channel | None = _option(
+        None, "the channel that holds what the host plays, whose echo is then cancelled", "N", is_recorded=False
+    )
+    echo_cancelled: bool = _option(False, "the microphone cancels the host's echo, so listen while the host speaks")
     language: bool = _option(False, "transcripts, sentiment and emotion from words too")
     language_model: File = _option(None, "a path, or OWNER/REPOSITORY/FILE.gguf on the model hub", "GGUF", FILE, False)
     projector: File = _option(None, "that model's vision projector, so that it sees key frames", "GGUF", FILE, False)
     adapter: File = _option(None, "an adapter from `readroom train --task`", "FILE", FILE)
+    gestures: Collection[str | PathLike[str]] | None = _option(
+        None, "a gesture from `readroom teach`; repeat it for each", "FILE", FILES
+    )
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
@@ -118,6 +129,8 @@ class Options:
                 plain_option(self, name)
         if self.cues_only and (self.model is not None or self.adapter is not None):
             raise InputError("cues_only=True loads no behavior model: leave out `model` and `adapter`")
+        if self.channel is not None and self.channel == self.playback_channel:
+            raise InputError(f"channel and playback_channel are both {self.channel}; they must differ")
         if self.projector is not None and self.language_model is None:
             raise InputError("a projector needs the language model that it was made for; give that too")
 

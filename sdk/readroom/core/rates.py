@@ -42,3 +42,6 @@ LEVELS = _levels()
 
 EVERY_FRAME = Rates("every_frame", 0.022, 0, False, 0, 0, 0, 0, 0, 0)
 """No saving at all: what the benchmark holds the others against."""
+
+UNINTERPOLATED = replace(EVERY_FRAME, frame_s=0.0005, search=1)
+"""The option `every_frame`. Detectors keep their pace: given every frame, they also find bodies that are not there."""

@@ -4,7 +4,7 @@ import base64
 import copy
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import cv2
@@ -12,7 +12,7 @@ import numpy as np
 
 from readroom.core.events import Event, event_of
 from readroom.core.items import Frame
-from readroom.core.state import Box, LipSync, Person
+from readroom.core.state import Box, LipSync, People, Person
 
 OBSERVE_EVERY_S, FORGET_EVERY_S = 0.19, 2.0
 MOST_PICTURES, PICTURE_SIDE_PX = 64, 960
@@ -57,6 +57,8 @@ class Trace:
         self.observations: list[PersonObservation] = []
         self.evidence: list[Evidence] = []
         self.pictures: list[Picture] = []
+        self.crowds: list[tuple[float, int]] = []
+        """The moments at which some were beyond `max_people`, with how many were noticed in all."""
         self._keep_s, self._picture_every_s = keep_s, 1.0 if keeps_pictures else math.inf
         self._observed_t = -math.inf
         self._lock = threading.Lock()
@@ -67,7 +69,7 @@ class Trace:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
 
-    def see(self, frame: Frame, people: Sequence[Person], speaker: Person | None) -> None:
+    def see(self, frame: Frame, people: People, speaker: Person | None) -> None:
         self.has_picture = True
         if frame.t - self._observed_t < OBSERVE_EVERY_S:
             return
@@ -76,6 +78,8 @@ class Trace:
             PersonObservation(frame.t, p.id, p.box, p.distance_m, p.face is not None, p is speaker, p.lip_sync)
             for p in people
         ]
+        if people.untracked:
+            self.crowds.append((frame.t, len(people) + people.untracked))
         last_t = self.pictures[-1].t if self.pictures else -1e9
         if frame.bgr is not None and frame.t - last_t >= self._picture_every_s:
             scale = min(1.0, PICTURE_SIDE_PX / max(frame.width, frame.height))
@@ -94,7 +98,7 @@ class Trace:
     def snapshot(self) -> "Trace":
         with self._lock:
             frozen = copy.copy(self)
-            for name in ("events", "observations", "evidence", "pictures"):
+            for name in ("events", "observations", "evidence", "pictures", "crowds"):
                 setattr(frozen, name, list(getattr(self, name)))
         return frozen
 
@@ -119,6 +123,7 @@ class Trace:
         ]
         trace.evidence = [Evidence(*each) for each in stored["evidence"]]
         trace.pictures = [Picture(t, base64.b64decode(jpeg)) for t, jpeg in stored["pictures"]]
+        trace.crowds = [(t, count) for t, count in stored["crowds"]]
         return trace
 
     def has_seen(self, person: int, start_t: float, end_t: float) -> bool:
@@ -140,3 +145,4 @@ class Trace:
         self.observations = [each for each in self.observations if each.t >= t]
         self.evidence = [each for each in self.evidence if each.t >= t]
         self.pictures = [each for each in self.pictures if each.t >= t]
+        self.crowds = [each for each in self.crowds if each[0] >= t]

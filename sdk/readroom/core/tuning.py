@@ -21,7 +21,7 @@ T = TypeVar("T", bound="Tuning")
 class Tuning:
     sensitivity: Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")] = 0.5
 
-    @property
+    @cached_property
     def threshold(self) -> float:
         """The score at which the cue fires: 0.5 by default."""
         return round(STRICTEST + self.sensitivity * (LOOSEST - STRICTEST), 6)

@@ -2,12 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from readroom._core import Means
 from readroom.core.state import SIDES, Body, Joint, Person, Side
 from readroom.cues.cue import NO_BODY, Score
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
+
+_SHOULDERS = Means(SHOULDERS)
 
 
 class Place(NamedTuple):
@@ -32,17 +37,25 @@ class Arm:
     """The forefinger's knuckle if it is seen, else the wrist."""
     head: Place
 
-    @property
+    @cached_property
     def forearm_slope(self) -> float:
         """The sine of its angle above the horizontal. With the elbow out of sight, it counts as upright."""
         if self.elbow is None:
             return 1.0
         return (self.tip.up - self.elbow.up) / max(math.dist(self.tip[:2], self.elbow[:2]), 1e-6)
 
-    @property
+    @cached_property
     def frontal(self) -> float:
         """The shoulders' width in the picture: 1 from the front, 0 from the side."""
         return abs(2 * self.shoulder.out)
+
+
+def shows_shoulders(body: Body) -> bool:
+    return min(body.visibility.item(Joint.LEFT_SHOULDER), body.visibility.item(Joint.RIGHT_SHOULDER)) >= VISIBLE
+
+
+def between_shoulders(body: Body) -> list[float]:
+    return _SHOULDERS(body.points)[0]
 
 
 def arms_of(person: Person) -> dict[Side, Arm]:
@@ -52,10 +65,12 @@ def arms_of(person: Person) -> dict[Side, Arm]:
 
 @lru_cache(maxsize=1)  # a person's cues run one after another, on the same body
 def _arms(body: Body) -> dict[Side, Arm]:
-    if body.visibility[SHOULDERS].min() < VISIBLE:
+    if not shows_shoulders(body):
         return {}
-    relative = (body.points - body.points[SHOULDERS].mean(axis=0)) / body.shoulder_px
     seen = (body.visibility >= VISIBLE).tolist()
+    if not seen[Joint.LEFT_WRIST] and not seen[Joint.RIGHT_WRIST]:
+        return {}
+    relative = (body.points - np.array(between_shoulders(body), np.float32)) / body.shoulder_px
     left_is_rightward = 1 if relative[Joint.LEFT_SHOULDER, 0] >= 0 else -1
     arms = {}
     for index, side in enumerate(SIDES):
@@ -72,4 +87,4 @@ def unseen(person: Person) -> Score:
     """Why `arms_of` lacks an arm."""
     if not person.body:
         return NO_BODY
-    return 0.0, "shoulders not seen" if person.body.visibility[SHOULDERS].min() < VISIBLE else "wrist not seen"
+    return 0.0, "wrist not seen" if shows_shoulders(person.body) else "shoulders not seen"

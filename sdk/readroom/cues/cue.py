@@ -53,6 +53,7 @@ class Cue(Generic[T]):
         self.tuning = self.tuning.tuned(self.event.type, options.tuning)
         self._emitter, self._person, self._threshold = emitter, person, self.tuning.threshold
         self._scores: dict[Side | None, Score] = {}
+        self._signal, self._signalled = Signal(0, self._threshold, "not measured yet"), self._scores.copy()
         self.reset()
 
     def step(self, person: Person, now: Moment) -> None:
@@ -71,9 +72,11 @@ class Cue(Generic[T]):
     @property
     def signal(self) -> Signal:
         """Of the better side; of two that are equal, the one in view."""
-        scores = self._scores.values() or [(0.0, "not measured yet")]
-        score, reason = max(scores, key=lambda each: (each[0], not each[1].endswith("seen")))
-        return Signal(score, self._threshold, reason if score < self._threshold else None)
+        if self._scores != self._signalled:
+            score, reason = max(self._scores.values(), key=lambda each: (each[0], not each[1].endswith("seen")))
+            self._signal = Signal(score, self._threshold, reason if score < self._threshold else None)
+            self._signalled = self._scores.copy()
+        return self._signal
 
     def show(self, score: Score, side: Side | None = None) -> bool:
         """Makes it the cue's signal, and says whether it reaches the threshold."""
@@ -123,9 +126,13 @@ class SpanCue(Cue[Hold]):
         elif switch.is_on:
             payload |= {"side": side} if side else {}
             began = max(span[0], self.ended(side)) if span else switch.onset
-            self.open[side] = Span(self._emitter.start(self.event, self._person, began, value, **payload), began, value)
+            self.open[side] = Span(self.begin(began, value, payload), began, value)
         else:
             self.end(side)
+
+    def begin(self, onset: float, confidence: float, payload: dict[str, Any]) -> int:
+        """Writes the start, and returns its id."""
+        return self._emitter.start(self.event, self._person, onset, confidence, **payload)
 
     def goes_on(self, side: Side | None = None) -> Score | None:
         """Just enough to keep on a gesture that has begun, and is now too uneven to begin. None if none has."""

@@ -9,6 +9,7 @@ from readroom.core.state import EngagementLevel, Person, Signal
 from readroom.cues.cue import Cue, Moment
 from readroom.cues.engagement import EngagementCue
 from readroom.cues.talking import Talking
+from readroom.cues.taught import Taught, share_postures
 
 
 class CueSet:
@@ -18,6 +19,7 @@ class CueSet:
         for kind in kinds:
             peers = {each.event.type: self._cues[each.event.type] for each in kind.uses}
             self._cues[kind.event.type] = kind(emitter, person, options, peers)
+        share_postures([cue for cue in self._cues.values() if isinstance(cue, Taught)])
 
     def catch_up(self, earlier: Iterable[tuple[float, Person]], moving: bool) -> None:
         """Shows the gesture cues the moments before this person counted as present: many arrive waving."""

@@ -16,9 +16,13 @@ Judge = Callable[[Person], float | bool | None]
 log = logging.getLogger("readroom")
 
 
-def custom_cue(name: str, judge: Judge, parts: Collection[Part], hold: Hold) -> type[SpanCue]:
+def check_name(name: str) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise InputError(f"a cue's name must be like hands_on_hips, not {name!r}")
+
+
+def custom_cue(name: str, judge: Judge, parts: Collection[Part], hold: Hold) -> type[SpanCue]:
+    check_name(name)
     if isinstance(parts, str) or not parts or not set(parts) <= set(get_args(Part)):
         raise InputError(f"needs must be a list of {', '.join(get_args(Part))}, not {parts!r}")
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from functools import lru_cache
 
 from readroom.core.maths import ramp
 from readroom.core.state import Hand, Person, Side
@@ -17,9 +18,14 @@ def hand_of(person: Person, side: Side) -> Hand | None:
     return next((hand for hand in person.hands if hand.side == side), None)
 
 
+@lru_cache(maxsize=4)  # a person's cues run one after another, on the same hands
+def points_of(hand: Hand) -> list[list[float]]:
+    return hand.points.tolist()
+
+
 def extended(hand: Hand, finger: int) -> float:
     """0 curled to 1 straight."""
-    points = hand.points
+    points = points_of(hand)
     if finger == THUMB:
         length = sum(math.dist(points[i], points[i + 1]) for i in range(THUMB, THUMB + 3))
         return ramp(math.dist(points[THUMB], points[THUMB + 3]) / max(length, 1e-6), *THUMB_STRAIGHTNESS)
@@ -28,8 +34,8 @@ def extended(hand: Hand, finger: int) -> float:
 
 def reach(hand: Hand, finger: int) -> float:
     """From the wrist to the tip, over that to the knuckle."""
-    knuckle, tip = (math.dist(hand.points[WRIST], hand.points[i]) for i in (finger, finger + 3))
-    return tip / max(knuckle, 1e-6)
+    points = points_of(hand)
+    return math.dist(points[WRIST], points[finger + 3]) / max(math.dist(points[WRIST], points[finger]), 1e-6)
 
 
 def curled(hand: Hand, *fingers: int) -> float:
@@ -38,7 +44,8 @@ def curled(hand: Hand, *fingers: int) -> float:
 
 def palm_length(hand: Hand) -> float:
     """In pixels, from the wrist to the middle knuckle."""
-    return max(math.dist(hand.points[WRIST], hand.points[MIDDLE]), 1e-6)
+    points = points_of(hand)
+    return max(math.dist(points[WRIST], points[MIDDLE]), 1e-6)
 
 
 def uprightness(hand: Hand) -> float:
@@ -56,13 +63,13 @@ class Stillness:
     """A shape counts only while the hand is held still: talking hands pass through every shape."""
 
     def __init__(self) -> None:
-        self._path: deque[Hand] = deque()
+        self._path: deque[tuple[float, list[float]]] = deque()
 
     def update(self, hand: Hand) -> Score:
-        path = self._path
-        if not path or hand.t > path[-1].t:
-            path.append(hand)
-        while hand.t - path[0].t > STILL_OVER_S:
+        path, place = self._path, points_of(hand)[MIDDLE][:2]
+        if not path or hand.t > path[-1][0]:
+            path.append((hand.t, place))
+        while hand.t - path[0][0] > STILL_OVER_S:
             path.popleft()
-        moved = max(math.dist(each.points[MIDDLE, :2], hand.points[MIDDLE, :2]) for each in path)
+        moved = max(math.dist(each, place) for _, each in path)
         return ramp(moved / palm_length(hand), *DRIFT), "the hand is moving"

@@ -69,4 +69,6 @@ class HandRaisedCue(SpanCue):
                 score = min(
                     score, (ramp(drift, *DRIFT), "the hand is moving") if is_held else (0.0, "not held for long")
                 )
+                if "wave" in person.active:  # from the wrist, it hardly moves the body's joints
+                    score = 0.0, "the hand is waving"
             self.level(score, side, (path[0][0], t))

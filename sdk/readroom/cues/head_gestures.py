@@ -15,6 +15,7 @@ MIN_STROKE_DEG = 2.4
 # Each pair is where the score is 0 and where it is 1. By the number of strokes: the fewer, the larger they must be.
 STROKE_DEG = {2: (2.0, 14.0), 3: (2.0, 14.0), 4: (-4.0, 9.6)}
 DOMINANCE, SINGLE_NOD_DOMINANCE = (0.6, 2.6), (1.0, 3.0)  # over the other axis
+DEEP_NOD_DEG, DEEP_NOD_CREDIT = (6.0, 12.0), 0.15  # deep, repeated nods may turn a little; with more, a circle counts
 STEADY_FACE_PX = 36  # the angles of a smaller face are noisier, so its strokes must be larger
 LONGEST_STROKE_S = 0.9  # down to 0.5 Hz
 SINGLE_NOD_S = (1.3, 0.5)
@@ -116,11 +117,12 @@ class HeadGestureCue(SpanCue):
             self._skipped = []
         return 0.0, "the head is not swinging"
 
-    def _score(self, strokes: list[Stroke]) -> Score:
+    def _score(self, strokes: list[Stroke], credit: float = 0.0) -> Score:
+        """`credit` is added to their dominance over the other axis."""
         return min(
             (ramp(min(abs(each.size) for each in strokes), *STROKE_DEG[len(strokes)]), "the strokes are too small"),
             (evenness(strokes), "the strokes are uneven"),
-            (ramp(dominance(strokes), *DOMINANCE), "the head also moves the other way"),
+            (ramp(dominance(strokes) + credit, *DOMINANCE), "the head also moves the other way"),
         )
 
 
@@ -134,9 +136,10 @@ class NodCue(HeadGestureCue):
         "head tilts forward and back"
     )
 
-    def _score(self, strokes: list[Stroke]) -> Score:
+    def _score(self, strokes: list[Stroke], credit: float = 0.0) -> Score:
         if len(strokes) > 2:
-            return super()._score(strokes)
+            depth = ramp(min(abs(each.size) for each in strokes), *DEEP_NOD_DEG)
+            return super()._score(strokes, credit + DEEP_NOD_CREDIT * depth)
         return min(
             super()._score(strokes),
             (float(strokes[0].size < 0), "a single nod begins downward"),

@@ -5,6 +5,7 @@ from readroom.core.events import Event
 from readroom.core.maths import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
+from readroom.cues.arms import shows_shoulders
 from readroom.cues.cue import CAMERA_MOVES, NO_BODY, SpanCue
 from readroom.vision.body_shape import HIPS, SHOULDERS, VISIBLE
 
@@ -45,7 +46,7 @@ class LeanInCue(SpanCue):
 
     def _score(self, person: Person) -> float:
         t, body = self.now.t, person.body
-        if not body or body.visibility[SHOULDERS].min() < VISIBLE:
+        if not body or not shows_shoulders(body):
             return 0
         shoulders = body.points[SHOULDERS]
         if body.visibility[HIPS].min() >= VISIBLE:
@@ -55,7 +56,7 @@ class LeanInCue(SpanCue):
             return 0 if baseline is None else ramp(tilt - baseline, *TILT_DEG)
         if not person.face or not person.distance_m:
             return 0
-        proportion = person.face.width_px / max(math.dist(*shoulders), 1e-6)
+        proportion = person.face.width_px / max(math.dist(*shoulders.tolist()), 1e-6)
         baseline_m, baseline = self._distance.update(t, person.distance_m), self._proportion.update(t, proportion)
         if baseline_m is None or baseline is None:
             return 0

@@ -5,9 +5,21 @@ from readroom.core.events import OneHanded
 from readroom.core.maths import ramp
 from readroom.core.state import SIDES, Hand, Person
 from readroom.core.tuning import Hold
+from readroom.cues.arms import between_shoulders, shows_shoulders
 from readroom.cues.cue import Score, SpanCue
-from readroom.cues.fingers import INDEX, LITTLE, MIDDLE, RING, THUMB, Stillness, extended, hand_of, palm_length, reach
-from readroom.vision.body_shape import SHOULDERS, VISIBLE
+from readroom.cues.fingers import (
+    INDEX,
+    LITTLE,
+    MIDDLE,
+    RING,
+    THUMB,
+    Stillness,
+    extended,
+    hand_of,
+    palm_length,
+    points_of,
+    reach,
+)
 
 # Each pair is where the score is 0 and where it is 1.
 UPRIGHT = (0.3, 0.9)  # the cosine of the thumb's angle from the vertical
@@ -46,15 +58,15 @@ class _Thumb(SpanCue):
     def _shown(self, hand: Hand, person: Person) -> Score:
         """A hand that rests on a table often has its thumb up."""
         body, height = person.body, 0.0
-        if body and body.visibility[SHOULDERS].min() >= VISIBLE:
-            height = float(body.points[SHOULDERS, 1].mean() - hand.points[MIDDLE, 1]) / body.shoulder_px
+        if body and shows_shoulders(body):
+            height = (between_shoulders(body)[1] - points_of(hand)[MIDDLE][1]) / body.shoulder_px
         return ramp(height - WHILE_TALKING * self.now.talking, *HEIGHT), "the hand is too low"
 
     def _score(self, hand: Hand) -> Score:
-        points, tip = hand.points, THUMB + 3
-        heights = -self.up * points[:, 1]
+        points, tip = points_of(hand), THUMB + 3
+        heights = [-self.up * y for _, y, _ in points]
         upright = (heights[tip] - heights[THUMB + 1]) / max(math.dist(points[tip], points[THUMB + 1]), 1e-6)
-        clear = (heights[tip] - heights[INDEX:].max()) / palm_length(hand)
+        clear = (heights[tip] - max(heights[INDEX:])) / palm_length(hand)
         fist = ramp(max(reach(hand, finger) for finger in (INDEX, MIDDLE, RING, LITTLE)), *FIST)
         return min(
             (fist, "the hand is not a fist"),

@@ -3,17 +3,18 @@
 import math
 import statistics
 from collections import deque
+from itertools import takewhile
 from typing import NamedTuple
 
+from readroom._core import Means
 from readroom.core.events import OneHanded
 from readroom.core.maths import ramp
 from readroom.core.state import SIDES, Body, Hand, Person, Side
 from readroom.core.tuning import Hold
-from readroom.cues.arms import Arm, arms_of, unseen
+from readroom.cues.arms import Arm, arms_of, between_shoulders, unseen
 from readroom.cues.cue import CAMERA_MOVES, Score, SpanCue
 from readroom.cues.fingers import INDEX, MIDDLE, RING, extended, facing, hand_of, uprightness
 from readroom.cues.strokes import Stroke, StrokeDetector, dominance, endings, evenness
-from readroom.vision.body_shape import SHOULDERS
 
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
@@ -42,6 +43,7 @@ FOREARM_SLOPE, OWN_SIDE, FROM_HEAD = (0.3, 0.7), (-0.6, 0.0), (0.35, 0.75)
 FEW_SLOPE, ONCE_DOMINANCE, ONCE_S = (0.35, 0.75), (1.3, 3.3), (0.12, 0.32)  # for few strokes with no palm seen
 HANDS_APART, ABOVE_CLAPPING, AFTER_CLAP_S = (0.3, 0.7), 0.3, 0.5
 FRONTAL, BOUNCE = (0.45, 0.85), (0.5, 0.2)  # of the shoulders
+_TIPS = Means([INDEX + 3, MIDDLE + 3, RING + 3])
 
 
 class Wave(OneHanded):
@@ -70,19 +72,18 @@ class _Motion:
         self._samples: deque[_Sample] = deque()
 
     def add(self, t: float, body: Body, arm: Arm, other: Arm | None, hand: Hand | None) -> None:
-        centre, shape, apart = body.points[SHOULDERS, :2].mean(axis=0), None, math.inf
+        centre, shape, apart = between_shoulders(body), None, math.inf
         if body.t == t:
             self._forearm.add(t, arm.tip.out, arm.tip.up)
         if hand and hand.t == t:
-            tips = hand.points[[INDEX + 3, MIDDLE + 3, RING + 3], :2].mean(axis=0)
-            x, y = ((tips - centre) / body.shoulder_px).tolist()
+            x, y, _ = ((tip - middle) / body.shoulder_px for tip, middle in zip(*_TIPS(hand.points), centre))
             self._fingers.add(t, x, y)
         if hand:
             opened = statistics.median(extended(hand, finger) for finger in (INDEX, MIDDLE, RING))
             shape = opened, min(opened, ramp(uprightness(hand), *UPRIGHT), ramp(facing(hand, arm.rightward), *FACING))
         if other:
             apart = math.hypot(arm.tip.out + other.tip.out, arm.tip.up - other.tip.up, arm.tip.out - other.tip.out)
-        self._samples.append(_Sample(t, arm, apart, float(centre[1]), body.shoulder_px, shape))
+        self._samples.append(_Sample(t, arm, apart, centre[1], body.shoulder_px, shape))
         while t - self._samples[0].t > KEPT_S:
             self._samples.popleft()
 
@@ -92,18 +93,20 @@ class _Motion:
         for detector in (self._forearm, self._fingers):
             run = detector.run(t, LONGEST_STROKE_S, LONGEST_REST_S)
             for strokes in endings(run, t, WITH_PALM if goes_on else WITHOUT_PALM):
-                found.append((self._score(strokes, talking), (strokes[0].start, strokes[-1].end)))
+                score = _rhythm(strokes)
+                if score[0] > 0:
+                    score = min(score, self._score(strokes, talking))
+                found.append((score, (strokes[0].start, strokes[-1].end)))
             if goes_on and len(run) > 1:
                 found.append((min(goes_on, _nothing_else(self._since(run[-2].start))), (run[0].start, run[-1].end)))
         return max(found, default=((0.0, "the hand is not swinging"), None))
 
     def _since(self, t: float) -> list[_Sample]:
-        return [each for each in self._samples if each.t >= t] or [self._samples[-1]]
+        return list(takewhile(lambda each: each.t >= t, reversed(self._samples)))[::-1] or [self._samples[-1]]
 
     def _score(self, strokes: list[Stroke], talking: float) -> Score:
         during = self._since(strokes[0].start)
         return min(
-            _rhythm(strokes),
             _shown(strokes, during, WHILE_TALKING * talking),
             _nothing_else(during),
             _hands_apart(self._since(strokes[0].start - AFTER_CLAP_S)),

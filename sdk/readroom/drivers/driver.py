@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from readroom.core.errors import ReadroomError
 from readroom.core.events import Event
-from readroom.core.items import DeviceChange, Effort, Frame, Item, Nudge
+from readroom.core.items import DeviceChange, Effort, Frame, Item, Nudge, Sound
 from readroom.core.rates import LEVELS
 from readroom.drivers.governor import Governor, Spent
 from readroom.drivers.meter import Meter
@@ -37,7 +37,7 @@ def step_of(
 ) -> Step:
     cause = None if isinstance(item, Nudge) else item
     seen = engine.upright(cause) if isinstance(cause, Frame) else cause
-    return Step(seen, events, engine.people, engine.speaker, engine.voice, origin, is_last, cause)
+    return Step(seen, events, engine.people, engine.speaker, engine.voice, origin, is_last, cause, engine.earlier)
 
 
 def usable_cores() -> int:
@@ -94,6 +94,11 @@ class LiveDriver:
             self.sequencer.set_state(name, on)
             self._changed.notify_all()
 
+    def play(self, sound: Sound) -> None:
+        with self._changed:
+            self.sequencer.playback.add(sound)
+            self._changed.notify_all()
+
     def start(self) -> None:
         atexit.register(self.stop)  # a thread inside native code would abort the exit
         self._thread.start()
@@ -128,7 +133,8 @@ class LiveDriver:
         if isinstance(item, Frame):
             if self._engine.frame_t == item.t:
                 self._outlet.meter.add_frame(None if arrived is None else now - arrived)
-            self._govern(item.t)
+            if not self._engine.options.every_frame:
+                self._govern(item.t)
 
     def _govern(self, t: float) -> None:
         cpu_s = time.thread_time() + self._second_thread.cpu_s

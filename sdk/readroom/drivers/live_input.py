@@ -1,14 +1,16 @@
 """What a room's live input keeps from one watch to the next."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
 from typing import Any, Literal
 
+from readroom.core import time_of_day
 from readroom.core.emitter import Emitter
-from readroom.core.items import Effort, HostState
+from readroom.core.items import Effort, HostState, Sound
 from readroom.core.trace import Trace
 from readroom.drivers.driver import Outlet
 from readroom.drivers.meter import Meter
@@ -24,6 +26,7 @@ from readroom.recording.settings import forms_in_use, stored_options
 from readroom.sinks.attached import Step
 from readroom.sources.devices import Devices
 
+MOST_EARLY_BLOCKS = 4096
 HostStates = Mapping[Literal["speaking", "moving"], bool]
 
 
@@ -38,7 +41,7 @@ class Drops:
 
 
 class LiveInput:
-    """The room's lock guards `start` and `record`."""
+    """The room's lock guards `start`, `play` and `record`."""
 
     def __init__(self, publish: Callable[[Step], None], on_end: Callable[[], None], meter: Meter) -> None:
         self.driver: PushDriver | WatchDriver | None = None
@@ -49,6 +52,7 @@ class LiveInput:
         self._recorders: tuple[Recorder, ...] = ()
         self._in_force: dict[str, Entry] = {}  # what a recording that begins in mid-stream must be told first
         self._between_steps = threading.Lock()
+        self._early_playback: deque[Sound] = deque(maxlen=MOST_EARLY_BLOCKS)  # from before a watch or the first push
         self._is_hurried = False
         self._recording_state = "connected"
         self._closed_origin: float | None = None
@@ -68,7 +72,7 @@ class LiveInput:
         self, models: Models, plan: Plan, trace: Trace, host: HostStates, devices: Devices | None
     ) -> PushDriver | WatchDriver:
         """Without devices, the host pushes."""
-        self._emitter = self._emitter or Emitter(plan.types)
+        self._emitter = self._emitter or Emitter(plan.types, lambda _: time_of_day.now())
         engine = models.engine(plan, self._emitter, trace, self._worker)
         if engine.language_stage:
             engine.language_stage.on_report = self._on_words
@@ -82,10 +86,18 @@ class LiveInput:
         self.driver = WatchDriver(engine, outlet, self.origin, devices) if devices else PushDriver(engine, outlet)
         for name, on in host.items():
             self.driver.set_state(name, on)
+        while self._early_playback:
+            self.driver.play(self._early_playback.popleft())
         for recorder in self._recorders:
             recorder.begin(self._settings | {"mid_stream": self._emitter.t > 0}, ())
         self.driver.start()
         return self.driver
+
+    def play(self, sound: Sound) -> None:
+        if self.driver and self.driver.running:
+            self.driver.play(sound)
+        else:
+            self._early_playback.append(sound)
 
     def record(self, path: str | PathLike[str], lossless: bool) -> Recorder:
         recorder = Recorder(path, lossless, self._on_recording)

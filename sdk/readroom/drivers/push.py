@@ -7,6 +7,7 @@ than the stream, or when so many wait that they would fill memory. A host that g
 import math
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Literal
 
 from readroom.core.errors import InputError
@@ -64,6 +65,10 @@ class PushDriver(LiveDriver):
         with self._changed:
             self._add(self._clock.settle(time.monotonic()))
             super().set_state(name, on)
+
+    def play(self, sound: Sound) -> None:
+        with self._changed:
+            super().play(replace(sound, t=sound.t + self._clock.sound.offset_s))
 
     def flush(self) -> None:
         self._drain()

@@ -10,6 +10,7 @@ from typing import Protocol
 from readroom.core.errors import InputError
 from readroom.core.events import Event
 from readroom.core.items import Frame, Hop, Item, Sound
+from readroom.core.time_of_day import ClockReading, RecordedClock
 from readroom.drivers.driver import step_of
 from readroom.language.stage import Words
 from readroom.pipeline.engine import Engine
@@ -29,6 +30,10 @@ class Reader(Protocol):
 
     @property
     def has_picture(self) -> bool: ...
+    @property
+    def damage(self) -> str | None:
+        """What was wrong with the file, once it has been read to its end."""
+
     def __iter__(self) -> Generator[Frame | Sound, None, None]: ...
     def sounds(self) -> Iterator[Sound]: ...
 
@@ -65,9 +70,9 @@ class Pace:
 class Replay:
     """Runs a source through the engine, and paces, draws and publishes its steps."""
 
-    def __init__(self, source: Source, new_engine: Callable[[], Engine]) -> None:
+    def __init__(self, source: Source, new_engine: Callable[[], Engine], clock: RecordedClock) -> None:
         self.origin: float | None = None
-        self._source, self._new_engine = source, new_engine
+        self._source, self._new_engine, self._clock = source, new_engine, clock
         self._engine: Engine | None = None
 
     def play(self, publish: Callable[[Step], bool], realtime: bool, video: str | PathLike[str] | None) -> None:
@@ -106,6 +111,8 @@ class Replay:
                     engine.trace.start_t, is_first = entry.t if run.began_in_mid_stream else 0.0, False
                 if isinstance(entry, Origin):
                     self.origin = entry.t
+                elif isinstance(entry, ClockReading):
+                    self._clock.reading = entry
                 elif isinstance(entry, StreamEnd):
                     yield self._finish(engine)
                 elif not isinstance(entry, Words):

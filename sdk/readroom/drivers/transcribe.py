@@ -9,9 +9,9 @@ from readroom.pipeline.plan import Plan
 from readroom.sources.sequencer import Sequencer
 
 
-def transcribe(media: Source, origin: float | None = None) -> list[Transcript]:
+def transcribe(media: Source, origin: float | None = None, echo_cancelled: bool = False) -> list[Transcript]:
     """`origin` is the file's time that counts as 0."""
-    plan = Plan.of(Options(cues=["transcript"]))
+    plan = Plan.of(Options(cues=["transcript"], echo_cancelled=echo_cancelled))
     engine = Models(plan).engine(plan, Emitter(plan.types))
     for _ in steps(engine, media.sounds(), Sequencer(origin)):
         pass

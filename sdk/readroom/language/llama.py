@@ -42,13 +42,16 @@ class Llama:
     def __init__(self, path: Path) -> None:
         self.path, self.lock = path, threading.RLock()
         _errors.clear()
-        self.model = c.llama_model_load_from_file(bytes(path), c.llama_model_default_params())
+        loading = c.llama_model_default_params()
+        loading.n_gpu_layers = 0  # by default, a build with Metal or CUDA takes the GPU, and its results differ
+        self.model = c.llama_model_load_from_file(bytes(path), loading)
         if not self.model:
             raise self.unusable(_errors[0] if _errors else "llama.cpp can't load it")
         settings = c.llama_context_default_params()
         self.capacity = settings.n_ctx = min(CONTEXT_TOKENS, c.llama_model_n_ctx_train(self.model))
         settings.n_batch = settings.n_ubatch = BATCH_TOKENS
         settings.n_threads = settings.n_threads_batch = 1
+        settings.offload_kqv = settings.op_offload = False
         settings.flash_attn_type = c.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU, at these lengths
         self.context = c.llama_init_from_model(self.model, settings)
         batch = self._batch = c.llama_batch_init(BATCH_TOKENS, 0, 1)

@@ -28,6 +28,7 @@ BEFORE_WORDS, AFTER_WORDS, MOST_WORD_TOKENS = '"', '" I felt very', 96
 class ModelCache:
     def __init__(self, language_model: Name = None, projector: Name = None) -> None:
         self._names = language_model, projector
+        self.has_default_chat = language_model is None
         self.state = lru_cache(maxsize=16)(self._state)  # an utterance is soon the context of the next
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -19,16 +19,18 @@ class Phrase(NamedTuple):
     end_t: float
     person: int | None
     mel: Floats
+    is_over_playback: bool = False
 
 
 class PhraseCutter:
     def __init__(self) -> None:
         self._said: list[Utterance] = []
         self._blocks: list[tuple[Floats, Floats]] = []
-        self._taken_t = self._cut_t = -math.inf
+        self._taken_t = self._cut_t = self._played_t = -math.inf
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> list[Phrase]:
         now = conversation.utterance
+        self._played_t = audio.played_t if now else self._played_t
         if now and not (self._said and self._said[-1] is now):
             self._said.append(now)
         if not self._said:
@@ -63,7 +65,7 @@ class PhraseCutter:
             inside = (times >= max(onset - MARGIN_S, before)) & (times < min(end_t + MARGIN_S, after))
             person = next((each.speaker for each in turn if each.speaker is not None), None)
             if end_t - onset >= SHORTEST_S and inside.sum() > 2:
-                phrases.append(Phrase(onset, float(end_t), person, frames[inside, MEL]))
+                phrases.append(Phrase(onset, float(end_t), person, frames[inside, MEL], self._played_t > onset))
         return phrases
 
 

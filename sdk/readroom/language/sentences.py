@@ -15,7 +15,8 @@ MOST_TOKENS, LONGEST_WORD = 128, 100
 class SentenceEncoder:
     def __init__(self, networks: Networks) -> None:
         self._network = networks["sentence_encoder"]
-        self._ids = {piece: index for index, piece in enumerate(self._network.companions["vocab.txt"].split("\n"))}
+        vocabulary = networks.companions("sentence_encoder")["vocab.txt"]
+        self._ids = {piece: index for index, piece in enumerate(vocabulary.split("\n"))}
         self.encode = lru_cache(maxsize=4096)(self._encode)
 
     def tokens(self, text: str) -> list[int]:

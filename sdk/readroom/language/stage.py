@@ -1,8 +1,9 @@
 """Takes finished phrases from the engine, and hands back their words and what those say, as events."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -31,7 +32,8 @@ class Words:
     person: int | None
     onset: float
     end_t: float
-    heard: Heard
+    heard: Heard | None
+    """None if it held no words."""
     found: Logits
 
 
@@ -51,6 +53,8 @@ class LanguageStage:
         self.on_report: Callable[[Words], None] = lambda _: None
         self.is_deaf = False
         """For a replay that is given its words with `add`, at the moments when they were ready in the live run."""
+        self.read_until_t = self._cut_until_t = -math.inf
+        """The end of the last phrase that has been reported, and of the last that has been cut."""
         self._transcriber, self._understanding = transcriber, understanding
         self._emitter, self._reader = emitter, reader
         self._cutter = PhraseCutter()
@@ -59,8 +63,10 @@ class LanguageStage:
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
         self._submit(self._cutter.hear(audio, conversation))
 
-    def sound_ended(self) -> None:
+    def end_phrase(self) -> float:
+        """Cuts what has been said so far, and returns what `read_until_t` will be once all of it is reported."""
         self._submit(self._cutter.cut())
+        return self._cut_until_t
 
     def add(self, words: Words) -> None:
         self._done.append(words)
@@ -69,12 +75,14 @@ class LanguageStage:
         if self.worker:
             self.worker.wait()
 
-    def report(self) -> None:
+    def report(self) -> list[Words]:
         """Writes the events of what is done. It belongs on the engine's thread."""
-        while self._done:
-            words = self._done.popleft()
+        done = [self._done.popleft() for _ in range(len(self._done))]
+        for words in done:
             self.on_report(words)
-            heard = words.heard
+            self.read_until_t = words.end_t
+            if not (heard := words.heard):
+                continue
             write = partial(self._emitter.instant, person=words.person, onset=words.onset, text=heard.text)
             write(events.Transcript, confidence=heard.confidence, language=heard.language, end=round(words.end_t, 3))
             for task, logits in words.found.items():
@@ -82,8 +90,10 @@ class LanguageStage:
                     _judge(task, logits, write)
                 elif self._reader:
                     self._reader.add_words(words.person, words.onset, words.end_t, logits)
+        return done
 
     def _submit(self, phrases: list[Phrase]) -> None:
+        self._cut_until_t = phrases[-1].end_t if phrases else self._cut_until_t
         for phrase in [] if self.is_deaf else phrases:
             descriptors = self._reader.descriptors(phrase.person, phrase.onset) if self._reader else {}
             if self.worker:
@@ -92,12 +102,16 @@ class LanguageStage:
                 self._read(phrase, descriptors)
 
     def _read(self, phrase: Phrase, descriptors: Mapping[Modality, Floats]) -> None:
-        if (heard := self._transcriber(phrase.mel)) and not (self.worker and self.worker.is_overdue):
-            understand = self._understanding
-            found = (
-                understand(heard.text, heard.language, descriptors, phrase.onset, phrase.end_t) if understand else {}
-            )
-            self.add(Words(phrase.person, phrase.onset, phrase.end_t, heard, found))
+        words = Words(phrase.person, phrase.onset, phrase.end_t, None, {})
+        try:
+            heard = self._transcriber(phrase.mel, phrase.is_over_playback)
+            if heard and not (self.worker and self.worker.is_overdue):
+                words = replace(words, heard=heard)
+                if self._understanding:
+                    found = self._understanding(heard.text, heard.language, descriptors, phrase.onset, phrase.end_t)
+                    words = replace(words, found=found)
+        finally:  # a turn waits for it, whatever came of it
+            self.add(words)
             self.on_done()
 
 

@@ -17,6 +17,7 @@ ENGLISH_PRIOR = 3.0  # in logits: on a few words, the tiny model often mistakes 
 TOKENS_PER_S, SPARE_TOKENS, MOST_TOKENS = 12, 8, 400
 MAX_NO_SPEECH, MIN_CONFIDENCE = 0.6, 0.3
 SHORT_S, MAX_NO_SPEECH_IF_SHORT = 1.5, 0.15  # or a sneeze is heard as "Thank you."
+SURE_OVER_ECHO = 0.4  # what is left of an echo makes real words sound like no speech, so such confidence overrules that
 MAX_COMPRESSION = 2.2  # text that shrinks more is one phrase said over and over
 
 
@@ -30,12 +31,12 @@ class Heard(NamedTuple):
 class Transcriber:
     def __init__(self, networks: Networks) -> None:
         self._audio, self._decoder = networks["word_listener"], networks["word_decoder"]
-        files = {name: json.loads(text) for name, text in self._decoder.companions.items()}
+        files = {name: json.loads(text) for name, text in networks.companions("word_decoder").items()}
         self._config = files["generation_config.json"]
         self._pieces: list[str] = sorted(files["vocab.json"], key=files["vocab.json"].__getitem__)
         self._languages = {token: name.strip("<|>") for name, token in self._config["lang_to_id"].items()}
 
-    def __call__(self, mel: Floats) -> Heard | None:
+    def __call__(self, mel: Floats, is_over_playback: bool = False) -> Heard | None:
         """For up to 30 s of log-mel frames. None if they hold no words that can be trusted."""
         levelled = encoder_input(mel[:WINDOW_FRAMES])
         padded = np.pad(levelled, ((0, WINDOW_FRAMES - len(levelled)), (0, 0)), constant_values=levelled.max() - 2)
@@ -49,7 +50,8 @@ class Transcriber:
         config, end = self._config, self._config["eos_token_id"]
         logits = step(config["decoder_start_token_id"])
         most_doubt = MAX_NO_SPEECH_IF_SHORT if len(mel) * FRAME_S < SHORT_S else MAX_NO_SPEECH
-        if np.exp(log_probabilities(logits)[NO_SPEECH_TOKEN]) > most_doubt:
+        is_doubted = np.exp(log_probabilities(logits)[NO_SPEECH_TOKEN]) > most_doubt
+        if is_doubted and not is_over_playback:
             return None
         language = max(self._languages, key=lambda each: logits[each] + ENGLISH_PRIOR * (self._languages[each] == "en"))
         for token in (language, config["task_to_id"]["transcribe"], config["no_timestamps_token_id"]):
@@ -61,7 +63,9 @@ class Transcriber:
             token = int(logits[: end + 1].argmax())
             surprise -= log_probabilities(logits[: end + 1])[token]
             if token == end:
-                return self._checked(tokens, self._languages[language], float(np.exp(-surprise / (len(tokens) + 1))))
+                confidence = float(np.exp(-surprise / (len(tokens) + 1)))
+                is_sure = confidence >= (SURE_OVER_ECHO if is_doubted else MIN_CONFIDENCE)
+                return self._checked(tokens, self._languages[language], confidence) if is_sure else None
             tokens.append(token)
             logits = step(token)
         return None  # more words than fit in the time
@@ -70,7 +74,7 @@ class Transcriber:
         spelled = bytes(BYTE_OF[letter] for token in tokens for letter in self._pieces[token])
         text = " ".join(spelled.decode("utf-8", "ignore").split())
         is_loop = len(spelled) > MAX_COMPRESSION * len(zlib.compress(spelled))
-        if is_loop or confidence < MIN_CONFIDENCE or not any(map(str.isalnum, text)):
+        if is_loop or not any(map(str.isalnum, text)):
             return None
         return Heard(text, language, confidence)
 

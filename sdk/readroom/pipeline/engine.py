@@ -8,14 +8,16 @@ from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.events import Event
 from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Nudge
-from readroom.core.rates import LEVELS
+from readroom.core.rates import LEVELS, UNINTERPOLATED
 from readroom.core.state import People, Person, Signal, Voice
 from readroom.core.trace import Trace
+from readroom.cues.close_ups import report_close_ups
 from readroom.cues.conversation import Conversation
 from readroom.cues.cue import Moment
 from readroom.cues.cue_set import CueSet
 from readroom.language.stage import LanguageStage
 from readroom.pipeline.plan import Plan
+from readroom.pipeline.turns import Turns
 from readroom.runtime.networks import Networks
 from readroom.vision.pipeline import VisionPipeline
 from readroom.vision.rotation import upright
@@ -39,11 +41,19 @@ class Engine:
         self.people = People()
         self.behavior, self.language_stage, self.trace = behavior, language_stage, trace or Trace(plan.types)
         self.options = plan.options
-        self._plan, self._emitter = plan, emitter
+        self._plan, self._emitter, self._networks = plan, emitter, networks
         self._vision = VisionPipeline(plan.options, plan.parts, networks, emitter.person_ids)
         self.schedule = self._vision.schedule
-        self._audio = AudioPipeline(networks) if plan.listens else None
-        self._conversation = Conversation(emitter, self._audio, plan.options) if self._audio else None
+        if plan.options.every_frame:
+            self.schedule.rates = UNINTERPOLATED
+        self.earlier: dict[int, list[tuple[float, Person]]] = {}
+        """For those who arrived in the last step: the frames in which they were seen before they counted."""
+        self._audio = AudioPipeline(networks, not plan.options.echo_cancelled) if plan.listens else None
+        detector = networks.turn_detector if plan.ends_turns else None
+        self._conversation = Conversation(emitter, self._audio, plan.options, detector) if self._audio else None
+        self._turns: Turns | None = None
+        if self._conversation and plan.gives_turns:
+            self._turns = Turns(emitter, self._conversation, behavior, language_stage)
         self._cues: dict[int, CueSet] = {}
         self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
         self.frame_t = -math.inf
@@ -69,20 +79,20 @@ class Engine:
         return self._turned[1]
 
     def step(self, item: Item | Nudge) -> list[Event]:
+        self.earlier = {}
         if isinstance(item, HostState):
             self._set(item)
         elif isinstance(item, DeviceChange):
             self._change_device(item)
         elif isinstance(item, Effort):
-            self.schedule.rates = LEVELS[item.level]
+            self.schedule.rates = UNINTERPOLATED if self.options.every_frame else LEVELS[item.level]
         elif not isinstance(item, Nudge):
             self._emitter.advance(item.t)
             if isinstance(item, Frame):
                 self._see(item)
             else:
                 self._hear(item)
-        if self.language_stage:
-            self.language_stage.report()
+        self._report()
         return self._written()
 
     def finish(self) -> list[Event]:
@@ -90,11 +100,19 @@ class Engine:
         self._stop_listening()
         if self.language_stage:
             self.language_stage.wait()
-            self.language_stage.report()
+        self._report(is_last=True)
         self._close_vision()
         if self.behavior:
             self.behavior.judge.forget(None)
         return self._written()
+
+    def _report(self, is_last: bool = False) -> None:
+        words = self.language_stage.report() if self.language_stage else []
+        if self._turns:
+            self._turns.report(words, is_last)
+        if any(("speech" in each.active) != ("speech" in self._emitter.active(each.id)) for each in self.people):
+            people = (replace(each, active=self._emitter.active(each.id)) for each in self.people)
+            self.people = People(people, self.people.untracked)  # so that they agree with `speaker` between frames
 
     def _written(self) -> list[Event]:
         written = self._emitter.take()
@@ -133,7 +151,10 @@ class Engine:
         known = [self._completed(person, {}) for person in people]
         for person in known:
             self._cues[person.id].step(person, now, is_silent)
+        report_close_ups(self._plan.gestures, self._networks, frame, people, self._emitter, self.options)
         self.people = People((self._completed(each, self._signals(each)) for each in people), people.untracked)
+        if self._turns:
+            self._turns.see(self.people, t)
         self.trace.see(frame, self.people, self.speaker)
 
     def _hear(self, hop: Hop) -> None:
@@ -145,19 +166,20 @@ class Engine:
         if hop.t - self._audio.t > SOUND_GONE_S:
             self._stop_listening()
         self._audio.hear(hop)
-        self._conversation.hear()
+        self._conversation.hear(self.schedule.executor)
         if self.behavior:
             self.behavior.hear(self._audio, self._conversation)
         if self.language_stage:
             self.language_stage.hear(self._audio, self._conversation)
 
     def _stop_listening(self) -> None:
-        if self._audio and self._conversation and self._conversation.utterance:
+        if self._audio and self._conversation and self._conversation.floor:
+            was_speaking = self._conversation.utterance is not None
             self._conversation.stop(self._audio.t)
-            if self.behavior:
+            if self.behavior and was_speaking:
                 self.behavior.hear(self._audio, self._conversation)
         if self.language_stage:
-            self.language_stage.sound_ended()
+            self.language_stage.end_phrase()
 
     def _close_vision(self) -> None:
         self._vision.close()
@@ -182,7 +204,8 @@ class Engine:
                 confidence = 0.95 if person.face else 0.8
                 event_id = self._emitter.start(events.Presence, person.id, person.since, confidence, box=person.box)
                 self._cues[person.id] = CueSet(self._plan.cues, self._emitter, person.id, self.options)
-                self._cues[person.id].catch_up(self._vision.earlier(person.id), self._moving)
+                self.earlier[person.id] = self._vision.earlier(person.id)
+                self._cues[person.id].catch_up(self.earlier[person.id], self._moving)
             self._presences[person.id] = event_id, last_seen[person.id]
 
     def _signals(self, person: Person) -> dict[str, Signal]:

@@ -15,12 +15,13 @@ from readroom.pipeline.engine import Engine
 from readroom.pipeline.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.vision import mediapipe_backend, onnx_backend
+from readroom.voice import echo
 
 
 def real_time_networks(plan: Plan) -> list[str]:
     names = [name for part in sorted(plan.parts) for name in onnx_backend.NETWORKS[part]]
-    names *= plan.options.backend == "onnx"
-    return names + ["speech_detector"] * plan.listens + ["voice_encoder"] * plan.has_behavior
+    for_sound = {"speech_detector": plan.listens, "turn_detector": plan.ends_turns, "voice_encoder": plan.has_behavior}
+    return (names if plan.options.backend == "onnx" else []) + [name for name, runs in for_sound.items() if runs]
 
 
 class Models:
@@ -28,6 +29,8 @@ class Models:
         options = plan.options
         if options.backend == "mediapipe":
             mediapipe_backend.require()
+        if options.playback_channel is not None and not options.echo_cancelled:
+            echo.require()
         self.model_cache = ModelCache.shared(options.language_model, options.projector)
         if options.language_model is not None:
             self.model_cache.chat  # noqa: B018 (a bad file is refused now, and not at the first question)
@@ -49,7 +52,7 @@ class Models:
         if plan.transcribes:
             self.model_cache.transcriber  # noqa: B018
         for name in real_time_networks(plan):
-            self.networks[name]
+            self.networks.turn_detector if name == "turn_detector" else self.networks[name]
 
     def understanding(self) -> Understanding | None:
         return Understanding(self.model_cache, self._adapters) if self._adapters else None

@@ -1,7 +1,7 @@
 """From a room's options to what must run: which events, which cues, which networks."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, Model
@@ -12,13 +12,15 @@ from readroom.core.options import Options
 from readroom.core.validation import suggest
 from readroom.cues.catalog import cues_for
 from readroom.cues.cue import Cue
+from readroom.cues.gesture import Gesture
+from readroom.cues.taught import HOLDS, load_gestures, taught_cue
 from readroom.language.adapter import Adapter
 from readroom.pipeline import terms
 from readroom.pipeline.tuning import check_tuning
 from readroom.vision.landmarks import Part
 
 EventType = str | type[Event]
-CONVERSATION = frozenset(kind.type for kind in (events.Speech, events.TurnEnd, events.Interruption))
+CONVERSATION = frozenset(kind.type for kind in (events.Speech, events.TurnEnd, events.Turn, events.Interruption))
 EMOTION = frozenset(kind.type for kind in (events.Emotion, events.Incongruence))
 BEHAVIOR = EMOTION | {events.Laughter.type}
 FROM_WORDS = frozenset(kind.type for kind in (events.Sentiment, events.Sarcasm))
@@ -35,26 +37,30 @@ class Plan:
     cues: tuple[type[Cue[Any]], ...] = ()
     adapter: Adapter | None = None
     """The user's own."""
+    gestures: tuple[Gesture, ...] = ()
 
     @classmethod
     def of(cls, options: Options) -> "Plan":
         for path in (options.model, options.adapter):
             if options.commercial and path is not None:
                 terms.check_file(path)
-        check_tuning(options)
+        gestures = load_gestures(options.gestures or ())
+        check_tuning(options, {each.name: HOLDS[each.kind] for each in gestures})
         adapter = None if options.adapter is None else Adapter.load(options.adapter)
         if options.commercial and adapter:
             terms.check_card(options.adapter, adapter.card)
         own = frozenset(adapter.tasks if adapter else ())
         allowed = BUILT_IN - _ruled_out(options) | own
         if options.cues is not None:
-            types = frozenset({*ALWAYS, *map(cls(options, allowed).check, options.cues)})
+            taught = {each.name for each in gestures}
+            types = frozenset({*ALWAYS, *map(cls(options, allowed | taught).check, options.cues)} - taught)
         else:
             types = allowed - LANGUAGE | own | ({events.Sentiment.type} & allowed if options.language else set())
             if options.model is not None or adapter:  # these heads are ours and non-commercial: name them to get them
                 types -= {events.Laughter.type, events.Sentiment.type} - own
         types |= {events.Transcript.type} if options.language or (adapter and options.cues is None) else set()
-        return cls(options, types, cues_for(types - own), adapter)
+        plan = cls(options, types, cues_for(types - own), adapter, gestures)
+        return reduce(cls.adding, map(taught_cue, gestures), plan)
 
     def adding(self, cue: type[Cue[Any]]) -> "Plan":
         name = cue.event.type
@@ -114,12 +120,24 @@ class Plan:
         return bool(self.types & LANGUAGE or self.adapter)
 
     @property
+    def gives_turns(self) -> bool:
+        """Not if a cue or a task of the user's has taken the name."""
+        own = {*(cue.event.type for cue in self.cues), *(self.adapter.tasks if self.adapter else ())}
+        return events.Turn.type in self.types - own
+
+    @property
+    def ends_turns(self) -> bool:
+        return self.gives_turns or events.TurnEnd.type in self.types
+
+    @property
     def listens(self) -> bool:
-        return bool(self.types & (CONVERSATION | BEHAVIOR) or self.transcribes)
+        return bool(self.types & (CONVERSATION - {events.Turn.type} | BEHAVIOR) or self.gives_turns or self.transcribes)
 
     @cached_property
     def parts(self) -> frozenset[Part]:
         parts: set[Part] = {"face", *(part for cue in self.cues for part in cue.needs)}
+        if self.gives_turns:
+            parts.add("eyes")
         # Only the body shows someone who has turned away, so asking for presence by name pays for it.
         if "hands" in parts or any(getattr(kind, "type", kind) == "presence" for kind in self.options.cues or ()):
             parts.add("body")

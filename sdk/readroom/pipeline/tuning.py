@@ -1,5 +1,7 @@
 """Everything that the `tuning` option can adjust."""
 
+from collections.abc import Mapping
+
 from readroom.core.errors import InputError
 from readroom.core.options import Options
 from readroom.core.tuning import Tuning
@@ -14,8 +16,9 @@ TUNINGS: dict[str, Tuning] = {
 }
 
 
-def check_tuning(options: Options) -> None:
+def check_tuning(options: Options, taught: Mapping[str, Tuning]) -> None:
+    tunings = {**TUNINGS, **taught}
     for name in options.tuning or ():
-        if name not in TUNINGS:
-            raise InputError(f"tuning: there is no cue {name!r}. The cues are: {', '.join(sorted(TUNINGS))}")
-        TUNINGS[name].tuned(name, options.tuning)
+        if name not in tunings:
+            raise InputError(f"tuning: there is no cue {name!r}. The cues are: {', '.join(sorted(tunings))}")
+        tunings[name].tuned(name, options.tuning)

@@ -8,8 +8,10 @@ import msgspec
 import numpy as np
 
 from readroom.core import items
+from readroom.core.arrays import Floats
 from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Nudge
 from readroom.core.rates import LEVELS
+from readroom.core.time_of_day import ClockReading
 from readroom.language.stage import Words
 from readroom.recording.pictures import PictureDecoder, PictureEncoder
 from readroom.recording.records import Record
@@ -31,7 +33,16 @@ class StreamEnd:
     """A watch has ended, and its engine with it. Another may follow."""
 
 
-Entry = Item | Nudge | Words | Origin | StreamEnd
+@dataclass(frozen=True)
+class Played:
+    """What the host played during the hop that follows."""
+
+    samples: Floats
+
+
+Taken = Item | Nudge | Words | Origin | StreamEnd | ClockReading
+"""What the engine takes, in which a hop holds its own playback."""
+Entry = Taken | Played
 PLAIN: dict[str, type[Any]] = {
     "host": HostState,
     "device": DeviceChange,
@@ -40,6 +51,7 @@ PLAIN: dict[str, type[Any]] = {
     "origin": Origin,
     "nudge": Nudge,
     "end": StreamEnd,
+    "clock": ClockReading,
 }
 """The kinds whose record is only their fields."""
 
@@ -52,11 +64,17 @@ class Packer:
         if isinstance(entry, Frame):
             return self._frame(entry)
         if isinstance(entry, Hop):
-            exact = entry.samples.astype("<f4")
-            samples = exact if self._lossless else (exact.clip(-1, 1) * INT16_SCALE).round().astype("<i2")
-            return Record({"kind": "sound", "t": entry.t}, samples.tobytes())
+            return Record({"kind": "sound", "t": entry.t}, self._bytes_of(entry.samples))
+        if isinstance(entry, Played):
+            return Record({"kind": "playback"}, self._bytes_of(entry.samples))
+        if isinstance(entry, Words) and entry.heard is None:
+            return Record({"kind": "no words", "person": entry.person, "onset": entry.onset, "end_t": entry.end_t})
         kind = next(kind for kind, made in PLAIN.items() if isinstance(entry, made))
         return Record({"kind": kind} | msgspec.to_builtins(vars(entry), enc_hook=lambda number: number.item()))
+
+    def _bytes_of(self, samples: Floats) -> bytes:
+        exact = samples.astype("<f4")
+        return (exact if self._lossless else (exact.clip(-1, 1) * INT16_SCALE).round().astype("<i2")).tobytes()
 
     def _frame(self, frame: Frame) -> Record:
         fields = {"t": frame.t, "width": int(frame.width), "height": int(frame.height)}
@@ -81,12 +99,11 @@ def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
             return Frame(t, width, height, landmarks=_people(record))
         return Frame.of(pictures.decode(record.content, fields["first"], width, height), t)
     if kind == "sound":
-        is_exact = len(record.content) == 4 * HOP
-        samples = np.frombuffer(record.content, "<f4" if is_exact else "<i2").astype(np.float32).reshape(HOP)
-        samples /= 1 if is_exact else INT16_SCALE
-        if not np.abs(samples).max() <= 2 * items.MAX_AMPLITUDE:
-            raise ValueError("not sound")
-        return Hop(items.check_time(fields["t"]), samples)
+        return Hop(items.check_time(fields["t"]), _samples(record))
+    if kind == "playback":
+        return Played(_samples(record))
+    if kind == "no words":
+        fields, kind = fields | {"heard": None, "found": {}}, "words"
     if kind not in PLAIN:
         return None
     for name in fields.keys() & {"t", "onset", "end_t"}:
@@ -96,6 +113,15 @@ def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
     if kind == "words":
         fields = fields | {"found": {task: logits for task, logits in fields["found"].items() if logits}}
     return Nudge() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
+
+
+def _samples(record: Record) -> Floats:
+    is_exact = len(record.content) == 4 * HOP
+    samples = np.frombuffer(record.content, "<f4" if is_exact else "<i2").astype(np.float32).reshape(HOP)
+    samples /= 1 if is_exact else INT16_SCALE
+    if not np.abs(samples).max() <= 2 * items.MAX_AMPLITUDE:
+        raise ValueError("not sound")
+    return samples
 
 
 def _people(record: Record) -> tuple[Landmarks, ...]:

@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import msgspec
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import Frame, Hop, Sound
 from readroom.core.options import Options
-from readroom.recording.entries import Entry, entry_of
+from readroom.recording.entries import Entry, Played, Taken, entry_of
 from readroom.recording.pictures import PictureDecoder
 from readroom.recording.records import FORMAT_VERSION, Record, read_records, version_of
 from readroom.recording.settings import options_of, with_defaults
@@ -28,6 +29,7 @@ class RecordedRun:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
+        self.damage: str | None = None
         with closing(self._records()) as records:
             first = next(records, None)
         if first is None:
@@ -50,8 +52,11 @@ class RecordedRun:
         """Those given, and for the rest the recorded ones."""
         return options_of(self.stored_options, given)
 
-    def __iter__(self) -> Generator[Entry, None, None]:
+    def __iter__(self) -> Generator[Taken, None, None]:
         """In the order in which the engine took them."""
+        return _with_playback(self._entries())
+
+    def _entries(self) -> Generator[Entry, None, None]:
         pictures, first_t, last_t = PictureDecoder(), None, 0.0
         damage: str | None = "cut off, as by a power cut or a full disk"
         for record in self._records():
@@ -68,19 +73,18 @@ class RecordedRun:
             if entry is not None:
                 yield entry
         if damage:
+            self.damage = damage
             message = f"{self.path}: {damage}; using the {last_t - (first_t or 0):.1f} s that could be read"
             warnings.warn(message, MediaWarning, stacklevel=2)
 
     def sounds(self) -> Iterator[Sound]:
         """In stream time."""
         pictures = PictureDecoder()
-        for record in (each for each in self._records() if each.fields["kind"] == "sound"):
-            try:
-                hop = entry_of(record, pictures)
-            except NONSENSE:
-                return
-            assert isinstance(hop, Hop)
-            yield Sound(hop.t - HOP_S, hop.samples, RATE_HZ)
+        records = (each for each in self._records() if each.fields["kind"] in ("sound", "playback"))
+        with suppress(*NONSENSE):
+            for hop in _with_playback(entry for each in records if (entry := entry_of(each, pictures))):
+                assert isinstance(hop, Hop)
+                yield Sound(hop.t - HOP_S, hop.samples, RATE_HZ, hop.played)
 
     def _records(self) -> Generator[Record, None, None]:
         try:
@@ -92,3 +96,16 @@ class RecordedRun:
                 yield from read_records(file)
         except OSError as error:
             raise InputError(f"{self.path}: can't be read ({error.strerror})") from None
+
+
+def _with_playback(entries: Generator[Entry, None, None]) -> Generator[Taken, None, None]:
+    played = None
+    with closing(entries):
+        for entry in entries:
+            if isinstance(entry, Played):
+                played = entry.samples
+            elif isinstance(entry, Hop):
+                yield replace(entry, played=played)
+                played = None
+            else:
+                yield entry

@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from readroom.core.errors import InputError
-from readroom.core.items import Frame, Nudge
-from readroom.recording.entries import Entry, Origin, Packer, StreamEnd
+from readroom.core.items import Frame, Hop, Nudge
+from readroom.core.time_of_day import ClockReading, now
+from readroom.recording.entries import Entry, Origin, Packer, Played, StreamEnd
 from readroom.recording.records import FIRST_LINE, Record
 from readroom.sinks.attached import Step
 
@@ -50,6 +51,7 @@ class Recorder:
         self._waiting_bytes = 0
         self._changed = threading.Condition()
         self._origin: float | None = None
+        self._has_time = False
         self._deadline = math.inf
         self._thread: threading.Thread | None = None
         self._file = self._create(str(path).endswith(("/", os.sep)) or os.path.isdir(path))
@@ -87,6 +89,13 @@ class Recorder:
         if step.origin is not None and step.origin != self._origin:
             self._origin = step.origin
             self.add(Origin(step.origin))
+        if step.events and (last := step.events[-1]).at:
+            self.add(ClockReading(last.t, last.at))
+        elif not self._has_time and isinstance(step.item, Frame | Hop):  # for those who were here before it began
+            self.add(ClockReading(step.item.t, now()))
+        self._has_time |= isinstance(step.item, Frame | Hop)
+        if isinstance(step.item, Hop) and step.item.played is not None:
+            self.add(Played(step.item.played))
         self.add(StreamEnd() if step.is_last else step.given or step.item or Nudge())
 
     def add(self, entry: Entry) -> None:

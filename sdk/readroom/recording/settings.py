@@ -3,9 +3,12 @@
 import json
 import math
 import os
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from readroom.core.errors import MediaWarning
 from readroom.core.options import FILE, SPECS, Options, Regions, Zone, plain_option
 from readroom.core.tuning import merged_tuning
 from readroom.core.validation import plain
@@ -21,9 +24,12 @@ def stored_options(plan: Plan) -> dict[str, Any]:
     options, zone = plan.options, plan.options.zone
     stored = {name: plain_option(options, name) for name in RECORDED}
     stored |= {name: (path := getattr(options, name)) and os.path.abspath(path) for name in FILES}
-    cues = None if options.cues is None else sorted(set(map(plan.check, options.cues)))
+    stored["gestures"] = [os.path.abspath(path) for path in options.gestures or ()] or None
+    taught = {gesture.name for gesture in plan.gestures}  # these are on whatever `cues` says
+    cues = None if options.cues is None else sorted(set(map(plan.check, options.cues)) - taught)
+    untaught = replace(options, gestures=None, tuning=None)
     known = plan.types & (BUILT_IN | set(plan.adapter.tasks if plan.adapter else ()))
-    if cues is None and known != Plan.of(options).types:  # subscribing has turned some on
+    if cues is None and known != Plan.of(untaught).types:  # subscribing has turned some on
         cues = sorted(known - ALWAYS)
     far_m = None if zone is None or math.isinf(zone.max_distance_m) else float(zone.max_distance_m)
     stored |= {
@@ -51,6 +57,14 @@ def options_of(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str,
         near_m, far_m = zone["range_m"]
         exclude = plain(zone.get("exclude", ()), Regions)
         options["zone"] = Zone(tuple(zone["region"]), math.inf if far_m is None else far_m, near_m, exclude)
+    if options["gestures"] and "gestures" not in given:
+        for path in (path for path in options["gestures"] if not os.path.exists(path)):
+            warnings.warn(f"{path}: the recording's gesture is missing, and left out", MediaWarning, stacklevel=2)
+        options["gestures"] = list(filter(os.path.exists, options["gestures"])) or None
+    if stored["gestures"] and options["tuning"]:
+        taught = Plan.of(Options.of({"gestures": given.get("gestures", options["gestures"])})).gestures
+        kept = BUILT_IN | {gesture.name for gesture in taught}
+        options["tuning"] = {name: each for name, each in options["tuning"].items() if name in kept}
     if given.get("cues_only"):
         cues = options["cues"] and [name for name in options["cues"] if name in BUILT_IN - BEHAVIOR - FROM_WORDS]
         options |= {"model": None, "adapter": None, "cues": cues}

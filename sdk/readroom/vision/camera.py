@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from readroom.core.options import Options
 from readroom.vision.region import Region
@@ -24,7 +25,7 @@ class Camera:
         half = math.atan(math.tan(math.radians(options.fov_deg) / 2) * width / height)
         return cls(width, height, math.degrees(2 * half))
 
-    @property
+    @cached_property
     def focal_px(self) -> float:
         return self.width / 2 / math.tan(math.radians(self.fov_deg) / 2)
 

@@ -2,18 +2,20 @@
 
 import math
 
-from readroom._core import Patch
+import numpy as np
+
+from readroom._core import Means, Patch
 from readroom.core.arrays import Floats, Image
 from readroom.core.rates import Rates
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
-from readroom.vision.face_shape import EYE_CORNERS
 
 MIN_FACE_PX = 36  # between the outer eye corners; an iris is then 5 pixels across
 PATCH_PX, PATCH_OF_REGION = 12, 0.5
 UNCHANGED, LIDS_MOVE = 0.2, 0.4  # changes of an eye's patch
 SETTLED = 0.03  # a change in aspect, between two looks, that is no longer movement
 LONGEST_PROPAGATION_S = 0.95
+_OUTER_CORNERS, _EYES = Means([33], [263]), Means([33, 133], [362, 263])
 
 
 class EyeTrack:
@@ -29,7 +31,7 @@ class EyeTrack:
     def is_due(self, bgr: Image, mesh: Floats, t: float, rates: Rates, is_carried: bool) -> bool:
         """`is_carried` says that the face as a whole has not changed."""
         self.irises = None
-        if math.dist(mesh[33].tolist(), mesh[263].tolist()) < MIN_FACE_PX:
+        if math.dist(*_OUTER_CORNERS(mesh)) < MIN_FACE_PX:
             self.aspect = self._from_corners = None
             return False
         is_time = t - self._reported_t >= rates.eyes_s
@@ -58,4 +60,4 @@ class EyeTrack:
 
 
 def _between_corners(mesh: Floats) -> Floats:
-    return (mesh[EYE_CORNERS[::2], :2] + mesh[EYE_CORNERS[1::2], :2]) / 2
+    return np.array(_EYES(mesh), np.float32)[:, :2]

@@ -3,8 +3,7 @@
 import math
 from types import MappingProxyType
 
-import numpy as np
-
+from readroom._core import Means, frontalize
 from readroom.core.arrays import Floats
 from readroom.core.maths import ramp
 from readroom.core.state import Face, Gaze, Head
@@ -30,43 +29,27 @@ BROW_RAISE, BROW_LOWER = (0.26, 0.34), (0.18, 0.12)  # for one picture alone; `B
 EYES_CLOSED = (0.24, 0.10)
 
 
-def _mean_of(*groups: list[int]) -> Floats:
-    """A matrix that averages each group of mesh points: one product in place of many small look-ups."""
-    matrix = np.zeros((len(groups), 468), np.float32)
-    for row, group in zip(matrix, groups):
-        row[group] = 1 / len(group)
-    return matrix
-
-
-_FRAME = _mean_of(PICTURE_LEFT, PICTURE_RIGHT, FOREHEAD, MID_FACE, EYE_CORNERS)
-_PARTS = _mean_of(UPPER_LIDS, LOWER_LIDS, MOUTH_CORNERS, INNER_BROWS, BROWS, [13], [14], [2])
+_FRAME = Means(PICTURE_LEFT, PICTURE_RIGHT, FOREHEAD, MID_FACE, EYE_CORNERS, [33], [263])
+_EYES = Means(UPPER_LIDS, LOWER_LIDS, [33, 362], [133, 263], INNER_BROWS, BROWS)
+_MOUTH = Means([61], [291], [13], [14], [17], [2])
+_CORNERS = Means(EYE_CORNERS, [33], [263])
 
 
 def read_face(points: Floats, eye_aspect: float | None = None) -> tuple[Face, Head]:
     """`eye_aspect` is a better measurement than the mesh gives, if there is one."""
-    left, right, forehead, mid_face, origin = _FRAME @ points
-    across = _unit(right - left)
-    down = mid_face - forehead
-    down = _unit(down - across * (down @ across))
-    (a, b, c), (d, e, f) = across.tolist(), down.tolist()
-    axes = np.array([across, down, (b * f - c * e, c * d - a * f, a * e - b * d)], np.float32)
-    width = max(math.dist(points[33], points[263]), 1e-6)
-    shape = (points - origin) @ (axes.T / width)
-    head = Head(
-        yaw=math.degrees(math.atan2(c, math.hypot(a, b))),
-        pitch=-math.degrees(math.atan2(f, axes[2, 2])) - FOREHEAD_SLOPE_DEG,
-        roll=math.degrees(math.atan2(b, a)),
-    )
-    upper_lid, lower_lid, corners, inner_brow, brow, top_lip, bottom_lip, nose = (_PARTS @ shape[:, 1]).tolist()
-    x = shape[:, 0]
+    *frame, first, last = _FRAME(points)
+    width = max(math.dist(first, last), 1e-6)
+    shape, yaw, pitch, roll = frontalize(points, frame, width)
+    (_, upper_lid, _), (_, lower_lid, _), (x0, _, _), (x1, _, _), (_, inner_brow, _), (_, brow, _) = _EYES(shape)
+    left, right, (_, top_lip, lip_depth), (_, bottom_lip, _), (_, under_lip, _), (_, nose, _) = _MOUTH(shape)
     if eye_aspect is None:
-        eye_aspect = (lower_lid - upper_lid) / max(float(x[133] - x[33] + x[263] - x[362]) / 2, 1e-6)
-    mouth_width = float(x[291] - x[61])
+        eye_aspect = (lower_lid - upper_lid) / max(x1 - x0, 1e-6)
+    mouth_width, corners = right[0] - left[0], (left[1] + right[1]) / 2
     curve = (top_lip + bottom_lip) / 2 - corners
-    gap, drawn_back = bottom_lip - top_lip, float(shape[61, 2] + shape[291, 2]) / 2 - float(shape[13, 2])
+    gap, drawn_back = bottom_lip - top_lip, (left[2] + right[2]) / 2 - lip_depth
     spread = mouth_width + drawn_back - (corners - nose) + min(curve, MAX_SMILE_CURVE) + min(gap, MAX_SMILE_GAP)
     movements = {
-        "smile": min(ramp(spread, *SMILE), ramp(gap + float(shape[17, 1]) - corners, *LIPS_UNPRESSED)),
+        "smile": min(ramp(spread, *SMILE), ramp(gap + under_lip - corners, *LIPS_UNPRESSED)),
         "jaw_open": ramp(gap, *JAW_OPEN),
         "mouth_pucker": ramp(mouth_width, *MOUTH_PUCKER),
         "mouth_frown": ramp(-curve, *MOUTH_FROWN),
@@ -75,18 +58,15 @@ def read_face(points: Floats, eye_aspect: float | None = None) -> tuple[Face, He
         "eyes_closed": ramp(eye_aspect, *EYES_CLOSED),
     }
     points.flags.writeable = shape.flags.writeable = False
+    head = Head(yaw, pitch - FOREHEAD_SLOPE_DEG, roll)
     return Face(points, shape, MappingProxyType(movements), eye_aspect, width), head
 
 
 def eye_turn(points: Floats, irises: Floats) -> Gaze:
     """How far the eyes are turned in the head."""
-    offset = irises.mean(axis=0) - points[EYE_CORNERS, :2].mean(axis=0)
-    across = _unit(points[263, :2] - points[33, :2])
-    radius = EYEBALL_RADIUS * max(math.dist(points[33], points[263]), 1e-6)
-    right = float(offset @ across) / radius
-    down = float(offset[1] * across[0] - offset[0] * across[1]) / radius - IRIS_AT_REST / EYEBALL_RADIUS
+    between, first, last = _CORNERS(points)
+    x, y = ((one + other) / 2 - middle for one, other, middle in zip(*irises.tolist(), between))
+    angle = math.atan2(last[1] - first[1], last[0] - first[0])
+    cos, sin, radius = math.cos(angle), math.sin(angle), EYEBALL_RADIUS * max(math.dist(first, last), 1e-6)
+    right, down = (x * cos + y * sin) / radius, (y * cos - x * sin) / radius - IRIS_AT_REST / EYEBALL_RADIUS
     return Gaze(*(math.degrees(math.asin(max(-1.0, min(1.0, each)))) for each in (right, -down)))
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / max(math.sqrt(vector @ vector), 1e-9)

@@ -1,12 +1,13 @@
 """Finds faces and follows them. The mesh of one frame says where to look in the next, so the detector seldom runs."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from readroom._core import Patch
+from readroom._core import Means, Patch
 from readroom.core.arrays import Image
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
@@ -22,7 +23,8 @@ TILE_PX = 480  # a 40-pixel face is then 16 pixels to the detector
 ADMIT_SCORE, KEEP_SCORE = 0.8, 0.5
 SAME_FACE = 0.3  # centres nearer than this share of a region
 LOST_S = 2.0  # how long to keep looking where a face was lost
-HINT_EVERY_S, TORSO_EVERY_S = 0.19, 1.1
+HINT_EVERY_S, LONGEST_HINT_WAIT_S = 0.19, 0.55  # the wait grows while a body shows no face
+TORSO_EVERY_S, CLOSE_UP_EVERY_S = 1.1, 0.55
 CLOSE_UP_PX = 256  # a picture this small may be a face cut out of a larger one
 CLOSE_UP_TRIES = ((1.4, 0.0), (1.1, 0.0), (1.8, 0.0), (1.4, 0.5), (1.4, -0.5))  # scale and angle
 HEAD_OF_REGION = 0.6
@@ -30,11 +32,11 @@ PATCH_PX, PATCH_OF_REGION = 40, 0.62
 FIRST_RUNS, AT_REST = 5, 0.015
 UNCHANGED, LONGEST_PROPAGATION_S = 0.2, 0.15
 TURNING_DEG_S, TURNING_S = 25.0, 0.25  # a head that swings is measured on every frame, or the tips of a nod are missed
-NOSE, CHEEKS = 1, [234, 454]
+_NOSE_AND_CHEEKS = Means([1], [234, 454])
 
 
 def _turn_deg(before: measure.Measured, after: measure.Measured) -> float:
-    a, b = (each.points[NOSE] - each.points[CHEEKS].sum(axis=0) / 2 for each in (before, after))
+    a, b = (list(map(operator.sub, *_NOSE_AND_CHEEKS(each.points))) for each in (before, after))
     return math.degrees(math.dist(a[:2], b[:2]) / max(math.hypot(*b), 1e-6))
 
 
@@ -83,8 +85,8 @@ class FaceTracker:
         self._networks, self._admission, self._schedule = networks, admission, schedule
         self._search = Search(PACE, TILE_PX)
         self._lost: list[tuple[Region, float]] = []
-        self._hint_t = self._torsos_t = -math.inf
-        self._hints_used = 0
+        self._hint_t = self._torsos_t = self._close_up_t = -math.inf
+        self._hint_wait_s, self._hints_used, self._owes_close_up = HINT_EVERY_S, 0, False
         self._posters: dict[int, Region] = {}
         self.tracks: list[FaceTrack] = []
 
@@ -118,13 +120,16 @@ class FaceTracker:
                 self.tracks.append(track)
         self._note_posters(t)
         patience = self._schedule.rates.search
-        is_time = self._search.is_time(t, bool(self.tracks), patience)
-        views = self._search.due(bgr, t, self._followed(t), patience) if is_time else []
+        is_time = self._search.is_time(t, bool(self.tracks or bare_heads), patience)
+        views = self._search.due(bgr, t, self._followed(t, bare_heads), patience) if is_time else []
         for view in views + self._hint(t, bare_heads):
             self._look(bgr, t, view)
         height, width = bgr.shape[:2]
-        if not self.tracks and not self._posters and views and views[0].size == max(height, width):
-            self._look_at_close_up(bgr, t, views[0])
+        whole = Region(width / 2, height / 2, max(height, width))
+        self._owes_close_up = (self._owes_close_up or whole in views) and not self.tracks and not self._posters
+        if self._owes_close_up and t - self._close_up_t >= CLOSE_UP_EVERY_S * patience:
+            self._owes_close_up, self._close_up_t = False, t
+            self._look_at_close_up(bgr, t, whole)
 
     def _note_posters(self, t: float) -> None:
         before, self._posters = self._posters, self._admission.posters
@@ -133,9 +138,9 @@ class FaceTracker:
         for number in sorted(before.keys() - self._posters.keys()):  # it has moved, or someone is in front of it
             self._lost.append((before[number].scaled(1 / HEAD_OF_REGION), t))
 
-    def _followed(self, t: float) -> list[Region]:
+    def _followed(self, t: float, bare_heads: Sequence[Region]) -> list[Region]:
         """What moves under a face is nearly always its own body, so it is searched less often."""
-        heads = [track.region.scaled(1.2) for track in self.tracks]
+        heads = [track.region.scaled(1.2) for track in self.tracks] + [head.scaled(2) for head in bare_heads]
         if t - self._torsos_t >= TORSO_EVERY_S * self._schedule.rates.search:
             self._torsos_t = t
             return heads
@@ -152,9 +157,12 @@ class FaceTracker:
         hints = [place.scaled(3 + 2 * (t - when)) for place, when in self._lost]  # they may have walked on
         hints += [head.scaled(5) for head in bare_heads]
         just_lost = bool(self._lost) and self._lost[-1][1] == t
-        if not hints or (t - self._hint_t < HINT_EVERY_S * self._schedule.rates.search and not just_lost):
+        if self._lost or not bare_heads:
+            self._hint_wait_s = HINT_EVERY_S
+        if not hints or (t - self._hint_t < self._hint_wait_s * self._schedule.rates.search and not just_lost):
             return []
         self._hint_t, self._hints_used = t, self._hints_used + 1
+        self._hint_wait_s = min(1.2 * self._hint_wait_s, max(HINT_EVERY_S, LONGEST_HINT_WAIT_S / len(hints)))
         return [hints[len(self._lost) - 1 if just_lost else self._hints_used % len(hints)]._replace(angle=0)]
 
     def _look(self, bgr: Image, t: float, view: Region) -> None:

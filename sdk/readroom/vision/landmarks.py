@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from readroom._core import Means
 from readroom.core.arrays import Floats, Image
 from readroom.core.errors import InputError
 from readroom.vision.body_shape import head_of
@@ -16,6 +17,7 @@ from readroom.vision.region import Region
 Part = Literal["face", "eyes", "body", "hands"]
 HEAD_PER_EYES = 1.65  # a head's size over the distance between the outer eye corners
 FACE_CENTRE = [1, 33, 263, 234, 454]  # the nose, the outer eye corners and the cheeks
+_CENTRE_AND_EYES = Means(FACE_CENTRE, [33], [263])
 SHAPES = {
     "face": [(468, 3), (478, 3)],
     "irises": [(2, 2)],
@@ -72,9 +74,8 @@ class Landmarks:
     @cached_property
     def head(self) -> Region:
         if self.face is not None:
-            points = [self.face[each].tolist() for each in FACE_CENTRE]
-            x, y, _ = (sum(axis) / len(points) for axis in zip(*points))
-            return Region(x, y, max(HEAD_PER_EYES * math.dist(points[1], points[2]), 1e-3))
+            (x, y, _), *eyes = _CENTRE_AND_EYES(self.face)
+            return Region(x, y, max(HEAD_PER_EYES * math.dist(*eyes), 1e-3))
         assert self.body is not None
         return head_of(self.body)
 

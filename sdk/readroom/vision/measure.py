@@ -8,15 +8,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from readroom._core import Means, bounds, spread
 from readroom.core.arrays import Floats, Image
 from readroom.runtime.networks import Networks
 from readroom.vision.detect import body_region
 from readroom.vision.region import Region, angle_of
 
-EYE_CORNERS = ((33, 133), (362, 263))  # of the mesh, from the picture's left to its right
 HEAD, TORSO = (0.6, -0.8, 0.8), (1.2, 0.8, 6.0)  # half the width, top and bottom, in heads from the head
 PAINT = np.float32(110 / 255)
 PALM_AND_KNUCKLES = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
+UPPER_BODY = 25
+_EYE_CORNERS = Means([33], [133], [362], [263])  # of the mesh, from the picture's left to its right
+_WRIST_AND_KNUCKLES = Means([0], [5, 9, 9, 13])
 
 
 class Measured(NamedTuple):
@@ -30,14 +33,14 @@ class Measured(NamedTuple):
 def face(networks: Networks, bgr: Image, region: Region) -> Measured:
     raw, logit = networks["face_mesh"](region.tensor(bgr, 192))
     points = region.place(raw.reshape(-1, 3), 192)
-    x, y = points[:, 0], points[:, 1]
-    x0, x1, y0, y1 = float(x.min()), float(x.max()), float(y.min()), float(y.max())
-    following = Region((x0 + x1) / 2, (y0 + y1) / 2, 1.5 * max(x1 - x0, y1 - y0), angle_of(points[33], points[263]))
+    (x, y, width, height), (first, _, _, last) = bounds(points, 0), _EYE_CORNERS(points)
+    following = Region(x, y, 1.5 * max(width, height), angle_of(first, last))
     return Measured(points, 0.5 + 0.5 * math.tanh(logit.item() / 2), following)
 
 
 def eye_regions(mesh: Floats) -> list[Region]:
-    corners = ((mesh[first].tolist(), mesh[second].tolist()) for first, second in EYE_CORNERS)
+    points = _EYE_CORNERS(mesh)
+    corners = points[:2], points[2:]
     return [Region((a[0] + b[0]) / 2, (a[1] + b[1]) / 2, 2.3 * math.dist(a, b), angle_of(a, b)) for a, b in corners]
 
 
@@ -87,8 +90,7 @@ def _paint_out(others: Sequence[Region], head: Region, region: Region, tensor: F
 
 def depth_in_pixels(pixels: Floats, metres: Floats) -> Floats:
     """The depth that the pose network gives with its pixels is exaggerated, so its depth in metres is scaled."""
-    upper_body = np.s_[:25, :2]
-    return metres[:, 2] * pixels[upper_body].std(axis=0).sum() / max(metres[upper_body].std(axis=0).sum(), 1e-3)
+    return metres[:, 2] * (spread(pixels[:UPPER_BODY]) / max(spread(metres[:UPPER_BODY]), 1e-3))
 
 
 def visible_within(bgr: Image, points: Floats, visibility: Floats) -> Floats:
@@ -99,12 +101,11 @@ def visible_within(bgr: Image, points: Floats, visibility: Floats) -> Floats:
 def hand(networks: Networks, bgr: Image, region: Region) -> Measured:
     raw, score, *_ = networks["hand"](region.tensor(bgr, 224))
     points = region.place(raw.reshape(-1, 3), 224)
-    angle = angle_of(points[0], points[[5, 9, 9, 13]].mean(axis=0)) + math.pi / 2
-    axes = Region(0, 0, 1, angle).axes()
-    upright = points[PALM_AND_KNUCKLES, :2] @ axes.T
-    low, high = upright.min(axis=0), upright.max(axis=0)
-    x, y = ((low + high) / 2 - (0, 0.1 * (high - low)[1])) @ axes
-    return Measured(points, float(score[0, 0]), Region(x, y, 2 * float((high - low).max()), angle))
+    angle = angle_of(*_WRIST_AND_KNUCKLES(points)) + math.pi / 2
+    x, y, width, height = bounds(points[PALM_AND_KNUCKLES], angle)
+    following = Region(x, y, 2 * max(width, height), angle)
+    toward_fingers = 0.1 * height * math.sin(angle), -0.1 * height * math.cos(angle)
+    return Measured(points, score.item(), following.moved(*toward_fingers))
 
 
 def _sigmoid(x: Floats) -> Floats:

@@ -9,6 +9,7 @@ from readroom.runtime.networks import Networks
 from readroom.vision.admission import Admission
 from readroom.vision.camera import Camera
 from readroom.vision.landmarks import Backend, Part
+from readroom.vision.legibility import Legibility
 from readroom.vision.mediapipe_backend import MediaPipeBackend
 from readroom.vision.onnx_backend import OnnxBackend
 from readroom.vision.schedule import Schedule
@@ -27,16 +28,18 @@ class VisionPipeline:
         self.schedule = Schedule()
         self._view: tuple[Camera, Admission, Tracker] | None = None
         self._backend: Backend | None = None
+        self._legibility = Legibility(networks if options.backend == "onnx" else None)
 
     def look(self, frame: Frame) -> People:
         """`frame` is upright."""
-        camera = Camera.of(self._options, frame.width, frame.height)
+        is_known = self._view and (self._view[0].width, self._view[0].height) == (frame.width, frame.height)
+        camera = self._view[0] if self._view and is_known else Camera.of(self._options, frame.width, frame.height)
         if self._view is None or not _is_same_view(self._view[0], camera):
             self.close()
             admission = Admission(self._options, camera)
             self._view = camera, admission, Tracker(self._options, admission, self._ids)
         before, admission, tracker = self._view
-        if camera != before:
+        if camera is not before:
             admission.rescale(camera)
             tracker.rescale(camera.width / before.width, camera.height / before.height)
             self._view = camera, admission, tracker
@@ -45,11 +48,12 @@ class VisionPipeline:
         if frame.bgr is not None:
             self._backend = self._backend or self._open_backend(admission)
             seen = self._backend.look(frame.bgr, frame.t)
-        return tracker.update(seen, frame.bgr, frame.t, camera, frame.still)
+        return self._legibility.vet(tracker.update(seen, frame.bgr, frame.t, camera, frame.still), frame)
 
     def earlier(self, person: int) -> list[tuple[float, Person]]:
         """The frames in which a newcomer was seen before they counted. They are given once."""
-        return self._view[2].earlier(person) if self._view else []
+        earlier = self._view[2].earlier(person) if self._view else []
+        return [(t, self._legibility.believed(each, person)) for t, each in earlier]
 
     def last_seen(self) -> dict[int, float]:
         """When each person who is still counted as present was last seen."""

@@ -74,5 +74,5 @@ class Region(NamedTuple):
         return Region(self.x + x, self.y + y, self.size, self.angle)
 
 
-def angle_of(start: Floats, end: Floats) -> float:
+def angle_of(start: Floats | list[float], end: Floats | list[float]) -> float:
     return math.atan2(end[1] - start[1], end[0] - start[0])

@@ -101,9 +101,10 @@ class _Part:
         allowed = ALLOWED_LEVELS + ALLOWED_LEVELS_HEAD_PX / head_px + ALLOWED_OF_CONTRAST * contrast
         self._allowed = np.minimum(allowed + ALLOWED_OF_DETAIL * detail, MOST_OF_CONTRAST * contrast)
         self._left_over = np.zeros_like(picture)
-        used = changes * self._mask.ravel()
-        normal = (used @ used.T).astype(np.float64)
-        self._solver = np.linalg.inv(normal + np.diag(1e-4 * normal.diagonal() + 1e-3)).astype(np.float32) @ used
+        self._used = changes * self._mask.ravel()
+        # Not with `@` or np.linalg: at these sizes BLAS wakes its threads, which then spin for longer than a frame.
+        normal = np.einsum("ip,jp->ij", self._used, self._used).astype(np.float64)
+        self._inverse = np.asarray(cv2.invert(normal + np.diag(1e-4 * normal.diagonal() + 1e-3))[1])
 
     def fit(self, view: Floats) -> tuple[Floats, Floats]:
         """The warp from the template's pixels to the view's, and each cell's change that no flat picture can make."""
@@ -116,14 +117,15 @@ class _Part:
             seen = cv2.warpAffine(view, warp, (SIDE_PX, SIDE_PX), flags=flags, borderMode=cv2.BORDER_REPLICATE)
             mean, spread = _levels(seen, self._mask)
             difference = ((seen - mean) * (self._spread / spread) + self._mean - self._picture).ravel()
-            amounts = self._solver @ difference
-            step = amounts[:6].reshape(2, 3).clip(-2, 2).astype(np.float64)
+            amounts = self._inverse @ np.einsum("ip,p->i", self._used, difference)
+            step = amounts[:6].reshape(2, 3).clip(-2, 2)
             if np.abs(step).max() < SETTLED_PX:
                 break
             linear = step[:, :2] / (SIDE_PX / 2)
             moved = np.column_stack([np.eye(2) + linear, step[:, 2] - linear.sum(axis=1) * half])
             warp = warp @ np.vstack([cv2.invertAffineTransform(moved), (0, 0, 1)])
-        left_over = (difference - amounts @ self._changes).reshape(SIDE_PX, SIDE_PX) * self._inside
+        explained = np.einsum("i,ip->p", amounts.astype(np.float32), self._changes)
+        left_over = (difference - explained).reshape(SIDE_PX, SIDE_PX) * self._inside
         cells, since_last = _by_cell(left_over), _by_cell(left_over - self._left_over)
         self._left_over = left_over
         noise = min(np.sort(each[self._cells])[self._cells.sum() // 4] for each in (cells, since_last))

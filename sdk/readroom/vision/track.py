@@ -1,11 +1,11 @@
 """One person's landmarks over time, smoothed, as a `Person`."""
 
 import math
-from dataclasses import replace
 from types import MappingProxyType
 
 from readroom._core import Smoother
 from readroom.core.arrays import Floats
+from readroom.core.maths import ramp
 from readroom.core.state import SIDES, Body, Box, Face, Gaze, Hand, Head, Person, Side
 from readroom.vision.body_shape import OTHER_SIDE, VISIBLE, head_of, shoulder_width
 from readroom.vision.brows import Brows
@@ -59,28 +59,26 @@ class Track:
         is_carried = seen.is_face_carried and self._face is not None
         if is_carried and self._face and seen.eye_aspect in (None, self._face[0].eye_aspect):
             face, pose = self._face
-            points = face.points + (mesh[0] - self._mesh[0])
+            points, movements = face.points + (mesh[0] - self._mesh[0]), face.movements
             points.flags.writeable = False
         else:
             face, pose = read_face(self._smooth_face(mesh, t, seen.head.size), seen.eye_aspect)
             points, brows = face.points, self._brows.movements(face, pose, t)
-            if self._t > -math.inf:
-                face = replace(face, movements=MappingProxyType({**face.movements, **brows}))
+            movements = MappingProxyType({**face.movements, **brows}) if self._t > -math.inf else face.movements
         self._mesh = mesh
         if seen.irises is not None:
             self._eyes, self._eyes_t = eye_turn(mesh, seen.irises), t
         gaze = Gaze(pose.yaw + self._eyes.yaw, pose.pitch + self._eyes.pitch) if t - self._eyes_t <= HOLD_S else None
-        return Face(
-            points, face.shape, face.movements, face.eye_aspect, face.width_px, gaze, seen.irises, is_carried
-        ), pose
+        return Face(points, face.shape, movements, face.eye_aspect, face.width_px, gaze, seen.irises, is_carried), pose
 
     def person(self, identity: int, since: float, t: float, camera: Camera) -> Person:
         face, head = self._face if self._face and self._t == t else (None, None)
         located = t - self._t <= HOLD_S
-        sizes = (camera.width, camera.height) * 2
+        x0, y0, x1, y1 = self._corners
+        shares = x0 / camera.width, y0 / camera.height, x1 / camera.width, y1 / camera.height
         return Person(
             id=identity,
-            box=Box(*(round(max(0.0, min(1.0, corner / size)), 4) for corner, size in zip(self._corners, sizes))),
+            box=Box(*[round(ramp(share, 0, 1), 4) for share in shares]),
             since=since,
             distance_m=camera.distance_m(self._head) if located else None,
             bearing_deg=camera.bearing_deg(self._head) if located else None,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from readroom.core.arrays import Floats
-from readroom.runtime.session import Network
+from readroom.runtime.session import Runs
 
 PEAK = 0.5  # log10 power that the loudest bands are brought to, so that a microphone's gain does not matter
 RANGE = 8.0  # Whisper's own floor below the peak
@@ -16,7 +16,7 @@ def encoder_input(mel: Floats) -> Floats:
     return ((np.maximum(levelled, PEAK - RANGE) + 4) / 4).astype(np.float32)
 
 
-def encode(encoder: Network, mel: Floats) -> Floats:
+def encode(encoder: Runs, mel: Floats) -> Floats:
     """Layers x steps of 20 ms x width."""
     return encoder(encoder_input(mel))[0]
 

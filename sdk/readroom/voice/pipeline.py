@@ -8,6 +8,7 @@ from readroom.core.items import Hop
 from readroom.core.state import Voice
 from readroom.runtime.networks import Networks
 from readroom.sources.framer import HOP, HOP_S, RATE_HZ
+from readroom.voice.echo import EchoCanceller, is_audible
 from readroom.voice.silence_gate import SilenceGate
 
 FRAME_S = 0.01
@@ -18,7 +19,11 @@ CONTEXT = 64  # samples of the previous hop that Silero wants
 
 
 class AudioPipeline:
-    def __init__(self, networks: Networks) -> None:
+    def __init__(self, networks: Networks, cancels_echo: bool = True) -> None:
+        self._cancels_echo = cancels_echo
+        self._canceller: EchoCanceller | None = None
+        self.played_t = self.told_t = -np.inf
+        """The end of the last hop in which the host played a sound, and of the last that came with playback at all."""
         self._detector = networks["speech_detector"]
         self.speech_probability = 0.0
         self._restart()
@@ -36,13 +41,27 @@ class AudioPipeline:
         if hop.t - self.t > 1.5 * HOP_S:
             self._restart()
         self.t = hop.t
-        self._window = np.concatenate([self._window[-CONTEXT:], hop.samples])
+        to_detect, to_read = self._without_echo(hop)
+        self._window = np.concatenate([self._window[-CONTEXT:], to_detect])
         for window in self._gate.to_hear(self._window, self.speech_probability):
             probability, *self._state = self._detector(window[None], *self._state)
             self.speech_probability = float(probability[0])
-        new = self._prosody.process(hop.samples)
+        new = self._prosody.process(to_read)
         self._frames = np.concatenate([self._frames[-KEPT_FRAMES:], new])
         self._unframed_s += HOP / RATE_HZ - len(new) * FRAME_S
+
+    def _without_echo(self, hop: Hop) -> tuple[Floats, Floats]:
+        if hop.played is not None:
+            self.told_t = hop.t
+        if is_audible(hop.played):
+            self.played_t = hop.t
+            if self._cancels_echo and not self._canceller:
+                self._canceller = EchoCanceller()
+        return self._canceller.clean(hop) if self._canceller else (hop.samples, hop.samples)
+
+    @property
+    def may_be_echo(self) -> bool:
+        return bool(self._canceller and self._canceller.is_doubtful)
 
     @property
     def voice(self) -> Voice | None:

@@ -1,0 +1,100 @@
+"""Speech over the host's playback: in measured rooms, and on real devices."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import chi2
+
+from echo_scenes import SAID_S, Scene, onset_of, scenes, sound_of
+from readroom.core.arrays import Floats
+from readroom.core.items import Sound
+from readroom.events import Event, Transcript
+from readroom.sources.framer import RATE_HZ
+from shared_data import DATA, Runner, publish, table
+
+SCENES, WITHIN_S, RINGS_S = 48, 0.6, 1.0
+TRANSCRIBED_SCENES = 16
+FOLDER = DATA / "sound/echo"
+
+
+class Outcome(NamedTuple):
+    delays_s: list[float]
+    false: int
+    host_alone_s: float
+
+
+def blocks(heard: Floats, played: Floats | None = None) -> Iterator[Sound]:
+    for start in range(0, len(heard) if played is None else min(len(heard), len(played)) - 1600, 1600):
+        part = slice(start, start + 1600)
+        yield Sound(start / RATE_HZ, heard[part], RATE_HZ, None if played is None else played[part])
+
+
+def times_of(events: Sequence[Event]) -> list[float]:
+    return [event.t for event in events if event.type == "interruption"]
+
+
+def outcome_of(runner: Runner, scene: Scene) -> Outcome:
+    found = times_of(runner.events(blocks(scene.echo + scene.said, scene.played)))
+    during = [[t - onset for t in found if 0 <= t - onset <= SAID_S + RINGS_S] for onset in scene.onsets]
+    alone_s = len(scene.played) / RATE_HZ - len(scene.onsets) * (SAID_S + RINGS_S)
+    return Outcome([min(each, default=np.inf) for each in during], len(found) - sum(map(len, during)), alone_s)
+
+
+def row(title: str, outcomes: Sequence[Outcome]) -> list[object]:
+    delays = np.concatenate([each.delays_s for each in outcomes])
+    false, minutes = sum(each.false for each in outcomes), sum(each.host_alone_s for each in outcomes) / 60
+    most = chi2.ppf(0.975, 2 * false + 2) / 2
+    return [
+        title,
+        len(delays),
+        f"{np.mean(delays <= WITHIN_S):.0%}",
+        f"{np.mean(np.isfinite(delays)):.0%}",
+        f"{np.median(delays):.2f} s",
+        f"{false} in {minutes:.1f} min (at most {10 * most / minutes:.1f} in ten)",
+    ]
+
+
+def in_rooms(held_out: bool = True, count: int = SCENES) -> list[list[object]]:
+    runner = Runner(cues=["interruption"])
+    done = [(scene.echo_louder_db, outcome_of(runner, scene)) for scene in scenes(count, held_out)]
+    loud = [outcome for louder_db, outcome in done if louder_db == 10]
+    return [row("All", [outcome for _, outcome in done]), row("Echo 10 dB louder", loud)]
+
+
+def on_devices() -> list[list[str]]:
+    """The real double talk has no label: its onset is model-labelled, from the levels."""
+    runner, rows = Runner(cues=["interruption"]), []
+    pairs = [("farend_singletalk", "never"), ("doubletalk", "from 4.2 s"), ("nearend_singletalk", "with no playback")]
+    cases = [(f"Real, `{name}`", f"{name}_mic", f"{name}_lpb", speaks) for name, speaks in pairs]
+    for path in sorted(FOLDER.glob("nearend_speech_*")):
+        number, speaks = path.stem.split("_")[-1], f"from {onset_of(sound_of(path)) / RATE_HZ:.1f} s"
+        cases.append((f"Synthetic, {number}", f"nearend_mic_fileid_{number}", f"farend_speech_fileid_{number}", speaks))
+    for title, heard, played, speaks in cases:
+        found = times_of(runner.events(blocks(*(sound_of(FOLDER / f"{name}.flac") for name in (heard, played)))))
+        rows.append([title, speaks, ", ".join(f"{t:.1f} s" for t in found) or "none"])
+    return rows
+
+
+def words_kept(held_out: bool = True, count: int = TRANSCRIBED_SCENES) -> str:
+    """Against what the same transcriber makes of the person with the loudspeaker off."""
+    runner, kept, total = Runner(cues=["transcript"]), 0, 0
+
+    def words(heard: Floats, played: Floats | None) -> list[str]:
+        texts = (each.text for each in runner.events(blocks(heard, played)) if isinstance(each, Transcript))
+        return ["".join(filter(str.isalnum, word)) for word in " ".join(texts).lower().split()]
+
+    for scene in scenes(count, held_out):
+        alone, over = words(scene.said, None), words(scene.echo + scene.said, scene.played)
+        kept += sum(each.size for each in SequenceMatcher(None, alone, over).get_matching_blocks())
+        total += len(alone)
+    return (
+        f"Of {total} words that are transcribed with the loudspeaker off, {kept / total:.0%} are the same with it on."
+    )
+
+
+if __name__ == "__main__":
+    header = ["Scenes", "Interruptions", f"Within {WITHIN_S} s", "At all", "Median delay", "False"]
+    publish("conversation.md", "rooms", f"{table(header, in_rooms())}\n\n{words_kept()}")
+    publish("conversation.md", "devices", table(["Pair", "The person speaks", "`interruption` at"], on_devices()))
