@@ -1,126 +1,101 @@
-"""`ask` on clips whose answers are known by construction, in wordings that were kept out of its development."""
+"""`ask` on real clips, in questions that were written and labelled by a model with no sight of the product.
 
-import itertools
+    python benchmarks/questions.py [development]
+
+Each question has one truth: an `option`, `yes`, a `number` or `moment` as a range, `spans`, a `person` by side or by
+order of arrival, any of some `label`s or `words`, or `unanswerable`.
+Timelines are cached until perception's code changes.
+"""
+
 import json
-import random
+import pickle
+import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import zlib
+from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from platformdirs import user_cache_path
 
 import readroom
-from question_scenes import GRID, SCENES, SENTENCES, STAGED, emotions
-from readroom.language.model_cache import ModelCache
-from readroom.questions.reasoned import likeliest
-from shared_data import publish, table
+from shared_data import DATA, ROOT, publish, table
 
-WORDINGS = Path(__file__).with_name("question_wordings.json")
-SIDES = ("left", "right")
-GROUPS = {
-    "How many people": ["count"],
-    "Who speaks, and when": ["who_speaks", "who_speaks_at", "when_speaks"],
-    "When someone appears or acts": ["when_appears", "when_wave", "when_nod", "when_shake"],
-    "Who does what": ["does_wave", "does_nod", "does_shake", "does_smile", "who_nods", "action"],
-    "Which emotion": ["emotion"],
-    "How it changes, which part is more intense": ["change", "intensity"],
-    "Sound and lips in sync": ["sync"],
-    "What was said": ["words"],
-}
-CHANGES = [("neutral", "happy"), ("happy", "angry"), ("sad", "surprised"), ("angry", "neutral")]
+LEAST_OVERLAP = 0.5  # of the two sets of spans together
+TIME = re.compile(r"(\d+\.\d)(?:-(\d+\.\d))? s")
 
 
-@dataclass(frozen=True)
-class Item:
-    kind: str
-    scene: tuple[Any, ...]
-    """A name in `SCENES`, and its arguments."""
-    question: str
-    options: Sequence[str]
-    right: int
+@cache
+def timeline(clip: str) -> readroom.Timeline:
+    code = sorted(
+        each for each in (ROOT / "sdk").rglob("*.py") if each.parent.name not in ("questions", "evaluation", "cli")
+    )
+    key = zlib.crc32(b"".join(map(Path.read_bytes, [*code, *sorted(ROOT.glob("models/*.model")), DATA / clip])))
+    path = user_cache_path("readroom") / "benchmarks" / "questions" / f"{key}.pickle"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(readroom.replay(DATA / clip)))
+    return pickle.loads(path.read_bytes())
 
 
-def items(wordings: dict[str, Any]) -> Iterator[Item]:
-    for kind, questions in wordings["questions"].items():
-        for index, question in enumerate(questions):
-            scene, options, right, blanks = _staged(kind, index, wordings["options"])
-            yield Item(kind, scene, question.format(**blanks), options, right)
+def is_right(item: dict[str, Any], text: str, arrivals: list[int | None]) -> bool:
+    """From the answer's text alone."""
+    spans = [(float(start), float(end or start)) for start, end in TIME.findall(text)]
+    if "option" in item:
+        return text == item["option"]
+    if "yes" in item:
+        return text.split(",")[0] == ("yes" if item["yes"] else "no")
+    if "number" in item:
+        number = re.fullmatch(r"(?:at least )?(\d+(?:\.\d+)?)(?: s|%| m| a minute)?", text)
+        return number is not None and item["number"][0] <= float(number[1]) <= item["number"][1]
+    if "moment" in item:
+        return len(spans) == 1 and item["moment"][0] <= spans[0][0] <= item["moment"][1]
+    if "spans" in item:
+        shared = sum(max(0, min(a[1], b[1]) - max(a[0], b[0])) for a in spans for b in item["spans"])
+        together = sum(end - start for start, end in [*spans, *item["spans"]]) - shared
+        return shared >= LEAST_OVERLAP * together if item["spans"] else text == "never"
+    if "person" in item:
+        side, named = item["person"].get("side"), re.findall(r"person (\d+)", text)
+        if side:
+            return re.findall(r"left|middle|right", text) == [side]
+        return [int(each) for each in named] == arrivals[item["person"]["arrival"] - 1 :][:1]
+    return any(re.search(rf"(?i)\b{re.escape(each)}", text) for each in item.get("label") or item.get("words") or ())
 
 
-def _staged(kind: str, n: int, forms: dict[str, Any]) -> tuple[tuple[Any, ...], Sequence[str], int, dict[str, Any]]:
-    """The n-th question of a kind: its scene, its options, which is right, and what fills its blanks."""
-
-    def form(name: str) -> Any:
-        return forms[name][(n + n // 4) % len(forms[name])]
-
-    def feeling(label: str) -> str:
-        return forms["emotion"][label][n % 5]
-
-    spans = [form("span").format(a=start, b=start + 3) for start in (0, 3, 6)]
-    verb, _, gesture = kind.partition("_")
-    gesture = {"shake": "head_shake"}.get(gesture, gesture)
-    if kind == "count":
-        return ("row", n % 4 + 1), form("number"), n % 4, {}
-    if kind == "who_speaks":
-        return ("one_speaks", n % 3, n % 6), form("side"), n % 3, {}
-    if kind == "who_speaks_at":
-        return ("turns", n % 2), form("side"), (n + n // 2) % 2, {"t": 1.5 + 3 * (n // 2 % 2)}
-    if kind == "when_speaks":
-        return ("turns", n % 2), spans, (n + n // 2) % 2, {"side": SIDES[n // 2 % 2]}
-    if kind == "when_appears":
-        return ("arrival", 2 + 2 * (n % 3)), [form("moment").format(t=t) for t in (2, 4, 6, 8)], n % 3, {}
-    if verb == "when":
-        return ("gesture_at", gesture, n % 3), spans, n % 3, {}
-    if kind == "does_smile":
-        return ("take", "mead", ["happy", "neutral", "happy", "sad"][n % 4]), form("yes_no"), n % 2, {}
-    if verb == "does":
-        other = [each for each in STAGED if each != gesture][n // 2 % 2]
-        return ("gesture_at", other if n % 2 else gesture, 1), form("yes_no"), n % 2, {}
-    if kind == "who_nods":
-        return ("one_nods", n % 2), form("side"), n % 2, {}
-    if kind == "action":
-        options = [forms["action"][each][n % 4] for each in (*STAGED, "clap")]
-        return ("gesture_at", list(STAGED)[n % 3], 1), options, n % 3, {}
-    if kind == "emotion":
-        corpus = ("mead", "cremad")[n % 2]
-        labels = sorted(emotions(corpus))
-        offered = [labels[(n + step) % len(labels)] for step in range(4)]
-        return ("take", corpus, offered[0]), list(map(feeling, offered)), 0, {}
-    if kind == "change":
-        options = [form("change").format(a=feeling(a), b=feeling(b)) for a, b in CHANGES]
-        return ("cut", *CHANGES[n % 4]), options, n % 4, {}
-    if kind == "intensity":
-        pair = ["neutral", ["happy", "angry", "surprised", "disgusted"][n // 2 % 4]]
-        return ("cut", *pair[:: 1 if n % 2 else -1]), form("half"), n % 2, {}
-    if kind == "sync":
-        return ("shifted", n % 6, [0, 0.4, 0, -0.4][n % 4]), form("yes_no"), n % 2, {}
-    clips = [GRID[(n + step) % len(GRID)] for step in range(4)]
-    return ("file", clips[0]), [SENTENCES[each.stem] for each in clips], 0, {}
+def outcome(item: dict[str, Any]) -> str:
+    clip = timeline(item["clip"])
+    answer = clip.ask(item["question"], item.get("options"))
+    arrivals = list(dict.fromkeys(each.person for each in clip.events if each.type == "presence"))
+    if answer.answer is None:
+        result = "right" if "unanswerable" in item else "unanswered"
+    else:
+        result = "right" if is_right(item, answer.answer, arrivals) else "wrong"
+    if result != "right":
+        print(f"{result}: {json.dumps(item)}\n    {answer}\n    {answer.understood}", file=sys.stderr)
+    return result
 
 
-def main(wordings: Path) -> None:
-    timelines: dict[tuple[Any, ...], readroom.Timeline] = {}
-    results, changed = defaultdict[str, list[list[float]]](list), 0
-    for item in items(json.loads(wordings.read_bytes())):
-        if item.scene not in timelines:
-            timelines[item.scene] = SCENES[item.scene[0]](*item.scene[1:])
-        timeline, right = timelines[item.scene], item.options[item.right]
-        orders = random.Random(item.question).sample(list(itertools.permutations(item.options)), 2)
-        answer, again = (timeline.ask(item.question, order).answer for order in orders)
-        alone = likeliest(ModelCache.shared().chat, timeline.describe(), item.question, item.options)
-        changed += answer != again
-        results[item.kind].append([answer == right, answer is None, alone == right, 1 / len(item.options)])
-        if answer != right:
-            print(f"Missed: {item.question} {list(item.options)} -> {answer}, not {right}", file=sys.stderr)
-    groups = {name: [row for kind in kinds for row in results[kind]] for name, kinds in GROUPS.items()}
-    groups["All"] = [row for each in groups.values() for row in each]
-    rows = [[name, len(each), *(f"{share:.0%}" for share in np.mean(each, axis=0))] for name, each in groups.items()]
-    text = table(["Questions", "Count", "Right", "No answer", "Language model alone", "Chance"], rows)
-    publish("language.md", "questions", f"{text}\n\nAnswers that changed when the options were shuffled: {changed}.")
+def main(name: str) -> None:
+    items = json.loads(Path(__file__).with_name(f"questions_{name}.json").read_bytes())
+    groups = {
+        title: Counter[str]() for title in ("With options", "Without options", "Unanswerable, so to be declined", "All")
+    }
+    for item in items:
+        result = outcome(item)
+        groups[list(groups)[2 if "unanswerable" in item else "options" not in item]][result] += 1
+        groups["All"][result] += 1
+    rows = [
+        [
+            title,
+            counts.total(),
+            *(f"{counts[each]} ({counts[each] / counts.total():.0%})" for each in ("right", "wrong", "unanswered")),
+        ]
+        for title, counts in groups.items()
+    ]
+    text = table(["Questions", "Count", "Right", "Wrong", "No answer"], rows)
+    publish("language.md", "questions", text) if name == "held_out" else print(text)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else WORDINGS)
+    main(sys.argv[1] if sys.argv[1:] else "held_out")

@@ -65,10 +65,10 @@ def test_silence_and_noise_give_no_text():
 def test_perception_does_not_wait_for_words_but_flush_does(monkeypatch):
     release, transcribe, said, threads = threading.Event(), Transcriber.__call__, [], []
 
-    def held(self, mel):
+    def held(self, *phrase):
         threads.append(os.getpriority(os.PRIO_PROCESS, threading.get_native_id()))
         release.wait(60)
-        return transcribe(self, mel)
+        return transcribe(self, *phrase)
 
     monkeypatch.setattr(Transcriber, "__call__", held)
     monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)

@@ -1,35 +1,54 @@
 """What a replay found."""
 
+import bisect
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
 
 from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
 from readroom.core.errors import InputError
 from readroom.core.events import Event, Transcript
+from readroom.core.state import Box
 from readroom.core.trace import Trace
+from readroom.drivers.clip import Clip
 from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
 from readroom.questions.ask import ask
 from readroom.questions.facts import Facts
 from readroom.questions.log_trace import trace_of
+from readroom.questions.query import Query
 from readroom.questions.summary import summarize
 from readroom.recording.event_log import EventLog
+from readroom.reports import annotations
 from readroom.reports.clip_report import clip_page
+from readroom.reports.episodes import Episode, episodes_of
+from readroom.reports.event_list import frame_time, thumbnail
+from readroom.sources.media_file import MediaFile
+
+MOST_CHARTED = 100  # people, since each one's emotion takes a pass over the whole trace
+BOX_WITHIN_S = 0.5
 
 
 class Timeline:
     """The events of a clip or a log, and what can be asked of them."""
 
     def __init__(
-        self, trace: Trace, model_cache: ModelCache, transcribe: Callable[[], list[Transcript]] | None = None
+        self,
+        trace: Trace,
+        model_cache: ModelCache,
+        transcribe: Callable[[], list[Transcript]] | None = None,
+        clip: Clip | None = None,
+        damage: str | None = None,
     ) -> None:
         self.events = trace.events
         """In the order in which they were decided."""
         self.duration_s = trace.end_t - trace.start_t
         self._trace, self._model_cache, self._facts = trace, model_cache, Facts(trace, transcribe)
+        self._clip, self._damage = clip, damage
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Timeline":
@@ -37,7 +56,8 @@ class Timeline:
 
         >>> Timeline.load("events.jsonl").ask("How many people waved?")
         """
-        return cls(trace_of(EventLog(path).events), ModelCache.shared())
+        log = EventLog(path)
+        return cls(trace_of(log.events), ModelCache.shared(), damage=log.damage)
 
     def emotion(
         self, start_s: float | None = None, end_s: float | None = None, person: int | None = None
@@ -58,32 +78,89 @@ class Timeline:
             raise InputError(f"person must be a person's id, such as 1, not {person!r}")
         elif not self._trace.has_seen(person, start, end):
             return None  # or a voice that belongs to nobody would stand in for them
-        logits = overall_logits(self._trace, person, start, end)
-        if logits is None or not self._trace.labels:  # as in a log whose readings have no scores
-            return None
-        return dict(zip(self._trace.labels, probabilities(logits).tolist()))
+        return self._emotion(person, start, end)
 
-    def ask(self, question: str, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
-        """Answers in English, or picks one of `options`. `person` says whom it is about, if the question does not.
+    def ask(self, question: str | Query, options: Sequence[str] | None = None, *, person: int | None = None) -> Answer:
+        """Answers English or a `Query`, or picks one of `options`. `person` says whom it is about.
 
         >>> timeline.ask("How does she feel?", ["irritated", "cheerful"]).answer
         """
         return ask(self._facts, self._model_cache, question, options, person)
 
-    def describe(self, max_chars: int = 2000) -> str:
-        """What happened, as short text for a person or for a language model's prompt."""
-        return summarize(self._facts, max_chars)
+    def describe(self, max_chars: int = 2000, *, since_s: float | None = None, person: int | None = None) -> str:
+        """What happened, as short text for a person or for a language model's prompt.
 
-    def to_html(self, title: str = "readroom") -> bytes:
-        """One self-contained page with the summary, the timeline and the overall emotion."""
-        happenings = [each.to_dict() for each in self._facts.happenings]
-        return clip_page(title, happenings, self._trace.end_t, self.describe(), self.emotion())
+        `since_s` is a stream time, such as a turn's `onset`. A negative one counts back from the end.
+        """
+        return summarize(self._facts, max_chars, since_s=_seconds("since_s", since_s, 0.0), person=person)
+
+    def to_html(self, title: str = "readroom", *, frames: bool = False) -> bytes:
+        """One self-contained page with the summary, the timeline, each person's emotion and a table of the events.
+
+        With `frames` the clip is read again, and the page holds a small picture of each event.
+        """
+        episodes = self._episodes()
+        return clip_page(
+            title,
+            summary=self.describe(),
+            duration_s=self._trace.end_t,
+            damage=self._damage,
+            happenings=self._happenings(),
+            episodes=episodes,
+            emotions=self._emotions(),
+            frames=self._frames(episodes) if frames else {},
+        )
+
+    def to_eaf(self, folder: str | os.PathLike[str] | None = None) -> bytes:
+        """An ELAN file with a tier for each person and type. `folder` is where it goes, if not beside the clip."""
+        media = self._clip.source.path if self._clip and isinstance(self._clip.source, MediaFile) else None
+        return annotations.eaf(self._episodes(), media, None if folder is None else Path(folder))
+
+    def to_textgrid(self) -> bytes:
+        """A Praat TextGrid with a tier for each person and type."""
+        return annotations.textgrid(self._episodes(), self._trace.end_t)
 
     def __iter__(self) -> Iterator[Event]:
         return iter(self.events)
 
     def __repr__(self) -> str:
         return f"<Timeline of {self.duration_s:.1f} s with {len(self.events)} events>"
+
+    def _happenings(self) -> list[dict[str, Any]]:
+        return [each.to_dict() for each in self._facts.happenings]
+
+    def _episodes(self) -> list[Episode]:
+        return episodes_of(self.events, self._happenings())
+
+    def _emotion(self, person: int | None, start: float = -math.inf, end: float = math.inf) -> dict[str, float] | None:
+        logits = overall_logits(self._trace, person, start, end)
+        if logits is None or not self._trace.labels:  # as in a log whose readings have no scores
+            return None
+        return dict(zip(self._trace.labels, probabilities(logits).tolist()))
+
+    def _emotions(self) -> dict[int | None, dict[str, float]]:
+        """Of those whose own face or voice was read, the main person first."""
+        main = self._trace.main_person()
+        read = dict.fromkeys(each.person for each in self._trace.evidence if each.modality != "body")
+        people = sorted(read, key=lambda person: (person != main, person is None))[:MOST_CHARTED]
+        return {person: scores for person in people if (scores := self._emotion(person))}
+
+    def _frames(self, episodes: Sequence[Episode]) -> dict[int, bytes]:
+        if self._clip is None or not self._clip.source.has_picture:
+            raise InputError("there is no picture to take frames from; leave out the frames")
+        due: dict[float, list[Episode]] = {}
+        for each in episodes:
+            due.setdefault(frame_time(each), []).append(each)
+        pictures = self._clip.pictures(due)
+        return {
+            each.event.id: thumbnail(bgr, self._box(each.event.person, t)) for t, bgr in pictures for each in due[t]
+        }
+
+    def _box(self, person: int | None, t: float) -> Box | None:
+        seen = self._trace.observations
+        first, last = (bisect.bisect(seen, t + side * BOX_WITHIN_S, key=lambda each: each.t) for side in (-1, 1))
+        theirs = [each for each in seen[first:last] if each.person == person]
+        return min(theirs, key=lambda each: abs(each.t - t)).box if theirs else None
 
 
 def _seconds(name: str, value: float | None, default: float) -> float:

@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from readroom.cli import tracks
 from readroom.cli.room_options import add_room_arguments, room_options
 from readroom.room import replay
 
@@ -15,19 +16,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("question", metavar="QUESTION")
     add("--option", action="append", metavar="TEXT", help="an answer to choose from; repeat it for each")
     add("--person", type=int, metavar="ID", help="whom it is about, if the question does not say")
+    tracks.add_arguments(parser)
     add_room_arguments(parser, asks=True)
 
 
 def run(arguments: Namespace) -> None:
-    timeline = replay(arguments.path, **room_options(arguments))
+    timeline = replay(arguments.path, **tracks.chosen(arguments), **room_options(arguments))
     answer = timeline.ask(arguments.question, arguments.option, person=arguments.person)
     if arguments.json:
         print(json.dumps(answer.to_dict()))
         return
     print(answer)
+    print(f"  understood: {answer.understood}")
     for each in answer.evidence[:MOST_SHOWN]:
         who = "-" if each["person"] is None else f"person {each['person']}"
-        details = " ".join(str(each[name]) for name in ("side", "label", "text", "offset_s") if name in each)
+        details = " ".join(str(each[name]) for name in ("side", "label", "text", "count", "offset_s") if name in each)
         print(f"  {each['start']:6.1f} to {each['end']:5.1f} s  {who:<9}  {each['type']} {details}".rstrip())
     if len(answer.evidence) > MOST_SHOWN:
         print(f"  and {len(answer.evidence) - MOST_SHOWN} more; --json lists them all")

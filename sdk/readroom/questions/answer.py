@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from readroom.questions.query import Query
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -15,6 +17,8 @@ class Answer:
     source: Literal["measurement", "language model"] | None = None
     reason: str | None = None
     """Why there is no answer."""
+    understood: Query | None = None
+    """How the question was read. `ask` takes it in place of the question."""
 
     @classmethod
     def unknown(cls, reason: str) -> "Answer":
@@ -23,7 +27,7 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        return dict(vars(self))
+        return vars(self) | {"understood": self.understood and self.understood.to_dict()}
 
     def __str__(self) -> str:
         return f"I can't tell: {self.reason}." if self.answer is None else self.answer

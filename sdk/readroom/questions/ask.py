@@ -1,67 +1,99 @@
-"""Sends a question to whatever can answer it."""
+"""From a question to its answer: parse it, run the query, and choose among the options."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from readroom.core import extras
+from readroom.core import extras, validation
 from readroom.core.errors import InputError
+from readroom.core.events import BUILT_IN
 from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
-from readroom.questions.facts import Facts, NoEvidence
-from readroom.questions.findings import Finding
-from readroom.questions.meaning import Meaning
-from readroom.questions.measured import measure
-from readroom.questions.query import SURE, understand
+from readroom.questions.choice import choose
+from readroom.questions.executor import TOPICS, Execution
+from readroom.questions.facts import Facts, NoEvidence, Span
+from readroom.questions.findings import Option
+from readroom.questions.meaning import SMALL_WORDS, Meaning, stem, words_of
+from readroom.questions.parser import parse
+from readroom.questions.people import Cast
+from readroom.questions.query import Query
 from readroom.questions.reasoned import reason
+from readroom.questions.scanner import scan
+from readroom.questions.tokens import Slots
+from readroom.questions.vocabulary import LOOKS
 
 LONGEST_CHARS, MOST_OPTIONS = 4000, 64
-GUESSES = (
-    r"how many (men|women|males|females|children|kids|adults)\b(?! and)|(is|are|was|looks?|seems?|sounds?)\b.* "
-    r"(an? (child|kid|adult|teenager|man|woman|boy|girl)|"
-    r"(fe)?male|old(er)?|young(er)?|elderly|depressed|sick|ill)(?=\W*$)"
-)
+AKIN = 0.55  # a similarity: "food" was not said, but "rice" was
+UNSPECIFIC = ("clip", "presence", "action", "speech", "words")
 
 
 def ask(
-    facts: Facts, model_cache: ModelCache, question: str, options: Sequence[str] | None, person: int | None
+    facts: Facts, model_cache: ModelCache, question: str | Query, options: Sequence[str] | None, person: int | None
 ) -> Answer:
-    offered = _checked(question, options)
-    meaning = Meaning(model_cache.sentences)
+    offered, meaning = _checked(question, options), Meaning(model_cache)
+    query, own = parse(question, offered, facts, meaning) if isinstance(question, str) else (Query.of(question), [])
+    if query.what not in (known := {*BUILT_IN, *facts.trace.types, *TOPICS, "refused"}):
+        raise InputError(f"there is no {query.what!r} to ask about. {validation.suggest(query.what, known, 'name')}")
+    if person is not None:
+        other = query.other and replace(query.other, who=person if query.other.who == query.who else query.other.who)
+        query = Query.of(replace(query, who=person, other=other))
     try:
-        query = understand(question, offered, facts, meaning)
-        if person is not None:
-            query = replace(query, people=[person] if person in facts.observations else [])
-        if query.mentions("refused", SURE + 0.05) or query.says(GUESSES):
-            return Answer.unknown("readroom does not guess at age, gender, ethnicity or health")
-        if finding := measure(query, facts):
-            return _choose(finding, offered, facts, meaning)
+        if query.what == "refused":
+            raise NoEvidence("readroom does not guess at age, gender, ethnicity or health")
+        if query.unread:
+            answer = _unmeasured(query, Cast(facts), model_cache, question, offered)
+        else:
+            answer = _measured(query, Cast(facts), meaning, offered or own)
     except NoEvidence as missing:
-        return Answer.unknown(str(missing))
-    if query.mentions("looks", SURE) and not facts.trace.pictures:
-        return Answer.unknown(
-            "readroom measures what people do, and not how things look; give it a vision model for that"
-        )
-    if query.mentions("identity", SURE + 0.1) and not facts.words:
-        return Answer.unknown("readroom does not recognize people")
-    extras.require("language", "this question is not one that measurements answer, so it")
-    return reason(model_cache.chat, facts, meaning, query, question, offered)
+        answer = Answer.unknown(str(missing))
+    return replace(answer, understood=query)
 
 
-def _checked(question: str, options: Sequence[str] | None) -> list[str]:
+def _checked(question: object, options: Sequence[str] | None) -> list[str]:
     """The options, sorted: whatever order they came in, everything after this sees the same."""
-    if not isinstance(question, str) or not question.strip():
-        raise InputError(f"the question must be some text, not {question!r}")
+    if not isinstance(question, Query | dict) and not (isinstance(question, str) and question.strip()):
+        raise InputError(f"the question must be some text or a Query, not {question!r}")
     if isinstance(options, str) or not all(isinstance(each, str) and each.strip() for each in options or ()):
         raise InputError(f"options must be a list of texts, none of them blank, not {options!r}")
     offered = sorted(set(options or ()))
-    if len(offered) > MOST_OPTIONS or max(map(len, [question, *offered])) > LONGEST_CHARS:
+    if len(offered) > MOST_OPTIONS or max(map(len, [str(question), *offered])) > LONGEST_CHARS:
         raise InputError(f"give at most {MOST_OPTIONS} options, and at most {LONGEST_CHARS} characters in each text")
     return offered
 
 
-def _choose(finding: Finding, options: Sequence[str], facts: Facts, meaning: Meaning) -> Answer:
-    evidence = [each.to_dict() for each in finding.evidence]
-    fits = {option: fit for option in options if (fit := finding.fit(option, facts, meaning)) is not None}
-    if options and not fits:
-        return Answer(None, evidence, None, f"no option fits what was measured, which is: {finding.text}")
-    return Answer(max(fits, key=fits.__getitem__) if options else finding.text, evidence, "measurement")
+def _measured(query: Query, cast: Cast, meaning: Meaning, offered: Sequence[str]) -> Answer:
+    """Where "she" could be several people, it must not matter which, or only one of them must have done it."""
+    options = [Option(each, Slots(scan(each, cast.facts, meaning)), cast, meaning) for each in offered]
+    execution = Execution(query, cast)
+    if (text := (query.having or {}).get("topic")) and not execution.found():
+        said = {word for each in cast.facts.words or () for word in words_of(each.details["text"])} - {text}
+        own = set(words_of(text)) - SMALL_WORDS
+        if akin := [each for each in sorted(said) if each in own or meaning.similarity(text, each) >= AKIN]:
+            raise NoEvidence(f"{text!r} was not heard, but {akin[0]!r} was")
+    people = execution.people or []
+    if len(people) < 2 or query.who in ("everyone", "other") or query.ask == "who":
+        return choose(execution, options)
+    meant = [Execution(query, cast, each) for each in people]
+    if query.ask not in ("whether", "what", "change"):
+        meant = [each for each in meant if each.found()] or meant
+    answers = [choose(each, options) for each in meant]
+    if len({str(each.answer).split(",")[0] if query.ask == "whether" else each.answer for each in answers}) > 1:
+        raise NoEvidence(f"it depends on who is meant: {' or '.join(map(cast.facts.name, people))}")
+    return answers[0]
+
+
+def _unmeasured(query: Query, cast: Cast, models: ModelCache, question: object, options: Sequence[str]) -> Answer:
+    """The language model may find it in what was said, or in a picture. It does not stand in for a measurement."""
+    facts, unread = cast.facts, ", ".join(map(repr, query.unread))
+    is_why, sees = "why" in query.unread, bool(facts.trace.pictures)
+    if not sees and query.what != "words" and set(map(stem, words_of(unread))) & set(map(stem, LOOKS.split())):
+        raise NoEvidence("readroom measures what people do, and not how things look; give it a vision model for that")
+    misread = NoEvidence(f"these words were not understood: {unread}")
+    if not isinstance(question, str) or not (is_why or sees or query.what in UNSPECIFIC):
+        raise misread
+    extras.require("language", f"measurements do not account for {unread}, so this question")
+    if models.has_default_chat and (query.ask != "what" or query.never or (is_why and not options)):
+        raise misread
+    people = Execution(query, cast).people or []
+    span = facts.whole if query.start_s is None else Span(query.start_s, query.end_s or facts.whole.end)
+    answer = reason(models, facts, question, options, people[0] if len(people) == 1 else None, span, is_why)
+    return answer if answer.answer else replace(answer, reason=f"{misread}, and {answer.reason}")

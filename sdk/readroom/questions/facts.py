@@ -12,8 +12,22 @@ from readroom.core.events import Event, Transcript
 from readroom.core.state import Box
 from readroom.core.trace import PersonObservation, Trace
 
-DETAILS = ("side", "direction", "zone", "motion", "level", "label", "text", "face", "voice", "words")
+DETAILS = (
+    "addressed",
+    "side",
+    "direction",
+    "zone",
+    "motion",
+    "level",
+    "label",
+    "text",
+    "face",
+    "voice",
+    "words",
+    "value",
+)
 HOLDING = ("emotion", "engagement", "proximity")  # instants that last until the person's next
+STROKED = ("nod", "head_shake")  # their events count the strokes
 SAME_BOUT_S = 0.8
 
 
@@ -44,9 +58,12 @@ class Happening:
     span: Span
     details: Mapping[str, Any] = field(default_factory=dict)
     event: int | None = None
+    repeats: int = 1
+    """Such as the nods in one spell of nodding."""
 
     def to_dict(self) -> dict[str, Any]:
         times = {"start": round(self.span.start, 3), "end": round(self.span.end, 3)}
+        times |= {"count": self.repeats} if self.repeats > 1 else {}
         return {"type": self.type, "person": self.person, **times, **self.details, "event": self.event}
 
 
@@ -129,7 +146,11 @@ def bouts(happenings: list[Happening]) -> list[Happening]:
     for each in happenings:
         index = latest.get(key := (each.type, each.person, *each.details.values()))
         if index is not None and each.type != "blink" and each.span.start - joined[index].span.end < SAME_BOUT_S:
-            joined[index] = replace(joined[index], span=Span(joined[index].span.start, each.span.end))
+            span = Span(joined[index].span.start, max(joined[index].span.end, each.span.end))
+            has_strokes = each.type in STROKED
+            joined[index] = replace(
+                joined[index], span=span, repeats=joined[index].repeats + has_strokes * each.repeats
+            )
         else:
             latest[key] = len(joined)
             joined.append(each)
@@ -150,6 +171,5 @@ def _ends_of_stays(events: list[Event]) -> dict[int, float]:
 
 def _happening(event: Event, span: Span) -> Happening:
     details = {name: value for name in DETAILS if (value := getattr(event, name, None)) is not None}
-    return Happening(
-        event.type, event.person, Span(span.start, max(span.start, getattr(event, "end", span.end))), details, event.id
-    )
+    span = Span(span.start, max(span.start, getattr(event, "end", span.end)))
+    return Happening(event.type, event.person, span, details, event.id, getattr(event, "count", None) or 1)

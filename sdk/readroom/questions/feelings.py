@@ -8,7 +8,7 @@ from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
 from readroom.core.arrays import Floats
 from readroom.questions.facts import Facts, Happening, NoEvidence, Span
-from readroom.questions.findings import Course, Feeling, Peak, Somebody, Verdict
+from readroom.questions.findings import Course, Feeling, Peak
 
 MOMENT_S = 1.5  # a moment is judged from this much around it
 PEAK_STEPS = 12
@@ -31,14 +31,6 @@ class Feelings:
         reading = self._reading(self._all)
         return Feeling(reading.details["label"], [reading], self._logits(self._all))
 
-    def whether(self, label: str) -> Verdict:
-        found = self.which()
-        held = [
-            each for each in self._facts.of("emotion", self._person, self._span) if each.details.get("label") == label
-        ]
-        is_true = found.text == label or (label != "neutral" and bool(held))
-        return Verdict("yes" if is_true else f"no, {found.text}", [*found.evidence, *held], is_true)
-
     def course(self) -> Course:
         def contrast(cut: float) -> float:
             before, after = (self._maybe(each) for each in (self._span.part(0, cut), self._span.part(cut, 1)))
@@ -58,11 +50,6 @@ class Feelings:
         first, last = (each.details["label"] for each in readings)
         return Course(f"stays {first}" if first == last else f"from {first} to {last}", readings, stages)
 
-    def changes(self) -> Verdict:
-        course = self.course()
-        is_true = course.text.startswith("from")
-        return Verdict(f"{'yes' if is_true else 'no'}, {course.text}", course.evidence, is_true)
-
     def peak(self, label: str | None, weakest: bool) -> Peak:
         """Strength is how far a label, or else any but neutral, leads neutral."""
         width = max(1 / PEAK_STEPS, MOMENT_S / 2 / (self._span.end - self._span.start))
@@ -76,18 +63,11 @@ class Feelings:
         reading = self._reading(known[int(strengths.argmax())][0])
         return Peak(str(reading.span), [reading], np.array([sum(each) / 2 for each, _ in known]), strengths)
 
-    def who(self, label: str | None) -> Somebody:
-        people = {each: Feelings(self._facts, each, self._span) for each in self._facts.observations}
-        known = {each: logits for each, one in people.items() if (logits := one._maybe(self._all)) is not None}
-        if not known:
-            raise NoEvidence("no face or voice was clear enough to read")
-        odds = probabilities(np.array([self._strength(logits, label) for logits in known.values()]))
-        shares: dict[int | None, float] = dict(zip(known, (odds / odds.max()).tolist()))
-        readings = [people[each]._reading(self._all) for each in known]
-        return Somebody(self._facts.name(list(known)[int(odds.argmax())]), readings, shares)
+    def strength(self, label: str | None) -> float:
+        return self._strength(self._logits(self._all), label)
 
     def _strength(self, logits: Floats, label: str | None) -> float:
-        if label:
+        if label in self._labels:
             return float(logits[self._labels.index(label)])
         by_label = dict(zip(self._labels, logits.tolist()))
         rest = by_label.pop("neutral", 0.0)

@@ -1,25 +1,65 @@
-"""What a measurement found. Each kind can tell itself in words, and score an option against itself."""
+"""What a query found. Each kind can tell itself in words, and score an option against itself."""
 
 import difflib
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from readroom.behavior.model import probabilities
 from readroom.core.arrays import Floats
-from readroom.questions import literals
-from readroom.questions.facts import Facts, Happening, Span
-from readroom.questions.meaning import Meaning, best, words_of
-from readroom.questions.query import LIKELY, SURE
-from readroom.questions.vocabulary import DOINGS, PLAIN_NAMES, REPLIES
+from readroom.questions.facts import Happening, Span
+from readroom.questions.literals import Tags
+from readroom.questions.meaning import SMALL_WORDS, Meaning
+from readroom.questions.people import Cast
+from readroom.questions.quotes import place_in, spelled
+from readroom.questions.vocabulary import PLAIN_NAMES
 
-NEGATION = re.compile(
-    r"\b(no|not|never|nope|neither|none|nobody|nothing|false|without|"
-    r"out of|off|mis\w+|lag\w*|delay\w*|behind|ahead)\b|n['\u2019]t\b"
-)
+LIKELY = 0.7  # a similarity
 PLAIN_WORD_SHARE = 0.1  # of two options for one label, the one nearer to the label's own name wins
+YES = r"yes|yep|yeah|true|correct|right|indeed|sure|certainly|absolutely|definitely|affirmative|does|do|did|is|are|was"
+NO = r"no|nope|nah|false|incorrect|wrong|not|never|neither|none|nobody|nothing|\w+n['\u2019]t"
+SAME = r"same|equal\w*|unchanged|constant|steady|no (change|difference)|(does not|doesn.t) change|both"
+SHARES = {
+    r"(almost|nearly|practically|virtually) (all|always|the (whole|entire))": (0.85, 1.0),
+    r"(almost|nearly) (none|never)|hardly|barely|rarely|very little": (0.0, 0.15),
+    r"all of|all the|always|whole|entire|throughout": (0.95, 1.0),
+    r"most|mostly|majority": (0.6, 0.95),
+}
+OFF_SCREEN = r"off.?(screen|camera)|unseen|not (shown|visible)|out of frame|voice.?over|narrator"
+
+
+class Option(NamedTuple):
+    text: str
+    slots: Tags
+    """What its words say, as a question's would."""
+    cast: Cast
+    meaning: Meaning
+
+    def says(self, pattern: str) -> bool:
+        return re.search(rf"\b({pattern})\b", self.text.lower()) is not None
+
+    @property
+    def share(self) -> tuple[float, float] | None:
+        """From 0 to 1."""
+        if self.slots.get("unit") == "percent" and "bounds" in self.slots:
+            low, high = self.slots["bounds"]
+            return (low or 0) / 100, (100 if high is None else high) / 100
+        is_plain = not self.slots.keys() & {"what", "speech", "label"}
+        return next((share for pattern, share in SHARES.items() if is_plain and self.says(pattern)), None)
+
+    @property
+    def span(self) -> Span | None:
+        if "bounds" in self.slots and "window" not in self.slots:
+            return Span(t := self.slots["bounds"][0] or self.slots["bounds"][1] or 0, t)
+        if self.slots.get("who") == "middle":
+            return self.cast.facts.whole.part(1 / 3, 2 / 3)
+        return self.slots.get("window") or (
+            self.cast.facts.whole if self.says("throughout") or self.slots.keys() & {"always", "mostly"} else None
+        )
 
 
 @dataclass(frozen=True)
@@ -27,68 +67,98 @@ class Finding:
     text: str
     evidence: Sequence[Happening]
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
+    def fit(self, option: Option) -> float | None:
         """Higher is better. None for an option that is no such thing, or that is ruled out."""
-        similarity = meaning.similarity(self.text, option)
-        return similarity if similarity >= LIKELY - 0.2 else None
+        return None
+
+
+@dataclass(frozen=True)
+class Detail(Finding):
+    """Such as which hand."""
+
+    pattern: str
+
+    def fit(self, option: Option) -> float | None:
+        return float(option.says(self.pattern)) or None
 
 
 @dataclass(frozen=True)
 class Amount(Finding):
     value: float
     tolerance: float = 0.0
+    is_floor: bool = False
+    whole: float | None = None
+    """The most that it can be, of which an option may name a share."""
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        return self.matches(option.lower())
-
-    def matches(self, option: str) -> float | None:
-        written = re.search(r"\d+\.\d+", option)
-        if (number := float(written[0]) if written else literals.number_in(option)) is None:
+    def fit(self, option: Option) -> float | None:
+        if self.whole and (share := option.share):
+            miss = max(share[0] * self.whole - self.value, self.value - share[1] * self.whole, 0)
+            return -miss - (share[1] - share[0]) / 1000 if miss <= self.whole / 5 else None
+        words = {
+            "alone|solo|lone|one": (1, 1),
+            "group|crowd|many|several|repeatedly": (3, None),
+            "few": (2, 5),
+            "both|pairs?|couple|duo": (2, 2),
+            NO: (0, 0),
+        }
+        if option.slots.keys() & {"what", "always", "mostly"} and "alone" not in option.slots:
+            return None  # it is a statement of its own
+        named = next((bounds for pattern, bounds in words.items() if option.says(pattern)), None)
+        if not (bounds := option.slots.get("bounds") or option.slots.get("window") or named):
             return None
-        if re.search(r"\b(more than|over)\b|\b(or more|at least)\b|\+", option):
-            return -0.1 if self.value > number - ("than" not in option and "over" not in option) else None
-        if re.search(r"\b(fewer than|less than|under)\b", option):
-            return -0.1 if self.value < number else None
-        return -abs(self.value - number) if abs(self.value - number) <= self.tolerance else None
+        low, high = (
+            each + option.says("others?") for each in (bounds[0] or 0, math.inf if bounds[1] is None else bounds[1])
+        )
+        low, high = (0, low - 1) if "no" in option.slots and high == math.inf else (low, high)
+        miss = max(low - self.value, self.value - high, 0)
+        if self.is_floor:
+            return -miss if high >= self.value else None
+        return -miss - min(high - low, 9) / 1000 if miss <= self.tolerance else None
 
 
 @dataclass(frozen=True)
 class Verdict(Finding):
     is_true: bool
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        first, near = words_of(option)[:1], meaning.whole(option, REPLIES)
-        if first in (["yes"], ["no"]):
-            return float((first == ["yes"]) == self.is_true) or None
-        agrees = near["yes"] - near["no"] + (-1 if NEGATION.search(option.lower()) else 0.5)
-        return abs(agrees) / 2 if (agrees > 0) == self.is_true else None
+    @classmethod
+    def of(cls, is_true: bool, evidence: Sequence[Happening], remark: str | None = None) -> "Verdict":
+        return cls(("yes" if is_true else "no") + (f", {remark}" if remark else ""), evidence, is_true)
+
+    def fit(self, option: Option) -> float | None:
+        first = option._replace(text=re.split(r"[,;:]", option.text)[0])
+        if first.text.lower() not in ("yes", "no") and option.slots.keys() & {"what", "speech", "label", "seen"}:
+            return None  # it is a statement of its own
+        return float(not self.is_true if first.says(NO) else self.is_true and first.says(YES)) or None
 
 
 @dataclass(frozen=True)
 class Somebody(Finding):
     shares: dict[int | None, float]
     """How much each did, the most being 1. None is a voice off screen."""
+    people: list[int | None]
+    may_be_all: bool
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        seen = sorted((share for person, share in self.shares.items() if person is not None), reverse=True)
-        reply = best(meaning.within(option, {name: REPLIES[name] for name in ("nobody", "everybody")}), SURE)
-        if reply == "everybody":
-            return 1.01 if len(seen) > 1 and seen[1] > 0.6 else None
-        if reply == "nobody":
-            return 0.99 if not seen else self.shares.get(None)
-        return max((self.shares.get(each, 0) for each in literals.people_in(option, facts) or ()), default=0) or None
+    def fit(self, option: Option) -> float | None:
+        who, everyone = option.slots.get("who"), option.cast.everyone
+        if who == "everyone" or option.says(SAME):
+            are_all = all(
+                self.shares.get(each, 0) > 0.9 or (self.may_be_all and each in self.people) for each in everyone
+            )
+            return 1.01 if are_all and len(everyone) > 1 else None
+        if option.says(OFF_SCREEN):
+            return self.shares.get(None)
+        if option.says(NO):
+            return 0.99 * self.shares.get(None, not self.shares) or None
+        return max((self.shares.get(each, 0) for each in (option.cast.find(who) if who else ())), default=0) or None
 
 
 @dataclass(frozen=True)
 class Times(Finding):
     spans: Sequence[Span]
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        stated = literals.time_in(option, facts.whole, bare=True) or literals.part_in(option, facts.whole)
-        if stated is None:
-            return 0.0 if not self.spans and best(meaning.whole(option, REPLIES), LIKELY) in ("nothing", "no") else None
-        if not self.spans:
-            return None
+    def fit(self, option: Option) -> float | None:
+        if not self.spans or (stated := option.span) is None:
+            return 0.0 if not self.spans and option.says(NO) else None
         nearness = -min(abs(stated.start - each.start) + abs(stated.end - each.end) for each in self.spans) / 1000
         if any(stated.overlap(each) == 0 for each in self.spans) and stated.start == stated.end:
             return 1 / (2 + min(abs(stated.start - each.start) for each in self.spans))
@@ -105,11 +175,9 @@ class Peak(Finding):
     times: Floats
     strengths: Floats
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        stated = literals.time_in(option, facts.whole, bare=True) or literals.part_in(option, facts.whole)
-        if stated is None:
-            is_same = best(meaning.within(option, REPLIES), LIKELY) in ("same", "everybody")
-            return float(self.strengths.mean()) + 0.1 if is_same else None
+    def fit(self, option: Option) -> float | None:
+        if option.says(SAME) or (stated := option.span) is None:
+            return float(self.strengths.mean()) + 0.1 if option.says(SAME) else None
         return float(np.interp(np.linspace(*stated, 20), self.times, self.strengths).mean())
 
 
@@ -117,12 +185,14 @@ class Peak(Finding):
 class Feeling(Finding):
     logits: Floats
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        labels = facts.trace.labels
-        shares, nearness = meaning.feeling(option, labels)
+    def fit(self, option: Option) -> float | None:
+        labels, meaning = option.cast.facts.trace.labels, option.meaning
+        shares, nearness = meaning.feeling(option.text, labels)
         shares = shares * (shares >= 0.2 * shares.max())  # or a trace of the likeliest label outweighs its meaning
         label = labels[int(shares.argmax())]
-        plainness = meaning.whole(option, {label: [label, *PLAIN_NAMES.get(label, ())]})[label]
+        if re.fullmatch(r"(?i)not \w+", option.text) and nearness >= LIKELY:
+            return 1 - min(1.0, float(shares @ probabilities(self.logits)))
+        plainness = meaning.whole(option.text, {label: [label, *PLAIN_NAMES.get(label, ())]})[label]
         weight = 1 - PLAIN_WORD_SHARE * (1 - plainness)
         return (
             float(shares @ probabilities(self.logits)) * weight * min(1, nearness / LIKELY) if nearness > 0.35 else None
@@ -136,42 +206,28 @@ class Course(Finding):
     stages: dict[int, list[Floats]]
     """The logits when it is cut into one, two or three."""
 
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        named = meaning.feelings(option, facts.trace.labels, LIKELY)
-        if len(named) == 2 and re.search(r"\b(after|having been|replaces|gives way from)\b", option.lower()):
+    def fit(self, option: Option) -> float | None:
+        named = option.meaning.feelings(option.text, option.cast.facts.trace.labels, LIKELY)
+        if len(named) == 2 and re.search(r"\b(after|having been|replaces|gives way from)\b", option.text.lower()):
             named.reverse()
         first, last = (probabilities(each) for each in self.stages[2])
-        if not named:
-            return float(np.log(first @ last) / 2) if best(meaning.within(option, REPLIES), LIKELY) == "same" else None
+        if not named or "no" in option.slots:
+            return float(np.log(first @ last) / 2) if option.says(SAME) else None
         stages = self.stages.get(len(named) if len(named) > 1 else 2, self.stages[2])
         named = named if len(named) == len(stages) else [named[0], named[-1]]
         return float(np.mean([np.log(shares @ probabilities(logits) + 1e-6) for shares, logits in zip(named, stages)]))
 
 
 @dataclass(frozen=True)
-class Doings(Finding):
-    strengths: dict[str, float]
-
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
-        near = meaning.within(option, DOINGS | {"nothing": REPLIES["nothing"]})
-        whole = meaning.whole(option, DOINGS | {"nothing": REPLIES["nothing"]})
-        kind = best({name: score + whole[name] for name, score in near.items() if name != "presence"}, 2 * LIKELY - 0.2)
-        return 0.01 if kind == "nothing" else self.strengths.get(kind or "")
-
-
-@dataclass(frozen=True)
 class Quote(Finding):
-    def fit(self, option: str, facts: Facts, meaning: Meaning) -> float | None:
+    def fit(self, option: Option) -> float | None:
         """A misheard word still looks like the right one, and a paraphrase means the same."""
-        heard, offered = (" ".join(_spelled(text)) for text in (self.text, option))
+        heard, offered = (" ".join(spelled(text)) for text in (self.text, option.text))
+        if place_in(option.text, self.text) >= 0:
+            return 2.0 + len(offered.split())
+        content = [each for each in offered.split() if each not in SMALL_WORDS]
+        if content and all(place_in(each, self.text) >= 0 for each in content):
+            return 1.5 + len(content) / 100
         likeness = difflib.SequenceMatcher(None, heard[:2000], offered, autojunk=False).ratio()
-        score = max(likeness, float(f" {offered} " in f" {heard} ")) + meaning.similarity(self.text, option) / 2
+        score = likeness + option.meaning.similarity(self.text, option.text) / 2
         return score if score >= 0.5 else None
-
-
-def _spelled(text: str) -> list[str]:
-    pieces = re.findall(r"\d+|[^\W\d_]+", text.lower())
-    return [
-        literals.NUMBERS[int(each)] if each.isdecimal() and int(each) < len(literals.NUMBERS) else each
-        for each in pieces
-    ]

@@ -1,109 +1,111 @@
-"""Reads numbers, times and people's places out of English text."""
+"""Reads numbers, times and people's ordinals, in words from which the articles are gone."""
 
 import re
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from readroom.questions.facts import Facts, Span
+from readroom.questions.facts import Span
+from readroom.questions.vocabulary import CLIP, GUESSED, ONE
 
+Tags = Mapping[str, Any]
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-COUNTS = {word: value for value, word in enumerate(NUMBERS)}
-COUNTS |= {"none": 0, "nobody": 0, "no one": 0, "never": 0, "single": 1, "alone": 1, "lone": 1, "solo": 1, "once": 1}
-COUNTS |= {"pair": 2, "couple": 2, "duo": 2, "both": 2, "twice": 2, "trio": 3, "quartet": 4, "dozen": 12}
-ORDINALS = {"first": 0, "1st": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "fourth": 3, "last": -1, "final": -1}
-NUMBER = r"(?:\d+:)*\d+(?:\.\d+)?"
-UNIT = r"(?:\s*-?\s*(?:seconds?|secs?|s|minutes?|mins?|ms|milliseconds?)\b)"
-RANGE = re.compile(
-    rf"({NUMBER})({UNIT})?[^\d,;?]{{0,12}}?(?:-|\u2013|\u2014|~|\b(?:to|and|until|till|through|ending)\b)\D{{0,12}}?({NUMBER})({UNIT})?"
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
+N, UNIT = r"((?:\d{1,9}:){0,2}\d{1,9}(?:\.\d+)?)", r"(?:seconds?|secs?|s|minutes?|mins?|ms)\b"
+ROUGHLY = "about|around|near|roughly|approximately"
+TIME = rf"(?:(?:{ROUGHLY}|exactly) )?(?:second |t )?{N}(?: ({UNIT}))?(?: mark| point)?"
+NTH = rf"({'|'.join(ORDINALS)}|[1-9]\d?(?:st|nd|rd|th)|last|final)"
+PERSON, WHOLE = (f"(?:{each})".replace("/", "|") for each in (f"{ONE}/{GUESSED}/face/visit/stay", CLIP))
+ABOVE = "more than|greater than|longer than|over|above|at least|farther than"
+BELOW = "less than|fewer than|shorter than|under|closer than|at most|within|up to"
+TAIL = "or (?:more|longer|over|above|less|fewer|shorter|under)"
+AMOUNT = rf"(?:for (?:(?:{ROUGHLY}) )?)?(?:(no |not )?({ABOVE}|{BELOW}) )?{N}"
+AMOUNT += rf"(?: (?:({UNIT})|(time|percent|metre|meter|m)s?))?( {TAIL})?"
+BRINK_S = 1.2  # "at the start" and "at the end", for what is so at a moment
+ENDS = "(?:ends|ended|finishe[sd]|stops|stopped|cuts?(?: off| out)?|(?:is|was) over)"
+UNTIL = "before|until|till|by|prior to"
+VERB = (
+    r"does|did|leav|arriv|show|turn\w* up|enter|walk|c[oa]m(?:e|ing)(?! first| last)|appear|stay"  # after "the second"
 )
-MOMENT = re.compile(
-    rf"(?P<lead>\b(?:at|around|about|near|by|second|time|t)\W{{0,3}})?(?P<number>{NUMBER})(?P<unit>{UNIT})?"
-)
-EARLY, LATE = r"first|1st|earl\w+|opening|initial|former|front", r"second|2nd|last|later?|latter|closing|final|back"
-PARTS = [
-    (
-        rf"\b({EARLY}) (half|part|segment|section|portion|one|clip|take|stretch)\b|\bearlier\b|before the (mid|half)",
-        0,
-        0.5,
-    ),
-    (rf"\b({LATE}) (half|part|segment|section|portion|one|clip|take|stretch)\b|\blater\b|after the (mid|half)", 0.5, 1),
-    (
-        r"\b(the|very) (beginning|start|outset|opening)\b|^beginning|^start$|"
-        r"\bat first\b|\binitially\b|\bearly\b|\bfirst third\b",
-        0,
-        1 / 3,
-    ),
-    (r"\bmiddle (of|part|third|section|segment)\b|\bhalfway\b|\bmidway\b", 1 / 3, 2 / 3),
-    (r"\b(the|very) (end|ending|finish|close)\b|^end$|\bfinally\b|\blate\b|\b(last|final) third\b", 2 / 3, 1),
-]
-# A side is a place only beside such words: not in "her right hand", "he left" or "that's right".
-SIDE = (
-    r"\b{0}(most|-hand|-side|hand)\b"
-    r"|\b{0} (person|side|one|face|speaker|man|woman|guy|individual|figure|hand side)\b|^\W*{0}\W*$"
-    r"|\b(the|at|on|to|far|screen|frame|camera|our|your)[ -]{0}\b"
-    r"(?! (hand|arm|eye|shoulder|thumb|and|or|to|answer|time|option)\b)"
-)
-PLACES = {
-    "left": SIDE.format("left"),
-    "right": SIDE.format("right"),
-    "middle": r"\b(middle|cent(er|re|ral))\b(?! (of the (clip|video|recording)|part|third|section|segment))",
+HALFWAY = "(?:halfway|midway|midpoint)(?: point| mark)?"
+PARTS = {
+    rf"(?:first|1st|opening|earl\w+) (?:half|part)|earlier(?= in| or|$)|(?:before|by) {HALFWAY}": (0, 1 / 2),
+    rf"(?:second|2nd|last|latt?er|closing|final) (?:half|part)|later(?: on)?|after {HALFWAY}": (1 / 2, 1),
+    r"(?:near|towards?|around) (?:start|beginning)|early(?: on)?|first third": (0, 1 / 3),
+    r"(?:near|towards?|around) end|late|(?:last|final) third": (2 / 3, 1),
+    rf"middle (?:of {WHOLE}|part|third)|{HALFWAY}": (1 / 3, 2 / 3),
+}
+BRINKS = {
+    "first": rf"(?:at|in|from) (?:start|beginning|outset)|at first|initially|(?:start|beginning)(?= of {WHOLE})|"
+    rf"(?:^|(?<=or ))(?:beginning|start)$|to (?:start|begin) with|"
+    rf"(?:when|as) {WHOLE} (?:starts|started|begins|began|opens|opened)",
+    "last": rf"(?:at|in|by|until|till|to|up to) end|finally|end(?= of {WHOLE})|(?:^|(?<=or ))end$|"
+    rf"(?:right )?now|at moment$|(?:when|as|until|till|by time) {WHOLE} {ENDS}",
 }
 
 
-def number_in(text: str) -> int | None:
-    found = re.search(rf"\b(\d+|{'|'.join(sorted(COUNTS, key=len, reverse=True))})\b", text.lower())
-    return None if not found else int(found[1]) if found[1].isdecimal() else COUNTS[found[1]]
+def literals(line: str, at: int, whole: Span) -> Iterator[tuple[str, Tags]]:
+    """Every reading of what starts there, with its words."""
+
+    def starts(pattern: str) -> re.Match[str] | None:
+        return re.compile(rf"(?:{pattern})(?= |$)").match(line, at)
+
+    if found := starts(AMOUNT):
+        yield found[0], _amount(*found.groups())
+    if found := starts(rf"(?:at|around|about|near|when {WHOLE} reaches) {TIME}|{TIME}(?: in| into|(?<=[kt])| (ago))"):
+        t = _seconds(found[1] or found[3], found[2] or found[4])
+        if found[2] or found[4] or re.search("^at |:|second ", found[0]):
+            rough = {"rough": True} if re.search(ROUGHLY, found[0]) else {}
+            yield found[0], {"window": Span(*[whole.end - t if found[5] else t] * 2), **rough}
+    if found := starts(rf"second {N}"):
+        yield found[0], {"window": Span(*[_seconds(found[1], None)] * 2)}
+    if found := starts(rf"(?:({UNTIL})|after|since|from|past) {TIME}(?: on| onwards?| to end)?(?! {PERSON}| people)"):
+        t = _seconds(found[2], found[3])
+        yield found[0], {"window": Span(min(t, whole.start), t) if found[1] else Span(t, max(t, whole.end))}
+    if found := starts(rf"(?:between |from |(?:starting )?at )?{TIME} (?:to|and|until|through|and ending at) {TIME}"):
+        ends = _seconds(found[1], found[2] or found[4]), _seconds(found[3], found[4])
+        yield found[0], {"window": Span(*sorted(ends))}
+    if found := starts(rf"(after )?(?:(first|opening|initial)|last|final|closing) (?:{N} |few )?({UNIT})(?! {PERSON})"):
+        length = _seconds(found[3] or ("3" if found[4] == "seconds" else "1"), found[4])
+        start = whole.start if found[2] else whole.end - length
+        span = Span(start + length, max(start + length, whole.end)) if found[1] else Span(start, start + length)
+        yield found[0], {"window": span}
+    yield from ((found[0], {"window": whole.part(*part)}) for each, part in PARTS.items() if (found := starts(each)))
+    for brink, part in (("first", (0, 1 / 3)), ("last", (2 / 3, 1))):
+        if found := starts(BRINKS[brink]):
+            yield found[0], {"window": whole.part(*part), "brink": brink}
+    if found := starts("immediately|(?:right|straight) away"):
+        yield found[0], {"window": Span(whole.start, whole.start + BRINK_S)}
+    if found := starts(rf"before (?:end|{WHOLE} {ENDS})|by now"):
+        yield found[0], {}
+    if found := starts(rf"(?:(person|id)|{PERSON}|speaker) (?:number )?([1-9]\d{{0,5}})(?! {UNIT}| times)"):
+        yield found[0], {"who": int(found[2]) if found[1] else _ordinal(found[2])}
+    if found := starts(rf"{NTH}(?: {PERSON})?( from left| from right)|{NTH} {PERSON}(?! to | who | that )"):
+        yield found[0], {"who": _ordinal(found[1] or found[3]) + (found[2] or "")}
+    is_placed = re.search(r"(^|\b(or|than|after|before|and|does|did|when|while|until) |, )$", line[max(0, at - 8) : at])
+    if is_placed and (found := starts(rf"{NTH}(?=$| or| (?:{VERB}))")):  # the noun is left out
+        yield found[0], {"who": _ordinal(found[1])}
 
 
-def time_in(text: str, whole: Span, bare: bool = False) -> Span | None:
-    """A stated time or range. With `bare`, a number needs no unit to be one."""
-    text = re.sub(r"\bperson #?\d+", "", text.lower())
-    text = re.sub(rf"\b({'|'.join(NUMBERS)})(?=[ -](second|minute))", lambda word: str(COUNTS[word[1]]), text)
-    if found := re.search(rf"\b(first|opening|last|past|final) ({NUMBER})?\s*(minutes?|seconds|s\b)", text):
-        length = _seconds(found[2] or ("1" if "min" in found[3] else "5"), found[3])
-        return (
-            Span(whole.start, whole.start + length)
-            if found[1] in ("first", "opening")
-            else Span(whole.end - length, whole.end)
-        )
-    if (found := RANGE.search(text)) and (bare or found[2] or found[4] or ":" in found[0] or "second" in text):
-        return Span(*sorted([_seconds(found[1], found[2] or found[4]), _seconds(found[3], found[4])]))
-    for found in MOMENT.finditer(text):
-        if bare or found["lead"] or found["unit"] or ":" in found["number"]:
-            t, before = _seconds(found["number"], found["unit"]), text[: found.start("number")]
-            if text[found.end() :].startswith(" ago"):
-                t = whole.end - t
-            if re.search(r"\b(before|until)( the)? $", before):
-                return Span(whole.start, t)
-            return Span(t, whole.end) if re.search(r"\b(after|since)( the)? $", before) and not bare else Span(t, t)
-    return None
+def _amount(
+    no: str | None, lead: str | None, number: str, time: str | None, noun: str | None, tail: str | None
+) -> Tags:
+    """Bounds include their ends, so that more than 3 times is from 4."""
+    unit = {"time": "times", "percent": "percent", None: None}.get(noun, "metres")
+    value, bound = _seconds(number, time), lead or tail or ""
+    is_above = bool(re.search(f"{ABOVE}|or more|or longer", bound)) != bool(no)
+    step = not time and unit in (None, "times") and bool(re.search("than|over|above|under", lead or "")) != bool(no)
+    bounds = (value, value) if not bound else (value + step, None) if is_above else (None, value - step)
+    tags = {"bounds": bounds, "unit": unit, "timed": bool(time), "compared": bool(bound), "capped": bounds[0] is None}
+    return {slot: each for slot, each in tags.items() if each}
 
 
-def part_in(text: str, whole: Span) -> Span | None:
-    """A part named in words, if there is just one."""
-    if re.search(rf"\b({EARLY}) (or|and|to) (the )?({LATE})\b", text.lower()):
-        return None
-    found = [whole.part(first, last) for pattern, first, last in PARTS if re.search(pattern, text.lower())]
-    if found and not all(each.overlap(found[0]) > 0.01 for each in found):
-        return None
-    return (
-        found[0] if found else Span(whole.end, whole.end) if re.search(r"\b(now|currently)\b", text.lower()) else None
-    )
-
-
-def people_in(text: str, facts: Facts) -> list[int] | None:
-    """Those whom the text points at by number, place or order: maybe nobody. None if it does not point."""
-    text, everyone = text.lower(), list(facts.observations)
-    if found := re.search(r"\b(?:person|id) #?(\d+)\b", text):
-        return [each for each in everyone if each == int(found[1])]
-    if found := re.search(rf"\b({'|'.join(ORDINALS)}) (?:person|visitor|man|woman|individual|face)\b", text):
-        if "from the" in text:
-            everyone.sort(key=lambda each: facts.box(each).x0, reverse="from the right" in text)
-        return everyone[ORDINALS[found[1]] :][:1]
-    if found := re.search(r"\b(?:(nearest|closest)|farthest|furthest)\b(?! (to|match))", text):
-        return sorted(everyone, key=lambda each: (box := facts.box(each)).x1 - box.x0, reverse=bool(found[1]))[:1]
-    places = [place for place, pattern in PLACES.items() if re.search(pattern, text)]
-    return [each for each in everyone if facts.place(each) in places] if len(places) == 1 else None
+def _ordinal(word: str) -> str:
+    if word in ("last", "final"):
+        return "last"
+    number = ORDINALS.index(word) + 1 if word in ORDINALS else int(word.rstrip("stndrh"))
+    return f"{number}{({1: 'st', 2: 'nd', 3: 'rd'}).get(number, 'th')}"
 
 
 def _seconds(number: str, unit: str | None) -> float:
     value = sum(float(part) * 60**index for index, part in enumerate(reversed(number.split(":"))))
-    return value * (60 if "min" in (unit or "") else 0.001 if "m" in (unit or "") else 1)
+    return value * (60 if "min" in (unit or "") else 0.001 if unit == "ms" else 1)

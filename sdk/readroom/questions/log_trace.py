@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from readroom.core.options import Options
+from readroom.core.state import Box
 from readroom.core.trace import Evidence, PersonObservation, Trace
 from readroom.events import Emotion, Event, Presence, Proximity
 from readroom.pipeline.plan import CONVERSATION, LANGUAGE, Plan
@@ -41,7 +42,7 @@ def _observations(person: int, timed: list[tuple[Event, Span]]) -> Iterator[Pers
         if isinstance(event, Presence):
             for t in _moments(span):
                 metres = next((each for since, each in reversed(distances) if since <= t), None)
-                yield PersonObservation(t, person, event.box, metres, True, False, None)
+                yield PersonObservation(t, person, Box(*event.box), metres, True, False, None)
 
 
 def _evidence(labels: tuple[str, ...], timed: list[tuple[Event, Span]]) -> Iterator[Evidence]:

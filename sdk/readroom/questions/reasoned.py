@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from readroom.core.arrays import Image
+from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
 from readroom.questions.facts import Facts, Happening, Span
 from readroom.questions.meaning import SMALL_WORDS, Meaning, words_of
-from readroom.questions.query import Query
 from readroom.questions.summary import summarize
 
 if TYPE_CHECKING:
@@ -36,29 +36,34 @@ def likeliest(chat: "Chat", notes: str, question: str, options: Sequence[str], p
     return options[int(np.argmax(np.subtract(informed, blind)))]
 
 
-def reason(chat: "Chat", facts: Facts, meaning: Meaning, query: Query, question: str, options: Sequence[str]) -> Answer:
-    said = facts.words or []
+def reason(
+    models: ModelCache,
+    facts: Facts,
+    question: str,
+    options: Sequence[str],
+    person: int | None,
+    span: Span,
+    is_why: bool,
+) -> Answer:
+    """The default model only finds a fact in the transcript, so its answer must be there, unless it picks a reason."""
+    chat, meaning, said = models.chat, Meaning(models), facts.words or []
     notes = summarize(facts, ACCOUNT_CHARS, said)
-    evidence = [
-        each
-        for each in [*said, *facts.happenings]
-        if each.type != "blink" and (not query.people or each.person in query.people)
-    ]
+    evidence = [each for each in [*said, *facts.happenings] if each.type != "blink" and person in (None, each.person)]
     evidence = list({(each.type, each.person, each.span): each for each in evidence}.values())[:MOST_EVIDENCE]
-    shown = _key_frames(facts, query) if chat.sees else []
-    pictures, known = [picture for _, picture in shown], _content(notes)
-    if not pictures and not (
-        evidence and _support(meaning, _content(" ".join([question, *options])), known, max) >= RELATED
-    ):
+    shown = _key_frames(facts, person, span) if chat.sees else []
+    pictures, only_finds = [picture for _, picture in shown], models.has_default_chat and not is_why
+    known = _content(" ".join(each.details["text"] for each in said) if only_finds else notes)
+    bearing = _support(meaning, _content(" ".join([question, *options])), known, max)
+    if not pictures and (not evidence or bearing < (SAME_WORD if only_finds else RELATED)):
         return Answer.unknown("nothing that was seen or heard bears on it")
     if options:
-        answer = likeliest(chat, notes, question, options, pictures)
+        heard = [each for each in options if only_finds and _support(meaning, _content(each), known, min) == 1]
+        answer = likeliest(chat, notes, question, heard or options, pictures)
     else:
         answer = re.split(r"(?<=[.!?])\s|\n", chat.reply(request(notes, question), pictures))[0]
-        new = _content(answer) - _content(question) - FILLER
-        is_echo = answer in notes.partition("\n")[0]
-        if is_echo or (not pictures and (not new or _support(meaning, new, known, min) < SAME_WORD)):
-            return Answer.unknown("the language model's reply was not borne out by what was seen and heard")
+    support = _support(meaning, _content(answer) - _content(question) - FILLER, known, min)
+    if not pictures and (only_finds or not options) and (answer in notes.partition("\n")[0] or support < SAME_WORD):
+        return Answer.unknown("the language model's reply was not borne out by what was seen and heard")
     return Answer(answer, [each.to_dict() for each in [*(each for each, _ in shown), *evidence]], "language model")
 
 
@@ -70,15 +75,18 @@ def _support(meaning: Meaning, words: set[str], known: set[str], over_words: Cal
     """How near the words come to known ones. A number is known only exactly."""
     plain = [each for each in known if not each.isdecimal()]
     near = (
-        1.0 if word in known else 0.0 if word.isdecimal() else max(meaning.whole(word, {"": plain}).values())
+        1.0
+        if word in known
+        else 0.0
+        if word.isdecimal() or not plain
+        else max(meaning.whole(word, {"": plain}).values())
         for word in words
     )
     return over_words(near, default=0.0)
 
 
-def _key_frames(facts: Facts, query: Query) -> list[tuple[Happening, Image]]:
-    person, span = query.people[0] if query.people else None, query.during or facts.whole
-    if person is not None and not query.during:
+def _key_frames(facts: Facts, person: int | None, span: Span) -> list[tuple[Happening, Image]]:
+    if person is not None and span == facts.whole:
         span = Span(facts.observations[person][0].t, facts.observations[person][-1].t)
     moments = (span.part(share, share).start for share in (np.arange(KEY_FRAMES) + 0.5) / KEY_FRAMES)
     kept = facts.trace.pictures

@@ -2,25 +2,40 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
 
 from readroom.core.errors import InputError
-from readroom.questions.facts import Facts, Happening, bouts
+from readroom.questions.facts import Facts, Happening, Span, bouts
+from readroom.questions.people import Cast
 from readroom.questions.vocabulary import DOINGS
 
 SHORTEST_CHARS = 80
 LEVELS_OF_DETAIL = (1000, 16, 8, 4, 2, 1)  # how many of each thing are told, the latest first to stay
 
 
-def summarize(facts: Facts, max_chars: int, words: Sequence[Happening] | None = None) -> str:
-    """When it is too long, the oldest of each kind of thing are counted and not told."""
+def summarize(
+    facts: Facts,
+    max_chars: int,
+    words: Sequence[Happening] | None = None,
+    since_s: float = 0.0,
+    person: int | None = None,
+) -> str:
+    """When it is too long, the oldest of each kind of thing are counted and not told. The newest words go last."""
     if max_chars < SHORTEST_CHARS:
         raise InputError(f"max_chars must be at least {SHORTEST_CHARS}, not {max_chars}")
-    said = facts.of("transcript") if words is None else words
+    if person is not None and (isinstance(person, bool) or not isinstance(person, Integral)):
+        raise InputError(f"person must be a person's id, such as 1, not {person!r}")
+    start = facts.whole.end + since_s if since_s < 0 else since_s
+    span = Span(min(max(start, facts.whole.start), facts.whole.end), facts.whole.end)
+    done = _within(bouts(facts.happenings), span, person)
+    said = _within(facts.of("transcript") if words is None else words, span, person)
+    heading = _heading(facts, span, person)
     for most in LEVELS_OF_DETAIL:
-        lines = [_heading(facts), *_people(facts, most), *_quotes(facts, said, 2 * most)]
+        lines = [heading, *_people(facts, done, most), *_quotes(facts, said, 2 * most)]
         if len(text := "\n".join(lines)) <= max_chars:
             return text
-    return text[: max_chars - 4].rpartition(" ")[0] + " ..."
+    return _newest(facts, heading, done, said, max_chars)
 
 
 def phrase(happening: Happening) -> str | None:
@@ -34,7 +49,7 @@ def phrase(happening: Happening) -> str | None:
         return {"approach": "comes closer", "retreat": "moves away"}.get(details.get("motion", ""))
     if kind == "engagement":
         return "is engaged" if details["level"] == "engaged" else None
-    if kind in ("turn_end", "transcript"):
+    if kind in ("turn_end", "transcript") or "addressed" in details:  # a turn only repeats other events
         return None
     if "label" in details:
         return f"uses {details['label']} words" if kind == "sentiment" else f"{kind}: {details['label']}"
@@ -42,17 +57,51 @@ def phrase(happening: Happening) -> str | None:
     return (DOINGS[kind][0] if kind in DOINGS else kind.replace("_", " ")) + hand
 
 
-def _heading(facts: Facts) -> str:
-    trace, count = facts.trace, len(facts.observations)
+def _within(happenings: Sequence[Happening], span: Span, person: int | None) -> list[Happening]:
+    kept = (each for each in happenings if person in (None, each.person))
+    return [
+        each if each.type == "transcript" else replace(each, span=Span(max(each.span.start, span.start), each.span.end))
+        for each in kept
+        if each.span.end > span.start or each.span.start >= span.start
+    ]
+
+
+def _heading(facts: Facts, span: Span, person: int | None) -> str:
+    trace = facts.trace
+    seen = [each for each, observations in facts.observations.items() if observations[-1].t >= span.start]
+    count = len({stay.person for stay in Cast(facts).stays if stay.span.end >= span.start})
     people = f"{count} {'person' if count == 1 else 'people'} seen" if trace.has_picture else "no picture"
-    return (
-        f"From {facts.whole.start:.1f} to {facts.whole.end:.1f} s: {people}{'' if trace.has_sound else ', no sound'}."
-    )
+    people += f", but not person {person}" if person is not None and person not in seen else ""
+    return f"From {span.start:.1f} to {span.end:.1f} s: {people}{'' if trace.has_sound else ', no sound'}."
 
 
-def _people(facts: Facts, most: int) -> list[str]:
+def _newest(facts: Facts, heading: str, done: Sequence[Happening], said: Sequence[Happening], max_chars: int) -> str:
+    """The last words, and then as much as fits: the heading, and things done from the newest back, presence last."""
+    quotes = [_last_words(facts, said[-1], max_chars)] if said else []
+    headings = [heading] if len("\n".join([heading, *quotes])) <= max_chars else []
+    latest = {(each.person, told): each for each in done if each.type != "blink" and (told := phrase(each))}
+    kept: list[Happening] = []
+    text = "\n".join([*headings, *quotes])
+    for each in sorted(latest.values(), key=lambda each: (each.type == "presence", -each.span.end)):
+        kept = sorted([*kept, each], key=lambda each: each.span.start)
+        if len(longer := "\n".join([*headings, *_people(facts, kept, len(kept)), *quotes])) > max_chars:
+            break
+        text = longer
+    return text or heading[:max_chars]
+
+
+def _last_words(facts: Facts, said: Happening, max_chars: int) -> str:
+    """A remark that is too long loses its beginning."""
+    line, text = _quote(facts, said, said.details["text"]), said.details["text"][-max_chars:]
+    while len(line) > max_chars and text:
+        text = text.partition(" ")[2] or text[1:]
+        line = _quote(facts, said, f"... {text}")
+    return line
+
+
+def _people(facts: Facts, happenings: Sequence[Happening], most: int) -> list[str]:
     doings: dict[int | None, dict[str, list[str]]] = {}
-    for each in bouts(facts.happenings):
+    for each in happenings:
         if each.type != "blink" and (told := phrase(each)):
             doings.setdefault(each.person, {}).setdefault(told, []).append(str(each.span))
     lines = [f"({len(doings) - 2 * most} earlier people are left out.)"] if len(doings) > 2 * most else []
@@ -66,9 +115,10 @@ def _people(facts: Facts, most: int) -> list[str]:
 
 
 def _quotes(facts: Facts, said: Sequence[Happening], most: int) -> list[str]:
-    """Quoted and escaped, so that speech can't pass for our own lines."""
     lines = [f"({len(said) - most} earlier remarks are left out.)"] if len(said) > most else []
-    for each in said[-most:]:
-        text = json.dumps(each.details["text"], ensure_ascii=False)
-        lines.append(f"At {each.span.start:.1f} s {facts.name(each.person)} says: {text}")
-    return lines
+    return lines + [_quote(facts, each, each.details["text"]) for each in said[-most:]]
+
+
+def _quote(facts: Facts, said: Happening, text: str) -> str:
+    """Quoted and escaped, so that speech can't pass for our own lines."""
+    return f"At {said.span.start:.1f} s {facts.name(said.person)} says: {json.dumps(text, ensure_ascii=False)}"
