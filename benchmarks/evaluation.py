@@ -73,8 +73,8 @@ def scores(_: Path) -> None:
 def words(scratch: Path) -> None:
     from_words = {"tasks": ["MELD"], "words_only": True, "transcripts": meld_transcripts(scratch / "meld.jsonl")}
     runs: Runs = {
-        "MELD test and MUStARD's Friends, as `atlas`, words only": ("atlas", as_atlas(scratch / "test.jsonl"), {}),
-        "MME-Emotion's MELD items, words only": ("mme-emotion", DATA / "benchmarks/mme-emotion", from_words),
+        "MELD test and MUStARD's Friends, as `atlas`": ("atlas", as_atlas(scratch / "test.jsonl"), {}),
+        "MME-Emotion's MELD items": ("mme-emotion", DATA / "benchmarks/mme-emotion", from_words),
     }
     publish("evaluation.md", "words", table_of(runs))
 

@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 from question_scenes import emotions, excerpt
+from readroom import MediaWarning
 from readroom.evaluation import evaluate
+from readroom.evaluation.benchmarks import BENCHMARKS
+from readroom.evaluation.items import Data
 from scenes import ffmpeg
 from shared_data import CLIPS, DATA
 
@@ -184,3 +187,35 @@ def test_meld_with_and_without_its_videos(tmp_path, run):
     report, answers = run("meld", ablations=True)
     assert answers == ["joy", "positive", "missing", "missing"] and not report["words_only"]
     assert report["ablations"]["no words"] == report["ablations"]["face hidden"] == {"emotion": 0.5, "sentiment": 0.5}
+
+
+def test_humanvbench_options_are_not_found_in_their_own_text(tmp_path):
+    texts = ("The adoption of a pet", "Option C on the menu", "It is an option I like")
+    choices = "The adoption of {one}:\n\n" + "".join(f"Option {a}: {{{b}}}\n\n" for a, b in zip("ABC", texts))
+    row = {"Question_id": 1, "Question": "What?", "choices": choices, "Video": "a.mp4", "Answer": "A"}
+    write_lines(tmp_path / "Human_Count.jsonl", [row])
+    (item,) = BENCHMARKS["humanvbench"].items(Data(tmp_path))
+    assert item.letters == ("A", "B", "C") and item.ask.options == texts
+
+
+def test_humanvbench_counts_an_unknown_task_in_the_overall_score(tmp_path, run):
+    row = {"Question_id": 1, "Question": "?", "choices": "Option A: {x}\n\nOption B: {y}", "Video": "a", "Answer": "A"}
+    for task in ("Human_Count", "New_Task"):
+        write_lines(tmp_path / f"for_Eval/{task}.jsonl", [row])
+    write_lines(tmp_path / "said.jsonl", [{"id": "Human_Count/1", "reply": "A"}, {"id": "New_Task/1", "reply": "B"}])
+    for tasks in ((), ["All"]):
+        report, _ = run("humanvbench", predictions=tmp_path / "said.jsonl", tasks=tasks)
+        assert {name: each["score"] for name, each in report["groups"].items()} == {"All": 0.5, "Person": 1}
+
+
+def test_atlas_texts_are_files_of_words_and_their_names_are_never_seen(tmp_path):
+    (tmp_path / "data/words").mkdir(parents=True)
+    (tmp_path / "data/words/sad.txt").write_text("Très bien,\r\nmerci.", encoding="utf-16")
+    (tmp_path / "private.txt").write_text("Not the benchmark's.")
+    listed = (["words/sad.txt"], "words\\sad.txt", ["words/gone_sad.txt"], ["../private.txt"], [])
+    rows = [{"problem": "<text>\nHow?", "answer": "sad", "dataset": "tess", "texts": each} for each in listed]
+    write_lines(tmp_path / "data/test.jsonl", rows)
+    with pytest.warns(MediaWarning, match=r"gone_sad\.txt can't be read"):
+        items = list(BENCHMARKS["atlas"].items(Data(tmp_path / "data")))
+    assert [item.ask.words for item in items] == ["Très bien, merci."] * 2 + [None] * 3
+    assert [bool(item.refusal) for item in items] == [False, False, False, True, False]

@@ -1,21 +1,28 @@
-"""The dashboard and the five-line page, in Chromium."""
+"""The dashboard, the five-line page and the reports, in Chromium."""
 
 import shutil
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import combinations
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
 import readroom
+from readroom.cli import main
+from readroom.core.items import Frame, Hop
+from readroom.sinks.attached import Step
 from readroom.sources.media_file import MediaFile
-from readroom.state import Signal
+from readroom.state import People, Signal, Voice
 from readroom.testing import SAMPLE, ScriptedRoom
 from readroom.web import Server
 from readroom.web.server import HOST, PORT
 from scenes import push
+from scripts import TURN, script, visit, write_log
 from web_clients import PATIENCE_S, get, until
 
 pytestmark = pytest.mark.needs("chromium", "playwright")
@@ -33,6 +40,21 @@ COUNT_PIXELS = """([id, test]) => {
   for (let at = 0; at < all.length; at += 4) count += passes(all[at], all[at + 1], all[at + 2]);
   return count;
 }"""
+NOTE_TITLES = """
+for (const name of ["clearRect", "roundRect", "fillText"]) {
+  const draw = CanvasRenderingContext2D.prototype[name];
+  CanvasRenderingContext2D.prototype[name] = function (...given) {
+    if (this.canvas.id === "picture" && name === "clearRect") window.titles = [];
+    if (this.canvas.id === "picture" && name === "roundRect") window.lastBox = given.slice(0, 4);
+    if (this.canvas.id === "picture" && name === "fillText") titles.push([given[0], ...lastBox]);
+    return draw.apply(this, given);
+  };
+}"""
+SMALLEST_TEXT_PX = """() => Math.min(...[...document.querySelectorAll("body *:not(style, title, option)")]
+  .filter((each) => each.checkVisibility() && [...each.childNodes].some((node) => node.nodeType === Node.TEXT_NODE))
+  .map((each) => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().a ?? 1)))"""
+PHONE = {"width": 375, "height": 700}
+END_OF_STREAM = Step(None, [], People(), None, None, 0.0, is_last=True)
 
 
 @pytest.fixture(scope="module")
@@ -152,3 +174,109 @@ def test_the_five_line_page(page, tmp_path, opened_from):
         room.leave(ann)
         shows(page, "#sign", "Goodbye")
         assert get(server.url, "/view?token=abc").status == 404
+
+
+def test_titles_in_a_crowd_keep_apart_and_mark_the_speaker(page):
+    page.add_init_script(NOTE_TITLES)
+    page.set_viewport_size(PHONE)
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        for x in (0.0, 0.05, 0.3, 0.42, 0.54, 0.9):
+            person = room.arrive(box=(x, 0.05, x + 0.1, 0.6))
+            room.emit("emotion", person, label="surprised")
+            room.emit("engagement", person, level="disengaging")
+        room.start("speech", 3)
+        page.goto(server.url)
+        picture = Step(Frame.of(np.zeros((480, 640, 3), np.uint8), 0.0), [], room.people, None, None, 0.0)
+        titles = until(lambda: server.step(picture) or page.evaluate("window.titles"))
+    assert sorted(text.split()[0] for text, *_ in titles) == list("123456")
+    assert [text[0] for text, *_ in titles if "speaking" in text] == ["3"]
+    for (_, x, y, width, height), (_, other_x, other_y, other_width, _) in combinations(titles, 2):
+        assert abs(y - other_y) >= height or x + width <= other_x or other_x + other_width <= x
+
+
+def test_the_list_follows_a_corrected_speaker_and_tells_a_type_that_it_does_not_know(page):
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        speech, bob = room.start("speech", room.arrive()), room.arrive()
+        page.goto(server.url)
+        badge = page.locator("#log li", has_text="speech").locator(".badge")
+        assert badge.inner_text() == "1"
+        (turn,) = script(TURN).events
+        server.step(Step(None, [replace(speech, phase="end", person=bob), turn], room.people, None, None, 0.0))
+        shows(page, "#log li", "“=1+1”, addressed 0.9, emotion happy, cues nod smile")
+        assert badge.inner_text() == "2"
+
+
+def test_a_new_stream_keeps_the_list_and_forgets_the_pitch(page):
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        room.emit("wave", room.arrive())
+        server.step(Step(Hop(0.032, np.zeros(512)), [], room.people, None, Voice(-20, 217, 1), 0.0))
+        page.goto(server.url)
+        shows(page, "#pitch", "217")
+        server.step(END_OF_STREAM)
+        room.emit("shrug", 1)
+        shows(page, "#pitch", "no voice")
+        for _ in range(2):  # also for a tab that comes back
+            shows(page, "#log li", "shrug")
+            rows = page.locator("#log li").all_inner_texts()
+            assert len(rows) == 4 and "shrug" in rows[0] and "new stream" in rows[1] and "wave" in rows[2]
+            page.reload()
+
+
+def test_on_a_phone_the_list_stays_where_it_is(page):
+    def places():
+        return page.locator("#log").bounding_box(), page.locator("#log li", has_text="shrug").bounding_box()
+
+    page.set_viewport_size(PHONE)
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        ann = room.arrive()
+        for kind in ["nod"] * 10 + ["shrug"] + ["nod"] * 10:
+            room.emit(kind, ann)
+        page.goto(server.url)
+        until(lambda: page.locator("#log li").count() == 22 and page.locator(".card").count())
+        page.evaluate("document.getElementById('log').scrollTop = 200")
+        before = places()
+        for kind in ("smile", "wave", "clap", "frown", "point"):
+            room.start(kind, room.arrive(), **{"direction": "up"} if kind == "point" else {})
+        for name in ("camera", "microphone", "recording"):
+            room.emit("device", name=name, state="lost")
+        shows(page, "#problems", "recording: lost")
+        shows(page, ".card .cues", "point")
+        assert [each["y"] for each in places()] == pytest.approx([each["y"] for each in before], abs=3)
+
+
+def test_a_wrong_token_is_named(page):
+    with ScriptedRoom() as room:
+        with Server(room, port=0, dashboard=True, token="abc") as server:
+            page.goto(f"{server.url}/?token=abc")
+            shows(page, "#link", "Live")
+        with Server(room, port=urlsplit(server.url).port, dashboard=True, token="other"):
+            shows(page, "#link", "Needs a token")
+            shows(page, "#refusal", "?token=")
+
+
+def test_a_clips_page_is_filtered_and_read_on_a_phone(page, sample_timeline):
+    def shown():
+        return page.locator("#events tbody tr:visible .kind").all_inner_texts()
+
+    page.set_viewport_size(PHONE)
+    page.set_content(sample_timeline.to_html(frames=True).decode())
+    assert len(shown()) == len({event.id for event in sample_timeline}) == page.locator("#events img").count()
+    assert page.evaluate("[...document.images].every((each) => each.naturalWidth > 100)")
+    assert page.evaluate(SMALLEST_TEXT_PX) >= 12 and page.evaluate("document.documentElement.scrollWidth") == 375
+    page.select_option("#type", label="nod (1)")
+    assert shown() == ["nod"]
+    page.set_content(script(("nod", 1, 0, 1), ("nod", 2, 0, 1), ("smile", 2, 1, 2)).to_html().decode())
+    page.select_option("#person", label="person 2 (2)")
+    assert shown() == ["nod", "smile"]
+    page.select_option("#type", label="nod (2)")
+    assert shown() == ["nod"]
+
+
+def test_the_page_of_visits_is_read_on_a_phone(page, tmp_path):
+    log = write_log(tmp_path / "<b>.jsonl", visit(1, 0, 30, "2026-03-01T09:00:00", engaged=True))
+    assert main(["visits", str(log), "--timezone", "UTC", "--report", str(tmp_path / "visits.html")]) == 0
+    page.set_viewport_size(PHONE)
+    page.goto((tmp_path / "visits.html").as_uri())
+    assert page.inner_text("h1") == "Visits in <b>.jsonl"
+    assert page.inner_text("details tr:last-child").split()[:4] == ["09:00", "1", "1", "(100%)"]
+    assert page.evaluate(SMALLEST_TEXT_PX) >= 12 and page.evaluate("document.documentElement.scrollWidth") == 375

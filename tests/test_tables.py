@@ -126,3 +126,12 @@ def test_a_repeat_in_a_benchmark_counts_once_and_the_other_rows_keep_their_ids(t
         assert [item.id for item in BENCHMARKS["atlas"].items(Data(path))] == ["0", "2"]
     with pytest.warns(MediaWarning, match="line 3: repeats"):
         ById(saved(tmp_path, "id,reply\n1,sad\n1,sad\n"), ("reply",))
+
+
+@pytest.mark.parametrize("written", ["\ud800.txt", ".\0./outside.txt", ".\udfff./outside.txt"])
+def test_a_name_that_no_file_can_have_is_a_missing_file(tmp_path, written):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "outside.txt").touch()
+    (path,), _ = Data(tmp_path / "data").clips(written)
+    with pytest.raises(FileNotFoundError):
+        path.read_bytes()

@@ -36,11 +36,14 @@ from readroom.events import (
     ThumbsDown,
     ThumbsUp,
     Transcript,
+    Turn,
     TurnEnd,
     Wave,
     YesNo,
 )
+from readroom.playback.extractor import Features, features
 from readroom.questions.answer import Answer
+from readroom.questions.query import Query
 from readroom.room import Room, replay
 from readroom.settings import load_options
 from readroom.timeline import Timeline
@@ -60,6 +63,7 @@ __all__ = [
     "Event",
     "EyeContact",
     "EyesClosed",
+    "Features",
     "Frown",
     "HandOnFace",
     "HandRaised",
@@ -78,6 +82,7 @@ __all__ = [
     "Point",
     "Presence",
     "Proximity",
+    "Query",
     "ReadroomError",
     "Room",
     "Sarcasm",
@@ -89,10 +94,12 @@ __all__ = [
     "ThumbsUp",
     "Timeline",
     "Transcript",
+    "Turn",
     "TurnEnd",
     "Wave",
     "YesNo",
     "Zone",
+    "features",
     "load_options",
     "replay",
 ]

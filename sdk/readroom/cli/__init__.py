@@ -12,10 +12,25 @@ from collections.abc import Sequence
 import cv2
 
 from readroom import __version__
-from readroom.cli import ask, bench, config, demo, doctor, eval, models, replay, ros, train, watch
+from readroom.cli import (
+    ask,
+    bench,
+    config,
+    demo,
+    doctor,
+    eval,
+    features,
+    models,
+    replay,
+    ros,
+    teach,
+    train,
+    visits,
+    watch,
+)
 from readroom.core.errors import ReadroomError
 
-COMMANDS = (demo, watch, replay, ask, ros, doctor, bench, eval, train, models)
+COMMANDS = (demo, watch, replay, ask, features, visits, ros, doctor, bench, eval, teach, train, models)
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:

@@ -5,11 +5,11 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from readroom.cli import bagging, serving
+from readroom.cli import bagging, outputs, serving, tracks
 from readroom.cli.room_options import add_room_arguments, printing_room, room_options
 from readroom.core.errors import InputError
-from readroom.core.files import write_whole
 from readroom.playback.inputs import open_input
+from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
 from readroom.reports.clip_report import events_csv
 from readroom.timeline import Timeline
@@ -23,44 +23,47 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--loop", action="store_true", help="with --dashboard or --serve: play it until Ctrl-C")
     parser.add_argument("--video", metavar="OUT.mp4", help="write the clip with landmarks and events drawn on it")
     parser.add_argument("--report", metavar="OUT.html", type=Path, help="write its timeline as a page")
+    parser.add_argument("--frames", action="store_true", help="with --report: a picture of each event in the page")
     parser.add_argument("--csv", metavar="OUT.csv", type=Path, help="write its events as a table")
+    parser.add_argument("--eaf", metavar="OUT.eaf", type=Path, help="write them for ELAN")
+    parser.add_argument("--textgrid", metavar="OUT.TextGrid", type=Path, help="write them for Praat")
+    tracks.add_arguments(parser)
     add_room_arguments(parser)
     serving.add_arguments(parser)
     bagging.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    source = open_input(arguments.path)  # so that a bad file is refused before any model is fetched
+    chosen = tracks.chosen(arguments)
+    source = open_input(arguments.path, **chosen)  # so that a bad file is refused before any model is fetched
     if isinstance(source, RecordedRun):
         vars(arguments).update(source.options(room_options(arguments)))
-    if arguments.report and arguments.csv and arguments.report.resolve() == arguments.csv.resolve():
-        raise InputError("--report and --csv name the same file; give each its own")
-    for out in filter(None, (arguments.report, arguments.csv)):
-        if out.exists() and (out.is_dir() or out.samefile(source.path)):
-            raise InputError(f"{out}: that is a folder or the clip itself; give another name")
+    files = {f"--{name}": getattr(arguments, name) for name in ("report", "csv", "eaf", "textgrid")}
+    outputs.check(files, [source.path])
+    if arguments.frames and not arguments.report and not arguments.config:  # a file may hold it for other runs
+        raise InputError("--frames goes with --report")
+    if arguments.frames and arguments.report and (isinstance(source, EventLog) or not source.has_picture):
+        raise InputError(f"{source.path}: it has no picture to take frames from; leave out --frames")
     served = serving.is_wanted(arguments)
-    if arguments.loop and (not served or arguments.video or arguments.report or arguments.csv):
-        raise InputError("--loop goes with --dashboard or --serve, and without --video, --report and --csv")
+    if arguments.loop and (not served or arguments.video or any(files.values())):
+        raise InputError("--loop goes with --dashboard or --serve, and without --video or any other file to write")
     with printing_room(arguments) as room:
         serving.attach(room, arguments)
         bagging.attach(room, arguments)
-        timeline = room.replay(arguments.path, realtime=arguments.realtime or served, video=arguments.video)
+        timeline = room.replay(arguments.path, realtime=arguments.realtime or served, video=arguments.video, **chosen)
         while arguments.loop:
             time.sleep(LOOP_PAUSE_S)
-            room.replay(arguments.path, realtime=True)
+            room.replay(arguments.path, realtime=True, **chosen)
     if arguments.report:
-        _write(arguments.report, timeline.to_html(Path(arguments.path).name))
+        outputs.write(arguments.report, timeline.to_html(Path(arguments.path).name, frames=arguments.frames))
     if arguments.csv:
-        _write(arguments.csv, events_csv(timeline.events))
+        outputs.write(arguments.csv, events_csv(timeline.events))
+    if arguments.eaf:
+        outputs.write(arguments.eaf, timeline.to_eaf(arguments.eaf.parent))
+    if arguments.textgrid:
+        outputs.write(arguments.textgrid, timeline.to_textgrid())
     if not arguments.json:
         print(summary(timeline), file=sys.stderr)
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        write_whole(path, content)
-    except OSError as error:
-        raise InputError(f"{path}: can't be written ({error.strerror})") from None
 
 
 def summary(timeline: Timeline) -> str:

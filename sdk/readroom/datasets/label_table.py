@@ -24,7 +24,7 @@ def read_labels(table: Path, columns: Sequence[str]) -> Iterator[Row]:
 
     def identity(row: Row) -> object:
         path, label, subject = map(row.text, COLUMNS)
-        return path and (locate(table.parent, path.replace("\0", "")), plain(label), whole_number(subject))
+        return path and (locate(table.parent, path), plain(label), whole_number(subject))
 
     return read_rows(table, columns, identity)
 

@@ -6,9 +6,12 @@ from pathlib import Path
 
 from readroom.datasets.tables import plain
 
+UNNAMEABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # what no file system takes
+
 
 def locate(folder: Path, written: str) -> Path:
     """Follows Windows paths too: backslashes, any letter case, and another machine's drive and folders."""
+    written = UNNAMEABLE.sub("\ufffd", written.rstrip("\0"))
     path = folder / written
     try:
         if path.exists():

@@ -1,6 +1,6 @@
 """What a benchmark is made of."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,7 +71,7 @@ class Data:
         """
         roots, found = [self.media] if self.media else [*under, self.folder], []
         for name in written:
-            paths = [locate(root, name.replace("\0", "")) for root in roots]
+            paths = [locate(root, name) for root in roots]
             found.append(next((path for path in paths if path.is_file()), paths[0]))
             inside = any(found[-1].absolute().is_relative_to(root.absolute()) for root in roots)
             if not self.allow_outside and (".." in name.replace("\\", "/").split("/") or not inside):
@@ -102,6 +102,8 @@ class Benchmark:
     metrics: Callable[[str], Sequence[Metric]] = lambda task: [ACCURACY]
     """For a task. The first is the score."""
     parse: Callable[[str, Item], Labels] = lambda reply, item: replies.named(reply, item.ask.options, item.ask.several)
+    overall: str | None = None
+    """The name of a group of every task, known to us or not."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Tasks that are reported together."""
     pools: bool = False
@@ -112,3 +114,9 @@ class Benchmark:
     notes: Sequence[str] = ()
     hears_words: bool = True
     """False where words can't help: the clips are silent, or everyone says the same."""
+
+    def groups_of(self, tasks: Collection[str]) -> dict[str, list[str]]:
+        """The groups that have any of these tasks, each with those that it has."""
+        found = {self.overall: sorted(tasks)} if self.overall else {}
+        found |= {name: [task for task in members if task in tasks] for name, members in self.groups.items()}
+        return {name: members for name, members in found.items() if members}

@@ -1,6 +1,6 @@
 """A report as one HTML page, and as a table for a terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from readroom.reports import charts, html
@@ -8,6 +8,7 @@ from readroom.reports.html import Html, tag
 
 Report = Mapping[str, Any]
 HEADER = ("", "Items", "Answered", "Metric", "Score", "95% interval", "Chance", "Best constant")
+MOST_REASONS_IN_TEXT, MOST_WORDS_CHARS = 5, 600
 UNOFFICIAL = "* Unofficial: the benchmark's own score needs a hosted judge, and this one is by exact match."
 
 
@@ -49,8 +50,9 @@ def report_text(report: Report) -> str:
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
     lines += ["", *remarks(report)]
-    for each in report["unanswered"][:5]:
+    for each in (reasons := report["unanswered"][:MOST_REASONS_IN_TEXT]):
         lines.append(f"{each['items']} {each['status']}: {each['reason']} (first: {each['first']})")
+    lines += _other_reasons(report, reasons)
     for name, scores in report.get("ablations", {}).items():
         lines.append(f"With {name}: " + ", ".join(f"{task} {percent(score)}" for task, score in scores.items()))
     lines += [f"Area under {name}: {percent(area)}" for name, area in report.get("sweep", {}).get("areas", {}).items()]
@@ -130,16 +132,33 @@ def _shaded(counts: Mapping[str, int], answer: str) -> Html:
 
 
 def _unanswered(report: Report) -> Iterator[Html]:
-    if rows := [[each["reason"], each["status"], each["items"], each["first"]] for each in report["unanswered"]]:
-        yield html.table(["Why", "Status", "Items", "The first"], rows)
+    for each in report["unanswered"]:
+        more = f" and {each['items'] - 1} more" * (each["items"] > 1)
+        yield tag("p", tag("b", f"{each['items']} {each['status']}"), f", {each['reason']}: {each['first']}{more}.")
+    yield from map(_aside, _other_reasons(report, report["unanswered"]))
+    if report["unanswered"]:
+        yield _aside('All of them are in answers.jsonl, beside this page: the lines whose "status" is not "answered".')
     yield from (_aside(f"Skipped {each}") for each in report["skipped"])
+    if (more_rows := report["skipped_rows"] - len(report["skipped"])) > 0:
+        yield _aside(f"{more_rows} more rows of the benchmark's own files were skipped. They are not scored.")
+
+
+def _other_reasons(report: Report, told: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    unanswered = sum(count for status, count in report["coverage"].items() if status != "answered")
+    if more := unanswered - sum(each["items"] for each in told):
+        yield f"{more} more were not answered, for other reasons, which answers.jsonl gives."
 
 
 def _mistakes(report: Report) -> Iterator[Html]:
+    if (count := report["mistake_count"]) > (shown := len(report["mistakes"])):
+        where = 'answers.jsonl, beside this page: the lines with "status": "answered" and "correct": false'
+        yield _aside(f"These are {shown} of {count} mistakes. The {count - shown} more are in {where}.")
+    elif count:
+        yield _aside(f"These are all {count}." if count > 1 else "There is only this one.")
     for each in report["mistakes"]:
         yield from (tag("h3", each["id"]), _aside(each["question"]))
         if each["words"]:
-            yield tag("p", tag("q", each["words"][:600]))
+            yield tag("p", tag("q", each["words"][:MOST_WORDS_CHARS], "…" * (len(each["words"]) > MOST_WORDS_CHARS)))
         answer = each["answer"] or "nothing that could be read"
         yield tag("p", "Answered ", tag("b", answer), ", and it is ", tag("b", each["truth"]), ".")
         if each["happenings"]:

@@ -91,6 +91,7 @@ def code_version(whole: bool, commercial: bool) -> str:
     """Of the package's code and weights or, if not `whole`, of those that perceive."""
     package = Path(__file__).parents[1]
     code = [path for path in package.rglob("*.py") if whole or path.relative_to(package).parts[0] not in NOT_PERCEPTION]
+    code += package.glob("questions/*.txt") if whole else []
     code += [Path(__file__).with_name(name) for name in ("perception.py", "conditions.py", "drawn_box.py")]
     weights = [path for path in MODELS_DIR.rglob("*.*") if whole or path.suffix != ".adapter"]
     if commercial:  # those are not even opened

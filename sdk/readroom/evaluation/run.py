@@ -110,16 +110,17 @@ def evaluate(
             outcomes, total=selection.count * len(tallies), unit="item", disable=None, leave=False, smoothing=0.02
         ):
             answer = answer_of(rules, item, outcome)
-            tallies[condition].add(item, outcome, answer)
+            is_right = tallies[condition].add(item, outcome, answer)
             if condition == CLEAN:
                 line = {"id": item.id, "task": item.task, "status": outcome.status, "reply": outcome.reply}
-                line |= {"answer": answer, "truth": item.truth, "reason": outcome.reason}
+                line |= {"answer": answer, "truth": item.truth, "correct": is_right, "reason": outcome.reason}
                 print(json.dumps(line), file=answers)
 
     clean = tallies[CLEAN]
     report |= {"limit": limit, "words_only": selection.is_words_only, "warnings": warnings, "notes": list(rules.notes)}
     report |= clean.summary() | {"skipped_rows": selection.skipped_count, "skipped": selection.skipped}
     report |= {"unanswered": list(clean.reasons.values()), "mistakes": clean.mistakes}
+    report |= {"mistake_count": clean.mistake_count}
     report |= _robustness(tallies, ablations, sweep)
     write_whole(folder / "report.json", json.dumps(report, indent=1).encode())
     write_whole(folder / "report.html", report_page(report))

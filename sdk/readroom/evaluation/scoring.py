@@ -30,13 +30,15 @@ class Tally:
     def __init__(self, benchmark: Benchmark) -> None:
         self._benchmark = benchmark
         self.mistakes: list[dict[str, Any]] = []
+        self.mistake_count = 0
         self.reasons: dict[tuple[str, str], dict[str, Any]] = {}
         self._pairs: dict[str, Counter[Pair]] = defaultdict(Counter)
         self._offers: dict[str, Counter[tuple[str, Labels, Labels]]] = defaultdict(Counter)
         self._statuses: dict[str, Counter[str]] = defaultdict(Counter)
         self._people: dict[str, dict[str, Counter[bool]]] = defaultdict(lambda: defaultdict(Counter))
 
-    def add(self, item: Item, outcome: Outcome, answer: Labels) -> None:
+    def add(self, item: Item, outcome: Outcome, answer: Labels) -> bool:
+        """Returns whether the answer is right."""
         truth, is_right = item.truth, answer == item.truth or (item.ask.several and bool(set(answer) & set(item.truth)))
         if not is_right and outcome.status == "answered":
             self._keep_mistake(item, outcome, answer)
@@ -55,6 +57,7 @@ class Tally:
         if outcome.status != "answered" and (why in self.reasons or len(self.reasons) < MOST_REASONS):
             self.reasons.setdefault(why, {"status": why[0], "reason": why[1], "items": 0, "first": item.id})
             self.reasons[why]["items"] += 1
+        return is_right
 
     def scores(self) -> dict[str, float]:
         """Of each group and task."""
@@ -107,9 +110,7 @@ class Tally:
         return {"other_metrics": others, "confusion": {truth: dict(each) for truth, each in sorted(confusion.items())}}
 
     def _groups(self) -> dict[str, list[str]]:
-        groups = self._benchmark.groups
-        found = {name: [task for task in tasks if task in self._pairs] for name, tasks in groups.items()}
-        return {name: tasks for name, tasks in found.items() if tasks}
+        return self._benchmark.groups_of(self._pairs)
 
     def _mean(self, tasks: Sequence[str], values: dict[str, Any]) -> Any:
         if any(values[task] is None for task in tasks):
@@ -124,6 +125,7 @@ class Tally:
             mistake[name] = ", ".join(texts.get(each, each) for each in labels)
         mistake |= {name: getattr(outcome, name) for name in ("confidence", "happenings", "duration_s")}
         self.mistakes.append(mistake)
+        self.mistake_count += 1
         self.mistakes = sorted(self.mistakes, key=lambda each: -each["confidence"])[:MOST_MISTAKES]
 
 

@@ -68,8 +68,7 @@ class Selection:
             yield item
 
     def _names_of(self, item: Item) -> set[str]:
-        groups = (name for name, tasks in self._benchmark.groups.items() if item.task in tasks)
-        return {item.task, item.source, *groups} - {""}
+        return {item.task, item.source, *self._benchmark.groups_of([item.task])} - {""}
 
     def _is_wanted(self, item: Item) -> bool:
         return not self._names or any(key(each) in self._names for each in self._names_of(item))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -21,10 +22,11 @@ from readroom.evaluation.perception import Perceived
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
 from readroom.language.model_cache import ModelCache
 from readroom.language.understanding import Logits, Understanding
-from readroom.questions import literals
 from readroom.questions.facts import Facts
-from readroom.questions.findings import Feeling
+from readroom.questions.findings import Feeling, Option
 from readroom.questions.meaning import Meaning
+from readroom.questions.people import Cast
+from readroom.questions.scanner import scan
 
 CLINICAL = ("anxiety", "depression", "ptsd")
 ALSO_LIKELY, MOST_LABELS = 0.5, 3  # a share of the best option's fit
@@ -82,8 +84,8 @@ class OwnSolver:
             seen = read if seen is None else seen + WORDS_WEIGHT * read * (not is_neutral)
         if seen is None:
             return Reply(None, reason="no face, voice or words could be read")
-        feeling, facts, meaning = Feeling("", [], seen), Facts(perceived.trace), Meaning(self._model_cache.sentences)
-        fits = {option: feeling.fit(option, facts, meaning) or 0.0 for option in sorted(case.options)}
+        feeling, facts, meaning = Feeling("", [], seen), Facts(perceived.trace), Meaning(self._model_cache)
+        fits = {option: feeling.fit(Option(option, {}, Cast(facts), meaning)) or 0.0 for option in sorted(case.options)}
         ranked = sorted(fits, key=lambda option: -fits[option])
         if not ranked or not fits[ranked[0]]:
             return Reply(None, reason="none of the options is one of the model's labels, or means one")
@@ -100,15 +102,22 @@ def _pointed_at(question: str, perceived: Perceived) -> tuple[str, int | None]:
         if person or len({each.person for each in trace.observations}) == 1:
             return drawn_box.MENTION.sub("", question), person or None
     facts = Facts(trace)
-    people = literals.people_in(question, facts) or []
+    named = [each.tags["who"] for each in scan(question[-2000:], facts, None) if "who" in each.tags]
+    people = Cast(facts).find(named[0]) if len(named) == 1 and named[0] not in ("speaker", "everyone", "other") else []
     if not people and re.search(r"(?i)\bthe speaker\b", question) and not re.match(r"(?i)wh(o|ich)", question):
         people = [each.person for each in facts.of("speech") if each.person]
     return question, max(people, key=people.count, default=None)
 
 
 def _asked(case: Case, question: str, person: int | None) -> Reply:
+    """No answer counts as wrong here. So where `ask` declines, what it understood is tried, with no confidence."""
+    timeline, options = case.timeline(), [each for each in case.options if each.strip()]
     try:
-        answer = case.timeline().ask(question[-2000:], [each for each in case.options if each.strip()], person=person)
+        answer = timeline.ask(question[-2000:], options, person=person)
+        if answer.answer is None and (query := answer.understood) and query.what not in ("clip", "refused"):
+            partly = replace(query, unread=(), who=None if query.who == "main" else query.who)
+            if guess := timeline.ask(partly, options, person=person).answer:
+                return Reply([guess], 0.0)
     except (MissingExtra, InputError) as error:
         return Reply(None, reason=str(error))
     return Reply([answer.answer] if answer.answer else None, float(answer.source == "measurement"), answer.reason)

@@ -6,9 +6,12 @@ from os import PathLike
 
 from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError
+from readroom.core.events import BUILT_IN as KINDS
 from readroom.core.events import Event
 from readroom.core.state import People
+from readroom.core.time_of_day import RecordedClock
 from readroom.core.trace import Trace
+from readroom.drivers.clip import Clip
 from readroom.drivers.replay import Pace, Replay, Source
 from readroom.drivers.transcribe import transcribe
 from readroom.language.model_cache import ModelCache
@@ -36,7 +39,8 @@ def play_stream(
     realtime: bool,
     video: str | PathLike[str] | None,
 ) -> Timeline:
-    emitter, has_its_words = Emitter(plan.types), False
+    clock = RecordedClock()
+    emitter, has_its_words = Emitter(plan.types, clock), False
     if isinstance(source, RecordedRun):
         models = _at_recorded_precision(source, plan, models)
         has_its_words = source.stored_options == stored_options(plan)
@@ -47,10 +51,12 @@ def play_stream(
             engine.language_stage.is_deaf = has_its_words
         return engine
 
-    run = Replay(source, new_engine)
+    run = Replay(source, new_engine, clock)
     run.play(publish, realtime, video)
     origin = 0.0 if isinstance(source, RecordedRun) else run.origin
-    return Timeline(trace, models.model_cache, partial(transcribe, source, origin))
+    clip = Clip(source, origin, plan.options.rotate)
+    words = partial(transcribe, source, origin, plan.options.echo_cancelled)
+    return Timeline(trace, models.model_cache, words, clip, source.damage)
 
 
 def play_log(
@@ -66,7 +72,7 @@ def play_log(
     off, pace = BUILT_IN - plan.wanting(tuple(LANGUAGE)).types, Pace()
     played: list[Event] = []
     owed: set[int] = set()
-    unplayed = (event for event in log.events if event.type not in off)
+    unplayed = (event for event in log.events if event.type not in off or type(event) is not KINDS[event.type])
     try:
         for event in unplayed:
             played.append(event)
@@ -82,7 +88,7 @@ def play_log(
         ends = [event for event in unplayed if event.id in owed] if owed else []
         publish(Step(None, ends, People(), None, None, None, is_last=True))
     model_cache = ModelCache.shared(plan.options.language_model, plan.options.projector)
-    return Timeline(trace_of(played + ends, plan.types), model_cache)
+    return Timeline(trace_of(played + ends, plan.types), model_cache, damage=log.damage)
 
 
 def _at_recorded_precision(run: RecordedRun, plan: Plan, models: Models) -> Models:

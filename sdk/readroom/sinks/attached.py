@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from readroom.core.events import Event
@@ -29,6 +29,8 @@ class Step:
     """The stream has ended, and its open events with it. Another may follow."""
     given: Item | None = None
     """`item` as it came, before the option `rotate` turned it."""
+    earlier: Mapping[int, Sequence[tuple[float, Person]]] = field(default_factory=dict)
+    """By the id of each newcomer: the times at which they were seen before they counted, and how."""
 
 
 class Sink(Protocol):

@@ -5,6 +5,8 @@ import json
 from readroom.core.events import Event
 
 HEADER = f"{'time':>8}  {'person':<6}  {'event':<13} {'phase':<5}  {'conf':<4}  details"
+SELF_EVIDENT = ("side", "direction", "level", "label", "name", "state")  # these values need no name beside them
+UNTOLD = {"v", "type", *Event.__dataclass_fields__, "box", "end", "text", "language", "context"}
 
 
 def row(event: Event) -> str:
@@ -22,10 +24,23 @@ def details(event: Event) -> str:
             return f"{fields['zone']}, {fields['distance_m']} m"
         case "incongruence":
             return ", ".join(f"{source} {fields[source]}" for source in ("face", "voice", "words") if fields[source])
+        case "turn" if "context" in fields:
+            return fields["context"] + (f" {json.dumps(fields['text'], ensure_ascii=False)}" if fields["text"] else "")
         case "yes_no" if "by" in fields:
             return f"{fields['value']}, by {fields['by']}"
         case "nod" | "head_shake" if "count" in fields:
             return f"count {fields['count']}"
-        case "transcript":
-            return json.dumps(fields["text"], ensure_ascii=False)
-    return " ".join(fields[name] for name in ("side", "direction", "level", "label", "name", "state") if name in fields)
+    if named := [str(fields[name]) for name in SELF_EVIDENT if fields.get(name) is not None]:
+        return " ".join(named)
+    words = [json.dumps(fields["text"], ensure_ascii=False)] if fields.get("text") else []
+    rest = {name: _short(value) for name, value in fields.items() if name not in UNTOLD}
+    return ", ".join([*words, *(f"{name} {value}" for name, value in rest.items() if value)])
+
+
+def _short(value: object) -> str:
+    """Empty for what does not fit in a line."""
+    if isinstance(value, list):
+        return " ".join(map(_short, value))
+    return (
+        "" if value is None or isinstance(value, dict) else f"{value:.2f}" if isinstance(value, float) else str(value)
+    )

@@ -54,7 +54,7 @@ class Collector:
     def tick(self, t: float, talking: int | None, at_once: bool) -> None:
         pass
 
-    def reading(self, person: int) -> None:
+    def reading(self, person: int | None) -> None:
         return None
 
     def forget(self, person: int | None) -> None:

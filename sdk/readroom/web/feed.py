@@ -58,9 +58,12 @@ class Feed:
             if cursor is not None and (missed := self.after(cursor, 0)):
                 return missed
             standing, backlog, now = list(self._standing.values()), list(self._backlog), self._cursor
-        history = [each for each in itertools.takewhile(bool, reversed(backlog)) if each and with_history]
+        backlog = backlog if with_history else []
+        history = [each for each in itertools.takewhile(bool, reversed(backlog)) if each]
+        earlier_streams = backlog[: len(backlog) - len(history)]
         events = {(event.id, event.phase): event for event in [*standing, *history]}.values()
-        return Batch([None, *sorted(events, key=lambda event: (event.t, event.phase == "end", event.id))], now)
+        in_order = sorted(events, key=lambda event: (event.t, event.phase == "end", event.id))
+        return Batch([None, *earlier_streams, *in_order], now)
 
     def after(self, cursor: int, wait_s: float) -> Batch | None:
         """None if some of them are no longer kept."""

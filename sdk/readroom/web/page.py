@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("dashboard")
-SCRIPTS = ("elements.js", "picture.js", "cards.js", "timeline.js", "signals.js", "vitals.js", "connection.js")
+SCRIPTS = ("elements.js", "picture.js", "cards.js", "timeline.js", "log.js", "signals.js", "vitals.js", "connection.js")
 
 
 @cache

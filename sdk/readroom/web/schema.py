@@ -18,6 +18,7 @@ COMMON: dict[str, dict[str, Any]] = {
     "onset": {"minimum": 0, "description": "When the thing itself began or ended."},
     "person": {"description": "Null for a device, or a voice that belongs to no face in view."},
     "confidence": {"minimum": 0, "maximum": 1},
+    "at": {"description": "When it was decided, in UTC, as RFC 3339. A clip's events have none."},
     "earlier": {"type": "boolean", "description": "Only in the server's stream: it happened before you connected."},
 }
 
@@ -35,13 +36,15 @@ def event_schema() -> dict[str, Any]:
         "title": "readroom event",
         "type": "object",
         "properties": {name: common.get(name, {}) | COMMON.get(name, {}) for name in COMMON | common},
-        "required": ["v", "type", *common],
-        "allOf": [
-            {"if": {"properties": {"type": {"const": name}}, "required": ["type"]}, "then": {"$ref": f"#/$defs/{name}"}}
-            for name in payloads
-        ],
+        "required": ["v", "type", *(each.name for each in fields(Event) if each.default is MISSING)],
+        "allOf": [{"if": _is_ours(name), "then": {"$ref": f"#/$defs/{name}"}} for name in payloads],
         "$defs": payloads,
     }
+
+
+def _is_ours(name: str) -> dict[str, Any]:
+    telling = [events.UNRESERVED[name]] if name in events.UNRESERVED else []
+    return {"properties": {"type": {"const": name}}, "required": ["type", *telling]}
 
 
 def _properties(kind: type[Event]) -> dict[str, dict[str, Any]]:

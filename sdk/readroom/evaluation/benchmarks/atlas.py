@@ -1,10 +1,13 @@
 """Human Behavior Atlas: thirteen labelled data sets and three of open questions, as JSON Lines or parquet."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from readroom.core.errors import MediaWarning
 from readroom.datasets.tables import Row, numbered_rows, plain
+from readroom.datasets.text import open_text
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1
 from readroom.evaluation.replies import unwrapped
@@ -43,33 +46,52 @@ def items(data: Data) -> Iterator[Item | str]:
     patterns = ("*test*.jsonl", "test-*.parquet", "*/test-*.parquet", "*.jsonl", "*.parquet")
     paths = data.files("final_v8_test_cleaned.jsonl, or test-00000-of-NNNNN.parquet shards", *patterns)
     paths = [each for each in paths if each.stem.endswith("cleaned")] or paths
+    unread = []
     for number, row in numbered_rows(paths, ("problem", "answer", "dataset"), () if data.with_bytes else MEDIA):
         task = plain(row.text("dataset"))
         if task not in DATASETS or not row.text("answer"):
             yield f"{row.place}: no answer, or the dataset {task!r} is not one of Atlas's"
             continue
         kind, options, source = DATASETS[task]
-        media, refusal = _media(row, data)
-        ask, truth = _ask(row, kind, options), (plain(row.text("answer")),)
-        yield Item(str(number), task, ask, truth, media, source, refusal=refusal)
+        media, refusal = _files([each for name in MEDIA for each in _listed(row, name)[:1]], data)
+        texts, texts_refusal = _files(_listed(row, "texts"), data)
+        try:
+            transcript = " ".join(map(_words, texts))
+        except OSError as error:
+            transcript = ""
+            unread.append(f"{row.place}: its transcript {error.filename} can't be read ({error.strerror})")
+        ask, truth = _ask(row, kind, options, transcript), (plain(row.text("answer")),)
+        yield Item(str(number), task, ask, truth, media, source, refusal=refusal or texts_refusal)
+    if unread:
+        warnings.warn(f"{unread[0]}; {len(unread)} in all go without theirs", MediaWarning, stacklevel=1)
 
 
-def _ask(row: Row, kind: str, options: tuple[str, ...]) -> Ask:
-    """The problem is tags, then the transcript, then the question on a line of its own."""
+def _ask(row: Row, kind: str, options: tuple[str, ...], transcript: str) -> Ask:
+    """The problem is tags, then the transcript unless that is a file, then the question on a line of its own."""
     problem = re.sub(r"<(audio|video|image|text)>", "", row.text("problem")).strip()
     found = INSTRUCTION.search(problem)
     start = found.start() if found else problem.rfind("\n") + 1
-    texts = row.cells.get("texts")
-    words = " ".join(problem[:start].split()) or (" ".join(map(str, texts)) if isinstance(texts, list) else "")
+    words = " ".join(transcript.split() or problem[:start].split())
     return Ask(kind, problem[start:], options, words=words or None)
 
 
-def _media(row: Row, data: Data) -> tuple[tuple[Path | bytes, ...], str | None]:
-    listed = [row.cells.get(name) or [] for name in MEDIA]
-    firsts = [each[0] if isinstance(each, list) else each for each in listed if each]
-    firsts = [each.get("bytes") or each.get("path") if isinstance(each, dict) else each for each in firsts]
-    paths, refusal = data.clips(*(each for each in firsts if isinstance(each, str) and each))
-    return (*(each for each in firsts if isinstance(each, bytes)), *paths), refusal
+def _listed(row: Row, column: str) -> list[object]:
+    """Files, each as a path or as its bytes."""
+    cell = row.cells.get(column) or []
+    listed = cell if isinstance(cell, list) else [cell]
+    return [each.get("bytes") or each.get("path") if isinstance(each, dict) else each for each in listed]
+
+
+def _files(listed: list[object], data: Data) -> tuple[tuple[Path | bytes, ...], str | None]:
+    paths, refusal = data.clips(*(each for each in listed if isinstance(each, str) and each))
+    return (*(each for each in listed if isinstance(each, bytes)), *paths), refusal
+
+
+def _words(text: Path | bytes) -> str:
+    if isinstance(text, bytes):
+        return text.decode("utf-8-sig", "replace")
+    with open_text(text, errors="replace") as file:
+        return file.read()
 
 
 BENCHMARK = Benchmark(

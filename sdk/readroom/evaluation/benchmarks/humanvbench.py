@@ -33,6 +33,7 @@ DIMENSIONS = {
 }
 TASKS = [task for tasks in DIMENSIONS.values() for task in tasks]
 LONG_OPTION, SLACK = 20, 2  # characters
+LETTER, BRACES = r"\bOption (\w)\b", re.compile(r"\{(.*?)\}", re.DOTALL)
 
 
 def items(data: Data) -> Iterator[Item | str]:
@@ -52,11 +53,14 @@ def items(data: Data) -> Iterator[Item | str]:
 
 
 def _options(choices: str) -> dict[str, str]:
-    blocks = (
-        (re.findall(r"(?i)Option (\w)", each), re.search(r"\{(.*?)\}", each, re.DOTALL))
-        for each in re.split(r"\n\s*\n", choices)
-    )
-    return {letters[-1].upper(): text[1].strip() for letters, text in blocks if letters and text}
+    """An option's own text may hold the word too, so its letter is sought outside the braces."""
+    options = {}
+    for block in re.split(r"\n\s*\n", choices):
+        text, around = BRACES.search(block), BRACES.sub(" ", block)
+        letters = re.findall(LETTER, around) or re.findall(LETTER, around, re.IGNORECASE)
+        if text and letters:
+            options[letters[-1].upper()] = text[1].strip()
+    return options
 
 
 def parse(reply: str, item: Item) -> Labels:
@@ -79,7 +83,8 @@ BENCHMARK = Benchmark(
     "HumanVBench",
     items,
     parse=parse,
-    groups={"All": TASKS} | DIMENSIONS,
+    overall="All",
+    groups=DIMENSIONS,
     published={
         "All": {"Qwen3-VL": 0.534, "Gemini-2.5-Pro": 0.734, "people": 0.886},
         "Emotion": {"Qwen3-VL": 0.432, "Gemini-2.5-Pro": 0.529, "people": 0.846},

@@ -1,7 +1,7 @@
-// The last seconds as a lane for each event type over the voice, and the list of events.
+// The last seconds as a lane for each event type over the voice.
 
 const timeline = (() => {
-  const KEPT_S = 30, MOST_ROWS = 100, MOST_HAPPENINGS = 2000;
+  const KEPT_S = 30, MOST_HAPPENINGS = 2000;
   const LANE_PX = 18, VOICE_PX = 56, AXIS_PX = 18, NAMES_PX = 96, FEWEST_LANES = 4;
   const LEVEL_DB = [-70, 0], PITCH_HZ = [60, 500], SOUND_GAP_S = 0.2, TICK_S = 5;
   const happenings = new Map();
@@ -10,16 +10,13 @@ const timeline = (() => {
   function reset() {
     happenings.clear();
     voice = [];
-    $("#log").replaceChildren();
   }
 
   function add(event) {
     const from = happenings.get(event.id)?.from ?? event.onset;
-    const to = event.phase === "start" ? Infinity : event.onset;
+    const to = event.phase === "start" ? Infinity : event.end ?? event.onset;
     happenings.set(event.id, { event, from, to });
     if (happenings.size > MOST_HAPPENINGS) forget(event.t);
-    const isNews = event.phase === "end" ? event.type === "presence" : event.type !== "blink";
-    if (isNews) list(event);
   }
 
   function hear(samples, now) {
@@ -28,31 +25,6 @@ const timeline = (() => {
 
   function forget(now) {
     for (const [id, { to }] of happenings) if (to < now - KEPT_S) happenings.delete(id);
-  }
-
-  function details(event) {
-    switch (event.type) {
-      case "presence": return event.phase === "end" ? "left" : "arrived";
-      case "yes_no": return `${event.value}, by ${spaced(event.by ?? "")}`;
-      case "emotion": return event.label ?? "unsure";
-      case "proximity": return `${event.zone}, ${event.distance_m} m`;
-      case "device": return `${event.name}: ${spaced(event.state)}`;
-      case "incongruence":
-        return ["face", "voice", "words"].filter((key) => event[key]).map((key) => `${key} ${event[key]}`).join(", ");
-    }
-    const quoted = event.text && `“${event.text}”`;
-    return [event.side, event.direction, event.level, event.label, quoted].filter(Boolean).join(" ");
-  }
-
-  function list(event) {
-    const what = element("span", "", spaced(event.type), element("span", "", details(event)));
-    const who = element("b", "badge", event.person ?? "–");
-    const confidence = element("small", "confidence", event.confidence.toFixed(2));
-    confidence.title = "Confidence";
-    const row = element("li", "", element("time", "", clock(event.t, 1)), who, what, confidence);
-    row.style.setProperty("--colour", colourOf(event.person));
-    $("#log").prepend(row);
-    $("#log").children[MOST_ROWS]?.remove();
   }
 
   function draw(now) {
@@ -93,7 +65,7 @@ const timeline = (() => {
     for (const { event, from, to } of lane) {
       const colour = colourOf(event.person), y = top + 4 + people.indexOf(event.person) * strip;
       const middle = y + (strip - 1) / 2;
-      if (event.phase === "instant") fillRounded(pen, x(from) - dot, middle - dot, 2 * dot, 2 * dot, dot, colour);
+      if (event.phase === "instant" && to === from) fillRounded(pen, x(from) - dot, middle - dot, 2 * dot, 2 * dot, dot, colour);
       else fillRounded(pen, x(from), y, Math.max(3, x(to) - x(from)), Math.max(1, strip - 1), 3, `${colour}b8`);
     }
   }

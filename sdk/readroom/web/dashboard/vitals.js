@@ -5,6 +5,12 @@ const vitals = (() => {
   const series = { fps: [], latency: [], level: [], pitch: [] };
   let sampledAt = -Infinity, heard = [], lastPitch = null;
 
+  function reset() {
+    [sampledAt, heard, lastPitch] = [-Infinity, [], null];
+    series.level = [];
+    series.pitch = [];
+  }
+
   function take(view) {
     heard = heard.concat(view.voice).filter(([t]) => Math.abs(view.t - t) < SOUND_GONE_S);
   }
@@ -51,5 +57,5 @@ const vitals = (() => {
     }));
   }
 
-  return { take, draw };
+  return { reset, take, draw };
 })();

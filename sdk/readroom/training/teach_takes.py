@@ -1,0 +1,92 @@
+"""Watches the photos and clips that a gesture is taught from, as a room would."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from readroom.core.arrays import Floats
+from readroom.core.emitter import Emitter
+from readroom.core.items import Frame, Sound
+from readroom.core.options import Options
+from readroom.core.state import Person
+from readroom.cues.catalog import CUES
+from readroom.cues.close_ups import close_up_hand, rows_with
+from readroom.cues.cue import Moment
+from readroom.cues.cue_set import CueSet
+from readroom.cues.gesture import Gesture
+from readroom.cues.posture import Postures
+from readroom.cues.taught import HOLDS, best_match, taught_cue
+from readroom.drivers.replay import steps
+from readroom.pipeline.models import Models
+from readroom.pipeline.plan import Plan
+
+SHIPPED = sorted({cue.event.type for cue in CUES if "body" in cue.needs} - {"engagement"} | {"nod", "head_shake"})
+"""The cues that a taught gesture may be confused with."""
+Track = list[tuple[float, Person]]
+
+
+@dataclass(frozen=True)
+class Take:
+    """What was seen in one photo or clip."""
+
+    name: str
+    tracks: list[Track]
+    """Everyone with a body, the nearest and longest in view first."""
+    cues: frozenset[str]
+    """The shipped cues that the first of them set off."""
+    is_photo: bool
+    close_up: Floats | None = None
+
+    @cached_property
+    def rows(self) -> list[Floats]:
+        """Each person's postures."""
+        return [_rows(track) for track in self.tracks] if self.close_up is None else [self.close_up]
+
+    def sets_off(self, gesture: Gesture) -> bool:
+        if self.close_up is not None and gesture.kind == "pose" and gesture.needs_hand:
+            return best_match(gesture, self.close_up).score[0] >= HOLDS["pose"].threshold
+        emitter = Emitter(frozenset({gesture.name}))
+        for track in self.tracks:
+            cues = CueSet([taught_cue(gesture)], emitter, track[0][1].id, Options())
+            for t, person in track:
+                cues.step(person, Moment(t, self.is_photo))
+        return bool(emitter.take())
+
+
+def _rows(track: Track) -> Floats:
+    postures = Postures()
+    for t, person in track:
+        if not person.body or person.body.t == t or any(hand.t == t for hand in person.hands):
+            postures.add(person.body, person.hands, t)
+    return postures.rows
+
+
+class Watcher:
+    def __init__(self, options: Options) -> None:
+        self._plan = Plan.of(replace(options, cues=SHIPPED, cues_only=True))
+        self._models = Models(self._plan)
+        self._models.prepare(self._plan)
+
+    def watch(self, name: str, pieces: Iterable[Frame | Sound]) -> Take:
+        engine = self._models.engine(self._plan, Emitter(self._plan.types))
+        tracks: dict[int, Track] = defaultdict(list)
+        events, is_photo, close_up = [], False, None
+        for item, written in steps(engine, (piece for piece in pieces if isinstance(piece, Frame))):
+            events += written
+            if not isinstance(item, Frame) or engine.frame_t != item.t:
+                continue
+            is_photo = item.still
+            for person in engine.people:
+                tracks[person.id].append((item.t, person))
+            if hand := close_up_hand(self._models.networks, engine.upright(item), engine.people, self._plan.options):
+                close_up = rows_with(hand, engine.people)
+        events += engine.finish()
+        seen = sorted(filter(_prominence, tracks.values()), key=_prominence, reverse=True)
+        main = seen[0][0][1].id if seen else None
+        cues = frozenset(event.type for event in events if event.person == main and event.type in SHIPPED)
+        return Take(name, seen, cues, is_photo, close_up)
+
+
+def _prominence(track: Track) -> float:
+    return sum(person.body.shoulder_px for _, person in track if person.body)
