@@ -3,13 +3,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find cpp -type f)
 
-.PHONY: demo test lint test-cpp test-mediapipe test-install test-aarch64 test-oldest benchmarks
+.PHONY: demo test lint test-cpp test-mediapipe wheel test-install test-recipes test-arm test-aarch64 test-oldest benchmarks
 
 demo: .venv/.core
 	$(BIN)/readroom demo
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -26,10 +26,21 @@ test-cpp:
 	done
 
 test-mediapipe: .venv-mediapipe/.ready
-	.venv-mediapipe/bin/pytest tests/test_mediapipe.py tests/test_room.py tests/test_people.py
+	.venv-mediapipe/bin/pytest tests/test_mediapipe.py tests/test_room.py tests/test_people.py \
+	  tests/test_savings.py::test_perception_leaves_numpys_threads_asleep
 
-test-install:
+wheel: .venv/.dev
+	PYTHON=$(PYTHON) tools/check_install.sh wheel
+
+test-install: .venv/.dev
 	PYTHON=$(PYTHON) tools/check_install.sh
+
+# With WHEEL=dist/..., that is installed, and the clone is not compiled for each recipe.
+test-recipes: .venv/.dev
+	$(BIN)/python tools/check_recipes.py $(if $(WHEEL),--wheel $(WHEEL))
+
+test-arm: .venv/.dev
+	tools/check_arm.sh
 
 test-aarch64: .venv/.dev
 	tools/check_aarch64.sh
@@ -37,10 +48,10 @@ test-aarch64: .venv/.dev
 test-oldest: .venv/.dev
 	tools/check_versions.sh
 
-# Rewrites the tables in docs/. It needs ../shared/data and the train and language extras, and takes hours at first.
+# Rewrites the tables in docs/. It needs ../shared/data and the train, language and echo extras, and takes hours at first.
 benchmarks: export READROOM_PUBLISH = 1
 benchmarks: .venv/.dev .venv-mediapipe/.ready .venv-prosody/.ready
-	for name in speed calls live server_cost staying_up pitch cues talking presence conversation emotion language questions evaluation; do \
+	for name in speed calls live server_cost staying_up pitch cues talking teaching presence conversation speakers interruptions turn_ends emotion language questions evaluation media; do \
 	  $(BIN)/python benchmarks/$$name.py || exit 1; \
 	done
 	.venv-mediapipe/bin/python benchmarks/parity.py

@@ -11,6 +11,8 @@ cmake -S . -B build/aarch64 --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
 cmake --build build/aarch64 --parallel 2
 # The Raspberry Pi 4's processor, the oldest that we name: an instruction that it lacks fails here too.
 (cd build/aarch64 && QEMU_CPU=cortex-a72 ctest --output-on-failure --no-tests=error)
+# The Pi 5's, which has dot products, and so kernels of its own.
+QEMU_CPU=cortex-a76 qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/test_network | grep "dot products"
 
 resolves() {
   "$uv" pip compile --quiet --native-tls --only-binary :all: --python-version "$2" \

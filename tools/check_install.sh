@@ -1,25 +1,42 @@
 #!/usr/bin/env bash
-# Installs readroom from a wheel and from a git URL, away from the checkout, and runs the demo from each.
-# The first starts with no models, as a new user does.
+# Makes a manylinux wheel in dist/, installs it in a new environment with no compiler on the path, and runs the demo
+# there. Then it does the same from a git URL, which needs the compiler. Like a new user, it starts with no models.
+# With the argument `wheel`, it stops after the wheel, and downloads no model that this machine has.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+unset PYTHONPATH
+python=$("${PYTHON:-python3}" -c 'import sys; print(sys.executable)')
+tools_path=$checkout/.venv/bin:$PATH
+PATH=$tools_path command -v auditwheel > /dev/null || { echo "pip install auditwheel patchelf" >&2; exit 1; }
+
+mkdir models
+if [ "${1:-}" = wheel ]; then
+  originals=${READROOM_MODELS:-${XDG_CACHE_HOME:-$HOME/.cache}/readroom/models}/originals
+  mkdir -p "$originals"
+  ln -s "$originals" models/originals
+fi
 export READROOM_MODELS=$scratch/models
 
+# The PATH to install and run with, and what to install.
 check() {
-  "${PYTHON:-python3}" -m venv --clear env
-  env/bin/python -m pip install --quiet "$1"
-  env/bin/readroom demo --sample --json > events.jsonl
+  "$python" -m venv --clear env
+  PATH=$1 env/bin/python -m pip install --quiet "${@:2}"
+  PATH=$1 env/bin/readroom demo --sample --json > events.jsonl
   for type in presence speech smile nod head_shake emotion; do
-    grep -q "\"type\": \"$type\"" events.jsonl || { echo "the demo from $1 gave no $type event"; exit 1; }
+    grep -q "\"type\": \"$type\"" events.jsonl || { echo "the demo from ${*: -1} gave no $type event"; exit 1; }
   done
   env/bin/python -c "from importlib.resources import files as f; f('readroom').joinpath('py.typed').read_text()"
   env/bin/python -c "from importlib.resources import files as f; f('readroom.web').joinpath('dashboard/index.html').read_text()"
-  echo "the demo runs from $1"
+  echo "the demo runs from ${*: -1}"
 }
 
-"${PYTHON:-python3}" -m pip wheel --quiet --no-deps --wheel-dir wheels "$checkout"
-check wheels/readroom-*.whl
-check "git+file://$checkout"
+"$python" -m pip wheel --quiet --no-deps --wheel-dir built "$checkout"
+PATH=$tools_path auditwheel repair --wheel-dir repaired built/*.whl 2>&1 | tail -1
+check "$scratch/env/bin" --only-binary :all: repaired/readroom-*manylinux*.whl
+mkdir -p "$checkout/dist"
+rm -f "$checkout"/dist/readroom-*_"$(uname -m)".whl
+cp repaired/*.whl "$checkout/dist"
+[ "${1:-}" = wheel ] || check "$PATH" "git+file://$checkout"
