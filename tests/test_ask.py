@@ -65,7 +65,7 @@ def staged(seconds, *script):
             emitter.end(emitter.start(kind, person, start, 1, **payload), end)
         for t in np.arange(start, end, 0.2).tolist() if kind is events.Presence else ():
             trace.observations.append(PersonObservation(t, person, payload["box"], 1.5, True, False, None))
-    trace.advance(emitter.t, emitter.take())
+    trace.advance(emitter.t, sorted(emitter.take(), key=lambda each: each.onset))
     return readroom.Timeline(trace, ModelCache.shared())
 
 

@@ -16,6 +16,7 @@ from readroom.core.state import Box, LipSync, People, Person
 
 OBSERVE_EVERY_S, FORGET_EVERY_S = 0.19, 2.0
 MOST_PICTURES, PICTURE_SIDE_PX = 64, 960
+HOLDING = ("emotion", "engagement", "proximity")  # instants that last until the person's next
 
 
 class PersonObservation(NamedTuple):
@@ -52,6 +53,8 @@ class Trace:
         """The event types that were looked for. Only for those does no event mean that nothing happened."""
         self.labels: tuple[str, ...] = ()
         self.start_t = self.end_t = 0.0
+        self.forgotten_s = 0.0
+        """How much of the stream lay before `start_t`."""
         self.has_picture = self.has_sound = False
         self.events: list[Event] = []
         self.observations: list[PersonObservation] = []
@@ -140,7 +143,10 @@ class Trace:
 
     def _forget_before(self, t: float) -> None:
         over = {event.id for event in self.events if event.phase != "start" and event.t < t}
-        self.start_t = t
+        here = {event.person for event in self.events if event.type == "presence" and event.id not in over}
+        held = {(each.type, each.person): each for each in self.events if each.type in HOLDING and each.id in over}
+        over -= {each.id for each in held.values() if each.person in here}
+        self.start_t, self.forgotten_s = t, self.forgotten_s + t - self.start_t
         self.events = [event for event in self.events if event.id not in over]
         self.observations = [each for each in self.observations if each.t >= t]
         self.evidence = [each for each in self.evidence if each.t >= t]

@@ -1,5 +1,6 @@
 """From a question to its answer: parse it, run the query, and choose among the options."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ from readroom.questions.vocabulary import LOOKS
 
 LONGEST_CHARS, MOST_OPTIONS = 4000, 64
 AKIN = 0.55  # a similarity: "food" was not said, but "rice" was
+CLOCK = re.compile(r"(?<![\d:])(?!0:)\d\d?:\d\d\b")
 UNSPECIFIC = ("clip", "presence", "action", "speech", "words")
 
 
@@ -36,9 +38,12 @@ def ask(
     if person is not None:
         other = query.other and replace(query.other, who=person if query.other.who == query.who else query.other.who)
         query = Query.of(replace(query, who=person, other=other))
+    is_dated = any(each.at for each in facts.trace.events[:1])
     try:
         if query.what == "refused":
             raise NoEvidence("readroom does not guess at age, gender, ethnicity or health")
+        if isinstance(question, str) and (clock := CLOCK.search(question)) and is_dated:
+            raise NoEvidence(f"{clock[0]} could be a time of day; give seconds of the stream, or use `readroom visits`")
         if query.unread:
             answer = _unmeasured(query, Cast(facts), model_cache, question, offered)
         else:
@@ -72,7 +77,7 @@ def _measured(query: Query, cast: Cast, meaning: Meaning, offered: Sequence[str]
     people = execution.people or []
     if len(people) < 2 or query.who in ("everyone", "other") or query.ask == "who":
         return choose(execution, options)
-    meant = [Execution(query, cast, each) for each in people]
+    meant = [Execution(query, cast, [each]) for each in people]
     if query.ask not in ("whether", "what", "change"):
         meant = [each for each in meant if each.found()] or meant
     answers = [choose(each, options) for each in meant]

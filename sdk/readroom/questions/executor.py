@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
-from readroom.questions.facts import Happening, NoEvidence, Span
+from readroom.questions.facts import STROKED, Happening, NoEvidence, Span
 from readroom.questions.feelings import Feelings
 from readroom.questions.findings import Amount, Detail, Finding, Quote, Somebody, Times, Verdict
 from readroom.questions.people import Cast
 from readroom.questions.query import Query
 from readroom.questions.quotes import place_in
-from readroom.questions.selection import EDGE_S, EXPRESSIONS, GROUPS, covers, crowded, select, widened, window
+from readroom.questions.selection import EDGE_S, EXPRESSIONS, GROUPS, HEARD, covers, crowded, select, widened, window
 from readroom.questions.summary import phrase, summarize
 
 TOPICS = (*GROUPS, "words", "pause", "handover", "face", "distance", "lip_sync", "clip", "summary")
@@ -28,24 +28,29 @@ def weight(happening: Happening) -> float:
 
 
 class Execution:
-    """`one` settles whom a word such as "main" or "left" means, where it could mean several."""
+    """`meant` settles whom a word such as "main" or "left" means, where it could mean several."""
 
-    def __init__(self, query: Query, cast: Cast, one: int | None = None) -> None:
-        self.query, self._cast, self._facts, self._one = query, cast, cast.facts, one
+    def __init__(self, query: Query, cast: Cast, meant: list[int] | None = None) -> None:
+        self.query, self._cast, self._facts, self._meant = query, cast, cast.facts, meant
         self._window, self._label = window(query, cast.facts.whole), (query.having or {}).get("label")
         self._is_bounded = (query.at_least, query.at_most) != (None, None)
-        self.people = [one] if one else self._whom()
+        self.people = self._whom() if meant is None else meant
         self._during = self._stretches()
+        kept_t, asked_t = cast.facts.whole.start, math.inf if query.start_s is None else query.start_s
+        self._is_partly_forgotten = cast.facts.trace.forgotten_s > 0 and asked_t < kept_t - 1
+        self._forgotten = f"what is kept of the stream starts at {kept_t:.1f} s"
 
     def of(self, query: Query) -> "Execution":
         """Another query, in which the same word means the same person."""
-        execution = Execution(query, self._cast, self._one if query.who == self.query.who else None)
-        if query.who == "other":
-            execution.people = [each for each in self._cast.everyone if each not in (self.people or ())]
-        return execution
+        if query.who == self.query.who:
+            return Execution(query, self._cast, self.people if query.who == "other" else self._meant)
+        rest = [each for each in self._cast.everyone if each not in (self.people or ())]
+        return Execution(query, self._cast, rest if query.who == "other" else None)
 
     def finding(self) -> Finding:
         query = self.query
+        if query.unit == "percent of people":
+            return self._share()
         if query.other and query.relation not in ANCHORS:
             return self._joined(self.of(replace(query, relation=None, other=None)), self.of(query.other))
         if query.what == "lip_sync":
@@ -54,6 +59,9 @@ class Execution:
             return Finding(summarize(self._facts, SUMMARY_CHARS), self._cast.stays)
         if query.who == "everyone" and len(self.people or ()) > 1 and (query.never or not query.negated):
             return self._each()
+        is_open_ended = query.ask == "whether" or (query.ask == "count" and query.unit not in SUFFIXES)
+        if self._is_partly_forgotten and not (is_open_ended and not query.pick and query.what != "emotion"):
+            raise NoEvidence(self._forgotten)
         ways = {"whether": self._whether, "count": self._count, "when": self._when, "who": self._who}
         return (query.what == "emotion" and self._feeling()) or ways.get(query.ask, self._what)()
 
@@ -70,6 +78,8 @@ class Execution:
             found = [each for each in found if not isinstance(query.pick, int) or firsts[each.person] is each]
         elif query.pick in ("longest", "shortest"):
             return sorted(found, key=_length, reverse=query.pick == "longest")[:1]
+        elif isinstance(query.pick, int) and query.unit != "spans" and query.what in STROKED:
+            found = [stroke for each in found for stroke in _strokes(each)]
         index = query.pick - 1 if isinstance(query.pick, int) else {"first": 0, "last": -1}.get(query.pick or "")
         return found if index is None else found[index:][:1]
 
@@ -107,13 +117,26 @@ class Execution:
             people = [each for each in Execution(replace(who, ask="who"), self._cast)._who().people if each]
         else:
             people = self._cast.find(who, self._window)
-        if who == "other" and query.other:
+        if who == "other" and query.other and query.other.who != "other":
             people = [each for each in people if each not in (Execution(query.other, self._cast).people or ())]
-        elif who == "other" and (query.ask, query.what) == ("count", "presence"):  # all but one
-            return [each for each in people if each not in self._cast.find("main", self._window)[:1]]
+        elif who == "other":
+            return self._all_but_main(people)
         if not people and (query.ask, query.what) != ("whether", "presence"):
             raise NoEvidence("nobody like that was seen")
         return people
+
+    def _all_but_main(self, people: list[int]) -> list[int]:
+        query, main = self.query, self._cast.find("main", self._window)
+        if (query.ask, query.what) != ("count", "presence"):
+            if len(main) > 1:
+                raise NoEvidence("it is not clear who the other one is")
+            if query.what in HEARD and any(
+                each.person is None for each in self._facts.of("speech", None, self._window)
+            ):
+                raise NoEvidence("it is not clear whether a voice off screen is meant")
+            if len(people) < 2 and query.ask != "whether":
+                raise NoEvidence("nobody else was seen")
+        return [each for each in people if each not in main[:1]]
 
     def _stretches(self) -> list[Span]:
         """What comes after something that goes on, such as a stay, comes after its start."""
@@ -142,6 +165,8 @@ class Execution:
     def _floor(self, amount: float, found: list[Happening]) -> float | None:
         """The least that the amount can be, if more may have been missed: beyond `max_people`, or in a run of claps."""
         query = self.query
+        if self._is_partly_forgotten:
+            return amount
         if query.what == "clap" and query.unit == "times" and found and not (query.negated or query.edge):
             return amount
         crowds = [count for t, count in self._facts.trace.crowds if any(a <= t <= b for a, b in self._during)]
@@ -173,6 +198,8 @@ class Execution:
                 raise NoEvidence(
                     "claps are not counted one by one"
                     if query.what == "clap" and found
+                    else self._forgotten
+                    if self._is_partly_forgotten
                     else "more people were there than max_people"
                 )
             amount = floor
@@ -188,6 +215,12 @@ class Execution:
         if (floor := self._floor(amount, found)) is not None:
             return Amount(f"at least {floor}", found, floor, is_floor=True)
         return self._told(amount, unit, found)
+
+    def _share(self) -> Amount:
+        counted, everyone = self.of(replace(self.query, unit="people")).finding(), self._others(set())
+        if self.query.ask != "count" or not isinstance(counted, Amount) or counted.is_floor or not everyone:
+            raise NoEvidence("the people can't all be counted")
+        return self._told(min(100, 100 * counted.value / len(everyone)), "percent", list(counted.evidence))
 
     def _told(self, amount: float, unit: str, found: list[Happening]) -> Amount:
         if unit not in SUFFIXES:
@@ -383,6 +416,11 @@ class Execution:
         if self.query.ask != "whether":
             return Verdict(told, measured, in_sync)
         return Verdict.of(in_sync == (self.query.negated == self.query.never), measured, told)
+
+
+def _strokes(spell: Happening) -> list[Happening]:
+    parts = (spell.span.part(index / spell.repeats, (index + 1) / spell.repeats) for index in range(spell.repeats))
+    return [replace(spell, span=part, repeats=1) for part in parts]
 
 
 def _length(happening: Happening) -> float:

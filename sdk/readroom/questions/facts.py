@@ -10,7 +10,7 @@ import numpy as np
 
 from readroom.core.events import Event, Transcript
 from readroom.core.state import Box
-from readroom.core.trace import PersonObservation, Trace
+from readroom.core.trace import HOLDING, PersonObservation, Trace
 
 DETAILS = (
     "addressed",
@@ -26,7 +26,6 @@ DETAILS = (
     "words",
     "value",
 )
-HOLDING = ("emotion", "engagement", "proximity")  # instants that last until the person's next
 STROKED = ("nod", "head_shake")  # their events count the strokes
 SAME_BOUT_S = 0.8
 
@@ -60,6 +59,8 @@ class Happening:
     event: int | None = None
     repeats: int = 1
     """Such as the nods in one spell of nodding."""
+    began: float | None = None
+    """When it began, if that is before what is kept of the stream."""
 
     def to_dict(self) -> dict[str, Any]:
         times = {"start": round(self.span.start, 3), "end": round(self.span.end, 3)}
@@ -71,6 +72,8 @@ class Facts:
     def __init__(self, trace: Trace, transcribe: Callable[[], list[Transcript]] | None = None) -> None:
         """`transcribe` gets the words afterwards, for a stream that was read without them."""
         self.trace, self.whole = trace, Span(trace.start_t, trace.end_t)
+        self.stream = Span(trace.start_t - trace.forgotten_s, trace.end_t)
+        """With what a live room has forgotten."""
         self._transcribe = transcribe
 
     @cached_property
@@ -86,7 +89,10 @@ class Facts:
                 left_t = left.get(event.id, self.whole.end)
                 end_t = min(until.get((event.type, event.person), left_t), left_t)
                 until[event.type, event.person] = event.onset
-            found.append(_happening(last or event, Span(max(event.onset, self.whole.start), end_t)))
+            if event.onset >= self.whole.start or not self.trace.forgotten_s:
+                found.append(_happening(last or event, Span(max(event.onset, self.whole.start), end_t)))
+            elif end_t >= self.whole.start or event.type not in HOLDING:
+                found.append(replace(_happening(last or event, Span(self.whole.start, end_t)), began=event.onset))
         return sorted(reversed(found), key=lambda each: each.span.start)
 
     @cached_property

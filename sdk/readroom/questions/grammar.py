@@ -9,8 +9,8 @@ RULES = Path(__file__).with_name("grammar.txt").read_text("utf-8").format(DOING=
 HINTS = set(
     """always anew any aux bare bounds brink capped closed comma compared crowd each ever ever_first exists
     final floor gestures guessed he how inherited is lengths many midway moment mostly narrow next nobody
-    offers one others pair related reply role rough seen shows singly some_first some_guessed state stated
-    thing timed total unbroken unnamed voice wh which widen window""".split()  # noqa: SIM905
+    offers one others pair related reply role rough seen share shows singly some_first some_guessed state stated
+    still thing timed today total unbroken unnamed voice wh which widen window""".split()  # noqa: SIM905
 )
 
 

@@ -39,7 +39,7 @@ BRINKS = {
     rf"(?:^|(?<=or ))(?:beginning|start)$|to (?:start|begin) with|"
     rf"(?:when|as) {WHOLE} (?:starts|started|begins|began|opens|opened)",
     "last": rf"(?:at|in|by|until|till|to|up to) end|finally|end(?= of {WHOLE})|(?:^|(?<=or ))end$|"
-    rf"(?:right )?now|at moment$|(?:when|as|until|till|by time) {WHOLE} {ENDS}",
+    rf"(?:right )?now|currently|presently|at (?:moment|present)$|(?:when|as|until|till|by time) {WHOLE} {ENDS}",
 }
 
 

@@ -23,7 +23,7 @@ OFFERS |= {
     "bounds": "bounds",
 }  # an option's kind, by its first slot here
 ASKS = {"who": "who", "window": "when", "side": "side", "label": "what", "bounds": "count"}  # by what "or" joins
-DETAILS = ("side", "direction", "motion", "label", "text", "topic")
+DETAILS = ("side", "direction", "motion", "level", "label", "text", "topic")
 FIELDS = {each.name for each in fields(Query)} - {"relation"}
 ROUGH_S = 0.7  # on each side of "around 10 s"
 A_FEELING = 0.75  # a similarity
@@ -181,11 +181,13 @@ def _clause(tokens: list[Token], facts: Facts, context: dict[str, Any], base: Qu
     elif "timed" in slots:
         low, high = (low, None) if "floor" in slots else _about(low, high)
     slots["min_s"], slots["max_s"] = _about(*slots.pop("lasting", (None, None)))
-    (start, end), window = facts.whole, slots.get("window")
+    (start, end), window = facts.stream, slots.get("window")
     if "narrow" in slots:
         window = Span(start, start + BRINK_S) if slots["brink"] == "first" else Span(end - BRINK_S, end)
     elif "midway" in slots:
-        window = facts.whole.part(1 / 3, 2 / 3)
+        window = facts.stream.part(1 / 3, 2 / 3)
+    elif "today" in slots and not window and facts.trace.forgotten_s:
+        window = facts.stream
     elif "widen" in slots and window:
         window = Span(window.start - ROUGH_S, window.end + ROUGH_S)
     slots |= {"start_s": base.start_s, "end_s": base.end_s} if base else {}

@@ -14,7 +14,10 @@ WHO = (
     r"(last|[1-9]\d*(st|nd|rd|th))( from (left|right))?"
 )
 Ask = Literal["whether", "count", "when", "who", "what", "side", "direction", "place", "change"]
-Unit = Literal["times", "spans", "people", "at once", "seconds", "percent", "per minute", "delay", "words", "metres"]
+Unit = Literal[
+    "times", "spans", "people", "percent of people", "at once", "seconds", "percent", "per minute", "delay", "words",
+    "metres",
+]  # fmt: skip
 Pick = Literal["first", "last", "longest", "shortest", "most", "least", "mean"]
 Relation = Literal["while", "before", "after", "before or after", "and", "or", "more than", "less than"]
 

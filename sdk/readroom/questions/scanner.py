@@ -61,7 +61,7 @@ def _tokens(text: str, facts: Facts, meaning: Meaning | None) -> list[Token]:
     tokens, line, at, offset = list[Token](), " ".join(words), 0, 0
     while at < len(words):
         found = _phrases(keys[at : at + LONGEST_PHRASE], lexicon)
-        found += [(len(each.split()), tags) for each, tags in literals(line, offset, facts.whole)]
+        found += [(len(each.split()), tags) for each, tags in literals(line, offset, facts.stream)]
         size, tags = max(reversed(found or [(1, _feeling(words[at], labels, meaning))]), key=lambda each: each[0])
         tokens.append(Token(" ".join(words[at : at + size]), tags))
         at, offset = at + size, offset + len(tokens[-1].text) + 1
@@ -100,7 +100,7 @@ def _lexicon(own: frozenset[str], labels: Sequence[str]) -> tuple[Lexicon, set[s
         groups.append((f"what={kind}", {kind, *DOINGS.get(kind, ())}))
     groups += [(meant, set(phrases)) for meant, phrases in PHRASES.items()]
     for name in sorted(own):
-        words = [each for each in words_of(name) if each not in SMALL_WORDS] or words_of(name)
+        words = [each for each in words_of(name) if each not in SMALL_WORDS - {"no", "not"}] or words_of(name)
         orders = itertools.permutations(words) if len(words) < 4 else [tuple(words)]
         groups.append((f"what={name}", {name, *(" on/to/in/at/of/is/are? ".join(each) for each in orders)}))
     lexicon: Lexicon = {(",",): {"comma": True}}

@@ -37,10 +37,11 @@ GROUPS |= {"hand_gesture": GROUPS["gesture"] - {*STROKED, "lean_in", "shrug"}, "
 
 def select(query: Query, cast: Cast, people: list[int] | None, during: list[Span]) -> list[Happening]:
     """In order of time, cut to `during`. Without `people`, anyone's."""
-    whole = cast.facts.whole
     found = [each for each in _happenings(query, cast, people) if people is None or each.person in people]
-    if query.what in ("words", "distance") and (query.negated or query.at_once):
-        raise NoEvidence(f"{query.what} can't be negated or overlap; ask about speech or proximity")
+    if query.what in ("words", "distance") and (query.negated or query.at_once or query.between):
+        raise NoEvidence(f"{query.what} can't be negated, overlap or have gaps; ask about speech or proximity")
+    if not (query.negated or query.at_once or query.between or query.unit in ("percent", "per minute")):
+        found = [each if each.began is None else replace(each, span=Span(each.began, each.span.end)) for each in found]
     if query.at_once:
         found = [Happening(query.what, None, each) for each in crowded(found, query.at_once)]
     if query.negated:
@@ -58,7 +59,7 @@ def select(query: Query, cast: Cast, people: list[int] | None, during: list[Span
     if query.edge and not query.between:
         index = query.edge == "end"
         moments = [replace(each, span=Span(t := each.span[index], t), repeats=1) for each in found]
-        found = [each for each in moments if abs(each.span.start - whole[index]) > EDGE_S]
+        found = [each for each in moments if abs(each.span.start - cast.facts.stream[index]) > EDGE_S]
         if query.edge == "start" and (query.what != "presence" or query.pick or (query.ask == "when" and not found)):
             found = moments  # but whoever was there from the start did not arrive
     inside = [cut for window in during for each in found if (cut := _cut(each, window))]
@@ -91,8 +92,9 @@ def crowded(found: Iterable[Happening], least: int) -> list[Span]:
 
 
 def covers(label: str, found: str | None) -> bool:
-    """The label `negative` covers several."""
-    return label == found or (label == "negative" and label in FEELINGS.get(found or "", ()))
+    """The label `negative` covers several, and the level `disengaged` the way there."""
+    is_wider = (label, found) == ("disengaged", "disengaging")
+    return label == found or is_wider or (label == "negative" and label in FEELINGS.get(found or "", ()))
 
 
 def _happenings(query: Query, cast: Cast, people: list[int] | None) -> list[Happening]:

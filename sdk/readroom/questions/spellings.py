@@ -30,7 +30,7 @@ SPELLINGS = {
     r"\b(whole|full) (?=seconds?\b|minutes?\b)": "", r"\bwhich (two|three) (?=people|things|of)": "which ",
     r"\bat least (one|1) (person|visitor|customer|of them)\b|\bone or more (people|persons)": "someone",
     r"\bhalf(?: a |-|(?<=st half) )second\b(?! half)": "0.5 s", r"\bhalf a minute": "30 s", r"\btwice\b": "2 times",
-    r"\b(once|times) a (?=second|minute)": r"\1 per ",
+    r"\b(once|times|how many (?:\w+ )?\w+s) a (?=second|minute)": r"\1 per ",
     r"\ba (minute\b|second(?=$|,| or| before| after| in| long| at))": r"1 \1",
     r"^once (?!or)|\bonce (?=(he|she|they|the) )": "after ", r"(?<!at )(?<!even )\bonce\b": "1 times",
     r"^all (two|three|four|five|six|\d+)( of them| people)?$": r"all , \1",

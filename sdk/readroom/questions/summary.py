@@ -8,6 +8,7 @@ from numbers import Integral
 from readroom.core.errors import InputError
 from readroom.questions.facts import Facts, Happening, Span, bouts
 from readroom.questions.people import Cast
+from readroom.questions.selection import EDGE_S
 from readroom.questions.vocabulary import DOINGS
 
 SHORTEST_CHARS = 80
@@ -48,7 +49,7 @@ def phrase(happening: Happening) -> str | None:
     if kind == "proximity":
         return {"approach": "comes closer", "retreat": "moves away"}.get(details.get("motion", ""))
     if kind == "engagement":
-        return "is engaged" if details["level"] == "engaged" else None
+        return "is engaged" if details.get("level") == "engaged" else None
     if kind in ("turn_end", "transcript") or "addressed" in details:  # a turn only repeats other events
         return None
     if "label" in details:
@@ -69,8 +70,10 @@ def _within(happenings: Sequence[Happening], span: Span, person: int | None) -> 
 def _heading(facts: Facts, span: Span, person: int | None) -> str:
     trace = facts.trace
     seen = [each for each, observations in facts.observations.items() if observations[-1].t >= span.start]
-    count = len({stay.person for stay in Cast(facts).stays if stay.span.end >= span.start})
-    people = f"{count} {'person' if count == 1 else 'people'} seen" if trace.has_picture else "no picture"
+    count = len({stay.person for stay in Cast(facts).stays if stay.span.end >= min(span.start, span.end - EDGE_S)})
+    crowd = max((noticed for t, noticed in trace.crowds if t >= span.start), default=0)
+    people = f"at least {max(count, crowd)} people" if crowd else f"{count} {'person' if count == 1 else 'people'}"
+    people = f"{people} seen" if trace.has_picture else "no picture"
     people += f", but not person {person}" if person is not None and person not in seen else ""
     return f"From {span.start:.1f} to {span.end:.1f} s: {people}{'' if trace.has_sound else ', no sound'}."
 
