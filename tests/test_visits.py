@@ -102,6 +102,15 @@ def test_the_table_and_the_csv_of_several_logs(tmp_path, capsys):
     assert (row["visits"], row["engaged_visits"], row["dwell_total_s"]) == ("2", "1", "310.0")
 
 
+def test_a_log_that_was_rotated_during_a_visit_counts_it_whole(tmp_path, capsys):
+    arrival, *rest = visit(1, 10, 70, MORNING, engaged=True)
+    logs = [write_log(tmp_path / "log", rest), write_log(tmp_path / "log.1", [arrival])]
+    logs += [write_log(tmp_path / "another kiosk", visit(2, 500, 510, "2026-03-01T11:00:00")[1:])]
+    assert main(["visits", *map(str, logs), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert list(found["periods"][-1].values())[2:5] == [1, 1, 60] and not found["notes"]
+
+
 def test_an_empty_log_has_no_visits(visits, tmp_path):
     assert visits([], "--report", str(tmp_path / "v.html")) == ([("all", None, 0, 0, 0, None, None)], "")
 

@@ -13,7 +13,7 @@ from readroom.cli import outputs
 from readroom.core.errors import InputError
 from readroom.core.time_of_day import written
 from readroom.playback.inputs import is_clip
-from readroom.recording.event_log import EventLog
+from readroom.recording.event_log import EventLog, first_moment
 from readroom.reports.visits import TYPES, Visit, periods, visits_of
 from readroom.reports.visits_report import plain, visits_csv, visits_page, visits_text
 
@@ -35,7 +35,8 @@ def run(arguments: Namespace) -> None:
     if not 0 <= arguments.min_dwell < math.inf:
         raise InputError(f"--min-dwell must be 0 or more seconds, not {arguments.min_dwell}")
     outputs.check({"--csv": arguments.csv, "--report": arguments.report}, arguments.logs)
-    logs = [_open(path) for path in {each.resolve(): each for each in arguments.logs}.values()]
+    paths = list({each.resolve(): each for each in arguments.logs}.values())
+    logs = _open(paths)
     everyone = [visit for log in logs for visit in visits_of(log.events, began)]
     visits = [visit for visit in everyone if visit.dwell_s >= arguments.min_dwell]
     found, notes = periods(visits, zone), list(_notes(logs, visits, len(everyone) - len(visits)))
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> None:
     if arguments.csv:
         outputs.write(arguments.csv, visits_csv(rows[:-1] if arguments.by else rows))
     if arguments.report:
-        title = f"Visits in {logs[0].path.name}" + f" and {len(logs) - 1} more" * (len(logs) > 1)
+        title = f"Visits in {paths[0].name}" + f" and {len(paths) - 1} more" * (len(paths) > 1)
         outputs.write(arguments.report, visits_page(title, found, notes, zone_name))
     if arguments.json:
         print(json.dumps({"timezone": arguments.timezone, "periods": list(map(plain, rows)), "notes": notes}))
@@ -52,10 +53,14 @@ def run(arguments: Namespace) -> None:
         print(f"Hours and days are in {zone_name}.", *notes, sep="\n", file=sys.stderr)
 
 
-def _open(path: Path) -> EventLog:
-    if is_clip(path):
+def _open(paths: Sequence[Path]) -> list[EventLog]:
+    """Those with times of day are read as one, since a log may have been rotated while someone was there."""
+    for path in filter(is_clip, paths):
         raise InputError(f"{path}: not an event log; `readroom replay CLIP --json > events.jsonl` makes one of a clip")
-    return EventLog(path, only=TYPES)
+    began = {path: moment for path in paths if path.is_file() and (moment := first_moment(path))}
+    dated = sorted(began, key=began.__getitem__)
+    joined = [EventLog(dated[0], TYPES, dated[1:])] if dated else []
+    return joined + [EventLog(path, TYPES) for path in paths if path not in began]
 
 
 def _notes(logs: Sequence[EventLog], visits: Sequence[Visit], too_short: int) -> Iterator[str]:

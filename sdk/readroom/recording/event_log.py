@@ -1,25 +1,31 @@
 """Reads the JSON Lines that `--json` writes."""
 
+import itertools
 import os
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.events import FORMAT_VERSION, Event, Turn, class_of
+from readroom.core.time_of_day import moment_of
 from readroom.datasets.text import SAVE_AS_UTF8, open_text
 
 BETWEEN_RUNS_S = 1.0
+SAME_START_S = 5.0  # by the time of day, for a run that goes on in the next file
 
 
 class EventLog:
     """In `events`, time never goes back and every start has its end, even if the log's writer was killed."""
 
-    def __init__(self, path: str | os.PathLike[str], only: Collection[str] | None = None) -> None:
-        """`only` names the types to keep, which saves memory with a long log."""
+    def __init__(
+        self, path: str | os.PathLike[str], only: Collection[str] | None = None, later: Sequence[Path] = ()
+    ) -> None:
+        """`only` names the types to keep, which saves memory with a long log. It goes on in the `later` files."""
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"expected the path of an event log, not {type(path).__name__}")
         self.path = Path(path)
@@ -27,61 +33,36 @@ class EventLog:
         self.damage: str | None = None
         self._only = only
         self._last: Event | None = None
-        self._bad_lines: list[int] = []
         self._open: dict[int, Event] = {}
-        try:
-            self._join(self._read())
-        except OSError as error:
-            raise InputError(f"{self.path}: can't be read ({error.strerror})") from None
-        if self._bad_lines and not self._last:
-            raise InputError(
-                f"{self.path}: not an event log; `readroom watch --json` writes one event on each line. "
-                f"If it is one, {SAVE_AS_UTF8}."
-            )
-        if self._bad_lines:
-            told = f"left out {len(self._bad_lines)} of its lines, from line {self._bad_lines[0]}, which hold no event"
-            self.damage = told
-            warnings.warn(f"{self.path}: {told} (if they seem right, {SAVE_AS_UTF8})", MediaWarning, stacklevel=3)
+        bad_lines = {each: list[int]() for each in (self.path, *later)}
+        self._join(enumerate(_read(each, bad)) for each, bad in bad_lines.items())
+        for each, bad in bad_lines.items():
+            if bad:
+                told = f"left out {len(bad)} of its lines, from line {bad[0]}, which hold no event"
+                self.damage = told if each == self.path else f"{each.name}, which follows it: {told}"
+                warnings.warn(f"{each}: {told} (if they seem right, {SAVE_AS_UTF8})", MediaWarning, stacklevel=3)
 
-    def _read(self) -> Iterator[Event]:
-        # JSON has no \x, so a byte that is not text costs only its line.
-        with open_text(self.path, errors="backslashreplace") as file:
-            for number, line in enumerate(file, 1):
-                if not (text := line.strip(" \t\r\n\0\ufeff")):
-                    continue
-                try:
-                    stored = msgspec.json.decode(text)
-                    if stored["v"] > FORMAT_VERSION:
-                        raise InputError(f"{self.path}: events of version {stored['v']}; upgrade readroom to read them")
-                    event = msgspec.convert(stored, class_of(stored))
-                    if not 0 <= event.onset <= event.t:
-                        raise ValueError("it was decided before it began")
-                except InputError:
-                    raise
-                except (msgspec.DecodeError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
-                    self._bad_lines.append(number)
-                else:
-                    yield event
-
-    def _join(self, events: Iterator[Event]) -> None:
+    def _join(self, files: Iterable[Iterator[tuple[int, Event]]]) -> None:
         """A service that restarts appends to its log. Each run's times, ids and people go on from the last."""
-        last_t, seen_ids = 0.0, set[int]()
+        before: Event | None = None
+        seen_ids = set[int]()
         after_t, after_id, after_person = 0.0, 0, 0
         top_id = top_person = 0
-        for event in events:
-            if event.t < last_t or (event.phase != "end" and event.id in seen_ids):
+        for place, event in itertools.chain.from_iterable(files):
+            is_known = event.phase != "end" and event.id in seen_ids
+            if before and (event.t < before.t or is_known or (place == 0 and not _is_same_run(before, event))):
                 self._end_open()
                 seen_ids.clear()
                 after_t = self._last.t + BETWEEN_RUNS_S if self._last else 0.0
                 after_id, after_person = top_id, top_person
-            last_t = event.t
+            before = event
             seen_ids.add(event.id)
             times = {
                 name: round(getattr(event, name) + after_t, 3) for name in ("t", "onset", "end") if name in vars(event)
             }
             if isinstance(event, Turn) and event.person:
-                before, after = f"Person {event.person} ", f"Person {event.person + after_person} "
-                event = replace(event, context=event.context.replace(before, after, 1))
+                old, new = f"Person {event.person} ", f"Person {event.person + after_person} "
+                event = replace(event, context=event.context.replace(old, new, 1))
             event = replace(event, id=event.id + after_id, person=event.person and event.person + after_person, **times)
             if event.phase == "start":
                 self._open[event.id] = event
@@ -101,3 +82,47 @@ class EventLog:
         self._last = event
         if self._only is None or event.type in self._only:
             self.events.append(event)
+
+
+def first_moment(path: Path) -> datetime | None:
+    """The time of day of a log's first event."""
+    return next((moment_of(event.at) for event in _read(path, [])), None)
+
+
+def _is_same_run(before: Event, after: Event) -> bool:
+    began = [moment_of(each.at, -each.t) for each in (before, after)]
+    return bool(began[0] and began[1] and abs((began[1] - began[0]).total_seconds()) < SAME_START_S)
+
+
+def _read(path: Path, bad_lines: list[int]) -> Iterator[Event]:
+    has_events = False
+    try:
+        # JSON has no \x, so a byte that is not text costs only its line.
+        with open_text(path, errors="backslashreplace") as file:
+            for number, line in enumerate(file, 1):
+                if not (text := line.strip(" \t\r\n\0\ufeff")):
+                    continue
+                if event := _event_of(text, path):
+                    has_events = True
+                    yield event
+                else:
+                    bad_lines.append(number)
+    except OSError as error:
+        raise InputError(f"{path}: can't be read ({error.strerror})") from None
+    if bad_lines and not has_events:
+        raise InputError(
+            f"{path}: not an event log; `readroom watch --json` writes one event on each line. "
+            f"If it is one, {SAVE_AS_UTF8}."
+        )
+
+
+def _event_of(line: str, path: Path) -> Event | None:
+    try:
+        stored = msgspec.json.decode(line)
+        is_newer = stored["v"] > FORMAT_VERSION
+        event = None if is_newer else msgspec.convert(stored, class_of(stored))
+    except (msgspec.DecodeError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        return None
+    if event is None:
+        raise InputError(f"{path}: events of version {stored['v']}; upgrade readroom to read them")
+    return event if 0 <= event.onset <= event.t else None
