@@ -9,6 +9,7 @@ from scipy.signal import fftconvolve, resample_poly
 import readroom
 from readroom.core.items import Sound
 from readroom.sources.playback import Playback
+from readroom.sources.sequencer import Sequencer
 from readroom.training.extract import read_sound
 from scenes import SAMPLE, assert_well_formed, begun
 
@@ -101,6 +102,30 @@ def test_playback_is_lined_up_to_the_sample_and_can_be_cut_short(caplog):
     assert playback.take(1.4) is not None and playback.take(1.6) is None and not caplog.text
     playback.add(Sound(1.8e9, ramp, RATE))
     assert "its echo can't be cancelled" in caplog.text
+
+
+def played_at_each_hop(sequencer):
+    sequencer.end_sound()
+    return np.concatenate([[hop.samples, hop.played] for hop in iter(lambda: sequencer.pop(False), None)], axis=1)
+
+
+@pytest.mark.parametrize("buffer_s, drift", [(0.12, 0), (0, 2e-3), (0.12, -2e-3)])
+def test_playback_keeps_its_delay_though_it_is_stamped_early_or_the_sound_card_drifts(buffer_s, drift):
+    sequencer, count = Sequencer(), np.arange(40 * RATE, dtype=np.float32)
+    for start in range(0, len(count), BLOCK):
+        block, t = count[start : start + BLOCK], start / RATE * (1 + drift)
+        sequencer.playback.add(Sound(max(0, t - buffer_s), block, RATE))
+        sequencer.add(Sound(t, block, RATE))
+    heard, played = played_at_each_hop(sequencer)
+    assert np.abs(heard - played)[: 39 * RATE].max() <= 8
+
+
+def test_a_loopback_channel_stays_in_step_after_a_late_stamp():
+    sequencer, count = Sequencer(), np.arange(8 * RATE, dtype=np.float32)
+    for start in range(0, len(count), BLOCK):
+        block = count[start : start + BLOCK]
+        sequencer.add(Sound(start / RATE + 0.15 * (start == RATE), block, RATE, played=block))
+    assert np.array_equal(*played_at_each_hop(sequencer))
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):

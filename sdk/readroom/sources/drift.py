@@ -11,6 +11,7 @@ SETTLE_S = 0.2  # a device that has just been opened hands over old sound in a b
 PROMPTEST_OF_S = 6.0  # of sound; longer than any burst in which a working device delivers it
 AGREE_S = 2.0  # how long the stamps must all be off one way before they are followed
 TOLERATED_S = 0.02
+PLAYBACK_TOLERATED_S = 0.04  # more than the steps in which the microphone's count is corrected
 RESET_S = 1.0  # stamps further off than this come from a clock that was set, not one that drifts
 SAMPLES_A_SLIP = 200  # so at most 0.5% of pitch, a twelfth of a semitone
 
@@ -46,8 +47,10 @@ class SampleClock:
 class DriftCorrector:
     """Repeats or leaves out single samples, where the wave is flattest, until their count agrees with the stamps."""
 
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
+    def __init__(self, rate: int, is_playback: bool = False) -> None:
+        """Playback may be stamped early by a loudspeaker's buffer. Only a change in that is drift."""
+        self._rate, self._tolerated_s = rate, PLAYBACK_TOLERATED_S if is_playback else TOLERATED_S
+        self._usual_s, self._verdicts_to_learn = 0.0, 2 * is_playback  # in the first, the buffer fills
         self._owed = 0  # samples to add; negative to leave out
         self._seen = 0  # samples since the last slip or the last verdict
         self._least_s, self._most_s = math.inf, -math.inf
@@ -59,8 +62,10 @@ class DriftCorrector:
             return self._slip(samples)
         self._least_s, self._most_s = min(self._least_s, lag_s), max(self._most_s, lag_s)
         if self._seen >= AGREE_S * self._rate:
-            agreed_s = max(self._least_s, 0) + min(self._most_s, 0)
-            self._owed = round(agreed_s * self._rate) if TOLERATED_S < abs(agreed_s) < RESET_S else 0
+            if self._verdicts_to_learn:
+                self._usual_s, self._verdicts_to_learn = self._most_s, self._verdicts_to_learn - 1
+            agreed_s = max(self._least_s - self._usual_s, 0) + min(self._most_s - self._usual_s, 0)
+            self._owed = round(agreed_s * self._rate) if self._tolerated_s < abs(agreed_s) < RESET_S else 0
             self._seen, self._least_s, self._most_s = 0, math.inf, -math.inf
         return samples
 

@@ -26,7 +26,10 @@ def resampler(*form: Any) -> av.AudioResampler:
 class AudioFramer:
     """Hops are timed by counting samples. If the stamps drift from that count, samples are slipped to follow them."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_playback: bool = False) -> None:
+        self.slipped_s = 0.0
+        """How much has been put in, less what has been left out."""
+        self._is_playback = is_playback
         self._resampler: Any = None
         self._rate = 0
         self._start_t = -math.inf
@@ -54,10 +57,12 @@ class AudioFramer:
         if sound.rate != self._rate or self._lag_s(sound) > JITTER_S:
             hops = self.finish()
             self._start_t = max(sound.t, self.next_t - HOP_S)
-            self._hops, self._samples, self._rate, self._drift = 0, 0, sound.rate, DriftCorrector(sound.rate)
+            self._hops, self._samples, self._rate = 0, 0, sound.rate
+            self._drift = DriftCorrector(sound.rate, self._is_playback)
             self._resampler = resampler("flt", "mono", RATE_HZ) if sound.rate != RATE_HZ else None
         samples = self._drift.follow(sound.samples, self._lag_s(sound))
         self._samples += len(samples)
+        self.slipped_s += (len(samples) - len(sound.samples)) / sound.rate
         if self._resampler is None:
             return hops + self._cut([samples])
         self._gathered.append(samples)

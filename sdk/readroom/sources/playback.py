@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,26 +17,34 @@ log = logging.getLogger("readroom")
 
 
 class Playback:
+    """An echo's delay is steady in the microphone's own samples, so playback moves with any that are slipped."""
+
     def __init__(self) -> None:
         self.end_t = -math.inf
         """Of what has been given."""
-        self._framer = AudioFramer()
-        self._hops: deque[Hop] = deque()
+        self._framer = AudioFramer(is_playback=True)
+        self._hops: deque[Hop] = deque()  # timed as if the microphone had never been slipped
+        self._slips = deque([(-math.inf, 0.0)])  # from when, and by how much in all
         self._taken_t: float | None = None
         self._has_warned = False
+
+    def follow(self, microphone: AudioFramer) -> None:
+        if microphone.slipped_s != self._slips[-1][1]:
+            self._slips.append((microphone.next_t, microphone.slipped_s))
 
     def add(self, sound: Sound) -> None:
         """Sound that is stamped before the end of the last replaces all from then on, as when the host is cut short."""
         if len(sound.samples):
             self._check_clock(sound.t)
+        unslipped = replace(sound, t=sound.t - self._slips[-1][1])
         if sound.t < self.end_t - JITTER_S:
             self._hops.extend(self._framer.finish())
-            self._framer = AudioFramer()
-            while self._hops and self._hops[-1].t - HOP_S / 2 > sound.t:
+            self._framer = AudioFramer(is_playback=True)
+            while self._hops and self._hops[-1].t - HOP_S / 2 > unslipped.t:
                 self._hops.pop()
             self.end_t = sound.t
         if len(sound.samples):
-            self._hops.extend(self._framer.add(sound))
+            self._hops.extend(self._framer.add(unslipped))
             self.end_t = sound.t + len(sound.samples) / sound.rate
         while len(self._hops) * HOP_S > MOST_WAITING_S:  # no microphone takes it
             self._hops.popleft()
@@ -43,8 +52,11 @@ class Playback:
     def take(self, end_t: float) -> Floats | None:
         """For the hop that ends then. None if nothing was played in it."""
         self._taken_t = end_t
+        while len(self._slips) > 1 and self._slips[1][0] <= end_t + HOP_S / 2:
+            self._slips.popleft()
         if self.end_t < end_t - HOP_S - JITTER_S and not self._hops:
             return None
+        end_t -= self._slips[0][1]
         if not self._hops or self._hops[-1].t < end_t:
             self._hops.extend(self._framer.catch_up())
         while self._hops and self._hops[0].t <= end_t - HOP_S:

@@ -24,7 +24,7 @@ class Sequencer:
         self.playback = Playback()
         self._states: deque[HostState] = deque()
         self._changes: deque[tuple[str, str]] = deque()
-        self._framer = AudioFramer()
+        self._framer, self._loopback = AudioFramer(), AudioFramer()  # given the same stamps, they stay in step
         self._stream_t = 0.0
         self._first_t, self._newest_t, self._frame_t = math.inf, -math.inf, -math.inf
 
@@ -33,9 +33,9 @@ class Sequencer:
             self.frames.append(piece)
             self._frame_t = piece.t
         elif len(piece.samples):
-            self.hops.extend(self._framer.add(piece))
-            if piece.played is not None:
-                self.playback.add(Sound(piece.t, piece.played, piece.rate))
+            played = [] if piece.played is None else self._loopback.add(Sound(piece.t, piece.played, piece.rate))
+            self._queue(self._framer.add(piece), played)
+            self.playback.follow(self._framer)
         self._first_t, self._newest_t = min(self._first_t, piece.t), max(self._newest_t, piece.t)
 
     def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
@@ -49,7 +49,11 @@ class Sequencer:
         self._changes.append((name, state))
 
     def end_sound(self) -> None:
-        self.hops.extend(self._framer.finish())
+        self._queue(self._framer.finish(), self._loopback.finish())
+
+    def _queue(self, heard: list[Hop], played: list[Hop]) -> None:
+        looped = {each.t: each.samples for each in played}
+        self.hops.extend(replace(each, played=looped[each.t]) if each.t in looped else each for each in heard)
 
     def pop(self, wait: bool = True) -> Item | None:
         """The next item, in stream time. With `wait`, None if something earlier may yet arrive."""
