@@ -15,7 +15,8 @@ from scenes import SAMPLE, portrait
 pytestmark = pytest.mark.needs("pipecat")
 
 
-def test_a_prompt_waits_for_the_context_of_its_turn(monkeypatch):
+@pytest.mark.parametrize("mutes", [False, True])
+def test_a_prompt_waits_for_the_context_of_its_turn(mutes, monkeypatch):
     from pipecat.frames import frames
     from pipecat.pipeline.pipeline import Pipeline
     from pipecat.processors.aggregators.llm_context import LLMContext
@@ -43,9 +44,9 @@ def test_a_prompt_waits_for_the_context_of_its_turn(monkeypatch):
     sent += [frames.InputImageRawFrame(b"no picture", (64, 64), "RGB")]
     sent += [frame_of(each) for each in pieces if each.t < 4.4]
     sent += [frames.LLMMessagesAppendFrame([{"role": "user", "content": "Hello"}], run_llm=True), SleepFrame(sleep=0.1)]
-    sent += [frame_of(each) for each in pieces if each.t >= 4.4]
+    sent += [frame_of(each) for each in pieces if each.t >= 4.4 and not mutes]
     monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
-    monkeypatch.setattr("readroom.integrations.pipecat.GAP_S", 1e9)
+    monkeypatch.setattr("readroom.integrations.pipecat.GAP_S", 2.0 if mutes else 1e9)
 
     async def run():
         context, room = LLMContext(), readroom.Room(cues=["speech", "turn", "smile"])

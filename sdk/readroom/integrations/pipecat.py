@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from readroom.core import extras
 from readroom.core.arrays import Image
@@ -21,6 +22,7 @@ from pipecat.processors.aggregators.llm_context import LLMContext  # noqa: E402
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor  # noqa: E402
 
 GAP_S = 0.5  # sound that stays away this long was not sent, as from a muted client
+MUTED_S, POLL_S = 1.2, 0.05
 TO_BGR = {"RGB": cv2.COLOR_RGB2BGR, "RGBA": cv2.COLOR_RGBA2BGR, "BGRA": cv2.COLOR_BGRA2BGR, "L": cv2.COLOR_GRAY2BGR}
 log = logging.getLogger("readroom")
 
@@ -45,6 +47,7 @@ class ReadroomProcessor(FrameProcessor):  # type: ignore[misc]
         self._is_settled = asyncio.Event()
         self._is_settled.set()
         self._sound_t, self._sound_at = 0.0, time.monotonic()  # where the sound ends, and when that arrived
+        self._rate, self._channels = 16000, 1
         self._problems: set[str] = set()
         self._register_event_handler("on_turn")
         self.room.on("speech", "turn")(self._hand_over)
@@ -74,17 +77,24 @@ class ReadroomProcessor(FrameProcessor):  # type: ignore[misc]
         since_s = time.monotonic() - self._sound_at
         if isinstance(frame, frames.InputAudioRawFrame):
             samples = np.frombuffer(frame.audio, np.int16).reshape(-1, frame.num_channels)
-            t = self._sound_t + (since_s if since_s > GAP_S else 0.0)
-            self.room.push_audio(samples, frame.sample_rate, t)
-            self._sound_t, self._sound_at = t + len(samples) / frame.sample_rate, time.monotonic()
+            self._hear(samples, frame.sample_rate, self._sound_t + (since_s if since_s > GAP_S else 0.0))
         elif isinstance(frame, frames.InputImageRawFrame):
             self.room.push_frame(_bgr(frame), self._sound_t + since_s)
         elif isinstance(frame, frames.BotStartedSpeakingFrame | frames.BotStoppedSpeakingFrame):
             self.room.set_speaking(isinstance(frame, frames.BotStartedSpeakingFrame))
 
+    def _hear(self, samples: NDArray[np.int16], rate: int, t: float) -> None:
+        self.room.push_audio(samples, rate, t)
+        self._sound_t, self._sound_at = t + len(samples) / rate, time.monotonic()
+        self._rate, self._channels = rate, samples.shape[1]
+
     async def _catch_up(self) -> None:
         await asyncio.to_thread(self.room.flush)
-        await self._is_settled.wait()
+        while not self._is_settled.is_set():
+            if time.monotonic() - self._sound_at > GAP_S:  # the pause that ends their turn will not be sent
+                self._hear(np.zeros((round(MUTED_S * self._rate), self._channels), np.int16), self._rate, self._sound_t)
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self._is_settled.wait(), POLL_S)
 
     def _hand_over(self, event: Event) -> None:
         if self._loop:
