@@ -71,16 +71,19 @@ Floats smoothed(Smoother& smoother, const Floats& points, double t, double size)
 }
 
 void remember(Patch& patch, Pixels bgr, const Square& square) {
-  patch.remember(picture_of(bgr), region_of(square));
+  const Picture picture = picture_of(bgr);
+  without_gil([&] { patch.remember(picture, region_of(square)); });
 }
 
 std::tuple<double, double, float> follow(Patch& patch, Pixels bgr, const Square& square) {
-  const Change change = patch.follow(picture_of(bgr), region_of(square));
+  const Picture picture = picture_of(bgr);
+  const Change change = without_gil([&] { return patch.follow(picture, region_of(square)); });
   return {change.x, change.y, change.amount};
 }
 
 float difference(Patch& patch, Pixels bgr, const Square& square, const Square& ignored) {
-  return patch.difference(picture_of(bgr), region_of(square), region_of(ignored));
+  const Picture picture = picture_of(bgr);
+  return without_gil([&] { return patch.difference(picture, region_of(square), region_of(ignored)); });
 }
 
 }  // namespace
