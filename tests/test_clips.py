@@ -70,6 +70,12 @@ def test_about_a_dozen_are_counted(name, kind):
     assert 11 <= sum(each.count for each in replayed(name)[0] if each.type == kind and each.phase == "end") <= 15
 
 
+def test_the_interview_passes_from_one_speaker_to_the_other():
+    events, _ = replayed("interview.mp4")
+    first, *rest = (each for each in events if each.type == "speech" and each.phase == "end")
+    assert first.person == 1 and 2.5 < first.onset < 5 and {each.person for each in rest} == {2}
+
+
 def test_the_interview_has_no_thumb_no_answer_and_no_nod_within_a_shake():
     events, _ = replayed("interview.mp4")
     assert not begun(events, "thumbs_up", "yes_no")

@@ -10,6 +10,7 @@ from readroom import Landmarks
 from readroom.core.events import event_of
 from readroom.core.items import Sound
 from readroom.cues.turn_taking import Ending, TurnEndTuning
+from readroom.language.transcriber import Heard
 from readroom.sources.media_file import MediaFile
 from readroom.testing import ScriptedRoom
 from readroom.training.extract import read_sound
@@ -180,6 +181,7 @@ def test_a_users_own_cue_named_turn_takes_the_place_of_ours():
 def test_a_scripted_turn_has_plain_values():
     with ScriptedRoom() as room:
         room.start("smile", ann := room.arrive())
+        room.push_playback(np.zeros(160), 16000, 0)
         turn = room.emit("turn", ann, text="Hello")
     assert (turn.text, turn.addressed, turn.cues) == ("Hello", 1, ("smile",))
 
@@ -213,3 +215,46 @@ def test_a_finished_turn_gets_a_shorter_wait_than_one_that_is_broken_off():
         last = runner.events([Sound(0, np.pad(sound[-64000:], (0, 24000)), 16000)])[-1]
         waits_s[row["label"]].append(last.t - last.onset)
     assert np.mean(waits_s["eot"]) < np.mean(waits_s["hold"]) - 0.075
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_voice_off_screen_and_someone_in_view_have_a_turn_each(is_first, words, monkeypatch):
+    """Each is transcribed apart and whole. The text here is the phrase's length, since Whisper loops on a repeat."""
+    hear = "readroom.language.transcriber.Transcriber.__call__"
+    monkeypatch.setattr(hear, lambda _, mel, __: Heard(f"{len(mel) / 100:.1f} s", "en", 1.0))
+    sound = np.concatenate([np.zeros(8000), words[:38400], np.zeros(7200), words[:38400], np.zeros(24000)])
+    events, _ = talk(sound, lambda t, level: [level * ((t > 3.1) == is_first)], cues=["speech", "turn", "transcript"])
+    first, second = begun(events, "turn")
+    assert (first.person, second.person) == ((None, 1) if is_first else (1, None)) and first.end < 3.1 < second.onset
+    assert [each.person for each in begun(events, "transcript")] == [first.person, second.person]
+    assert first.text == second.text == "2.8 s"
+
+
+@pytest.mark.parametrize(
+    "pose, cues",
+    [
+        (lambda t: {"pitch": 10 * math.sin(4 * math.pi * (t - 3.3)) * (3.3 < t < 4.3)}, ("nod",)),
+        (lambda t: {"yaw": 15 * math.sin(4 * math.pi * t) * (1.5 < t < 3)}, ()),
+    ],
+    ids=["a nod that is decided after it", "a head shake that had ended before it"],
+)
+def test_a_short_answer_has_the_cues_that_went_with_it(pose, cues, words):
+    sound, turns = np.pad(words[:8000], (51200, 32000)), []
+    levels = sound[: len(sound) // BLOCK * BLOCK].reshape(-1, BLOCK).std(axis=1)
+    with readroom.Room(cues=["turn", "nod", "head_shake"]) as room:
+        room.on("turn")(turns.append)
+        for index, jaw in enumerate(0.12 * np.roll(levels, -1) / levels.max()):
+            room.push_audio(sound[index * BLOCK :][:BLOCK], 16000, t := index / FPS)
+            room.push_landmarks([Landmarks(face=face(jaw=jaw, **pose(t)))], t, width=WIDTH, height=HEIGHT)
+            room.flush()
+    assert [(each.person, each.cues) for each in turns] == [(1, cues)]
+
+
+def test_the_longest_pause_is_never_exceeded():
+    assert {TurnEndTuning(longest_pause_s=0.35).pause_needed_s(each) for each in (0, 0.5, 1)} == {0.35}
+
+
+def test_a_host_that_warms_to_its_subject_is_not_interrupted_by_silent_lips(words):
+    sound = np.concatenate([0.3 * words[:16000], 0.4 * words[16000:64000]])
+    events, _ = talk(sound, lambda t, level: [np.interp(t * 7 % 2, [0, 1, 2], [0, 0.1, 0])], host=lambda t: True)
+    assert not begun(events, "interruption")

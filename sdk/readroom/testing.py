@@ -113,6 +113,9 @@ class ScriptedRoom(Room):
     def set_speaking(self, speaking: bool) -> None:
         self.is_speaking = bool(speaking)
 
+    def push_playback(self, samples: Any, rate: int, t: float) -> None:
+        """Nothing hears it, so an `interruption` must be scripted."""
+
     def set_moving(self, moving: bool) -> None:
         self.is_moving = bool(moving)
 
@@ -130,7 +133,7 @@ class ScriptedRoom(Room):
         """Raises `InputError`: a scripted room has no input."""
         raise InputError("a ScriptedRoom perceives nothing; use a Room, with readroom.testing.SAMPLE as its clip")
 
-    watch = replay = record = push_frame = push_audio = push_playback = push_landmarks = ask = describe = _unscripted
+    watch = replay = record = push_frame = push_audio = push_landmarks = ask = describe = _unscripted
 
     def _load(self) -> Models:
         return cast(Models, SimpleNamespace(prepare=lambda plan: None))

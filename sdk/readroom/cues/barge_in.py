@@ -9,10 +9,11 @@ from readroom.cues.lips import Lips
 from readroom.sources.framer import HOP_S
 from readroom.voice.pipeline import LOUDNESS_DB, AudioPipeline
 
-LEVEL_S, MOVEMENT_S = 0.25, 0.3
-KNOWN_AFTER_S, REMEMBERED_S = 0.5, 30.0  # of the host's speech
+LEVEL_S, MOVEMENT_S = 0.75, 0.3
+KNOWN_AFTER_S, REMEMBERED_S = 0.9, 30.0  # of the host's speech
 NEWEST_S = 1.0  # is left out of the host's level, since it may hold the interruption
-HOST_PERCENTILE, RISE_DB = 90, 2.0
+HOST_PERCENTILE, RISE_DB = 97, 0.5
+DOUBT_DB_S = 4.0  # added, over the seconds that are known: the host's loudest words may be yet to come
 RISE_COUNTS_S = 0.5
 
 
@@ -35,13 +36,13 @@ class BargeIn:
     def hear(self, is_speech: bool) -> None:
         audio, levels = self._audio, self._levels_db
         _, frames = audio.frames(audio.t - LEVEL_S, audio.t)
-        if not len(frames):
+        if not len(frames) or self._told:
             return
         levels.append(10 * np.log10(np.mean(10 ** (frames[:, LOUDNESS_DB] / 10))))
         known = round(KNOWN_AFTER_S / HOP_S)
         if is_speech and len(levels) > known:
             host = list(levels)[: max(known, len(levels) - round(NEWEST_S / HOP_S))]
-            if levels[-1] > np.percentile(host, HOST_PERCENTILE) + RISE_DB:
+            if levels[-1] > np.percentile(host, HOST_PERCENTILE) + RISE_DB + DOUBT_DB_S / (len(host) * HOP_S):
                 self._risen_t = audio.t
 
     def see(self, person: int, lips: Lips, t: float) -> tuple[float, float] | None:

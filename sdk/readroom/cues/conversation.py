@@ -23,6 +23,7 @@ SPEECH, SPEECH_RELEASE = Hold(on_after_s=0.12, off_after_s=0.28), 0.7
 ECHO_S = 0.3  # the room still rings after the host has stopped speaking
 PLAYBACK_LASTS_S = 2.0  # a host that has pushed playback this lately is taken to push all that it plays
 TAKE_OVER_AFTER_S, TAKE_OVER_MARGIN, CORRECTION_MARGIN = 1.2, 0.08, 0.08
+OWN_TURN_S = 0.5  # a mouth that moves for less, beside a voice off screen, is a listener's
 NAMING_S = 0.35  # an interruption waits this long from its onset for a mouth to claim it
 JUDGING_S = 0.2  # a second thread has this long to judge an ending, before the turn can be over
 BARGING_MOUTH = 0.0045  # see Lips.movement
@@ -41,6 +42,12 @@ class Utterance:
     event_id: int = 0
     held_s: float = 0.0
     """How long `speaker` has led."""
+    unclaimed_s: float = 0.0
+    """For how long mouths have been watched, and none moved with it."""
+
+    @property
+    def is_off_screen(self) -> bool:
+        return self.speaker is None and self.unclaimed_s >= TAKE_OVER_AFTER_S
 
 
 @dataclass
@@ -60,6 +67,7 @@ class Floor:
     has_cut_in: bool = False
     """On the host."""
     was_cut_off: bool = False
+    is_off_screen: bool = False
 
     @property
     def person(self) -> int | None:
@@ -169,6 +177,8 @@ class Conversation:
         """The sound has gone, or can no longer be trusted. The turn is over, though nobody was heard to finish it."""
         self._end(t)
         self._speech = Switch(self._rule)
+        if self.floor:
+            self.floor.ending = None
         self._give_up_floor()
 
     @property
@@ -207,6 +217,7 @@ class Conversation:
     def _open(self, utterance: Utterance, probability: float) -> None:
         self.utterance = utterance
         self.floor = self.floor or Floor(utterance.onset, max(0.0, utterance.onset - self._host_t))
+        self.floor.ending = None
         utterance.event_id = self._emitter.start(events.Speech, utterance.speaker, utterance.onset, probability)
 
     def _pause(self, t: float) -> None:
@@ -222,6 +233,7 @@ class Conversation:
         self._emitter.end(ended.event_id, t)
         floor = self._settle_floor(ended)
         floor.end_t = t
+        floor.is_off_screen |= ended.is_off_screen
         if ended.speaker is None:
             floor.unnamed_s += t - ended.onset
         else:
@@ -231,7 +243,15 @@ class Conversation:
         """Speech that turns out to be someone else's begins a turn of their own."""
         floor = self.floor
         assert floor
-        if None not in (floor.speaker, utterance.speaker) and floor.speaker != utterance.speaker:
+        if utterance.speaker is None:
+            is_another = utterance.is_off_screen and floor.named_s >= OWN_TURN_S and not floor.is_off_screen
+        elif floor.is_off_screen:
+            if (utterance.end_t or self._audio.t) - utterance.onset < OWN_TURN_S:
+                return floor
+            is_another = True
+        else:
+            is_another = floor.speaker not in (None, utterance.speaker)
+        if is_another:
             self._give_up_floor()
             floor = self.floor = Floor(utterance.onset, floor.since_host_s + utterance.onset - floor.onset)
         floor.speaker = utterance.speaker or floor.speaker
@@ -262,6 +282,7 @@ class Conversation:
         lead, is_early = claims[best] - claims[utterance.speaker], utterance.held_s < TAKE_OVER_AFTER_S
         if best == utterance.speaker:
             utterance.held_s += speaker.EVERY_S * claims.is_contested
+            utterance.unclaimed_s += speaker.EVERY_S * (claims.is_contested and best is None)
             if not is_early:
                 self._settle_floor(utterance)
         elif is_early and lead > CORRECTION_MARGIN:  # too soon for a second speaker: the first guess was wrong

@@ -23,7 +23,7 @@ class TurnEndTuning(Tuning):
 
     def pause_needed_s(self, finality: float, looks: float = 0.0) -> float:
         final = ramp(finality + GAZE_WEIGHT * looks + 2 * (self.sensitivity - 0.5), 0, 1)
-        return self.longest_pause_s - final * (self.longest_pause_s - self.shortest_pause_s)
+        return self.longest_pause_s - final * max(self.longest_pause_s - self.shortest_pause_s, 0)
 
 
 class Ending:

@@ -44,14 +44,21 @@ class PhraseCutter:
         is_over = not now and (paused_s >= PAUSE_S or long_s >= ANY_PAUSE_AFTER_S)
         return self.cut() if is_over or long_s >= LONGEST_S else []
 
-    def cut(self) -> list[Phrase]:
-        """Everything said so far."""
-        said, blocks, self._said, self._blocks = self._said, self._blocks, [], []
+    def cut(self, before_t: float = math.inf) -> list[Phrase]:
+        """The utterances that began before then. The next speaker's are kept whole for a later phrase."""
+        said, later = ([each for each in self._said if (each.onset < before_t) == is_so] for is_so in (True, False))
+        if not said:
+            return []
+        blocks, self._said, self._blocks = self._blocks, later, []
         if not blocks:
             return []
         times, frames = (np.concatenate(each) for each in zip(*blocks))
         began_t, self._cut_t = self._cut_t, times[-1]
-        if said[-1].end_t is None:
+        if later:
+            self._cut_t = said[-1].end_t or later[0].onset
+            kept = times >= max(self._cut_t, later[0].onset - MARGIN_S)
+            self._blocks, times, frames = [(times[kept], frames[kept])], times[~kept], frames[~kept]
+        elif said[-1].end_t is None:
             recent = frames[-QUIET_SEARCH_FRAMES:, LOUDNESS_DB]
             index = len(frames) - len(recent) + int(recent.argmin())
             self._said, self._blocks, self._cut_t = said[-1:], [(times[index:], frames[index:])], times[index]
@@ -70,10 +77,10 @@ class PhraseCutter:
 
 
 def _turns(said: list[Utterance]) -> list[list[Utterance]]:
-    """Speech that was given to nobody goes with its neighbours."""
+    """Speech that was given to nobody goes with its neighbours, unless it is clearly from off screen."""
     turns: list[list[Utterance]] = []
     for each in said:
-        if not turns or len({other.speaker for other in (*turns[-1], each)} - {None}) > 1:
+        if not turns or len({one.speaker for one in (*turns[-1], each) if one.speaker or one.is_off_screen}) > 1:
             turns.append([])
         turns[-1].append(each)
     return turns

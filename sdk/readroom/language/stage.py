@@ -63,9 +63,9 @@ class LanguageStage:
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
         self._submit(self._cutter.hear(audio, conversation))
 
-    def end_phrase(self) -> float:
-        """Cuts what has been said so far, and returns what `read_until_t` will be once all of it is reported."""
-        self._submit(self._cutter.cut())
+    def end_phrase(self, before_t: float = math.inf) -> float:
+        """Cuts what was begun before then, and returns what `read_until_t` will be once all of it is reported."""
+        self._submit(self._cutter.cut(before_t))
         return self._cut_until_t
 
     def add(self, words: Words) -> None:

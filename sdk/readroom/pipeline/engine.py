@@ -116,6 +116,8 @@ class Engine:
 
     def _written(self) -> list[Event]:
         written = self._emitter.take()
+        if self._turns:
+            self._turns.note(written)
         self.trace.advance(self._emitter.t, written)
         return written
 
