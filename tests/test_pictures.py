@@ -9,7 +9,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 import readroom
 from readroom.core.items import Frame
@@ -66,6 +66,19 @@ def test_a_display_matrix_is_applied_as_ffmpeg_applies_it(matrix, clip, tmp_path
     (tmp_path / "a.mp4").write_bytes(content)
     ffmpeg("-i", tmp_path / "a.mp4", "-frames:v", 1, tmp_path / "shown.png")
     assert_alike(pictures(tmp_path / "a.mp4")[0], cv2.imread(str(tmp_path / "shown.png")))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_side_data_with_metadata_does_not_crash_or_hide_a_mirror(tmp_path):
+    """FFmpeg keeps the name of a PNG's ICC profile as metadata."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    photo(96, 64).save(tmp_path / "a.png", icc_profile=profile)
+    ffmpeg("-loop", 1, "-i", tmp_path / "a.png", *TWO_FRAMES, "-c", "copy", tmp_path / "a.mov")
+    content = bytearray((tmp_path / "a.mov").read_bytes())
+    struct.pack_into(">i", content, content.rindex(b"tkhd") + 44, -(2**16))
+    (tmp_path / "a.mov").write_bytes(content)
+    assert read_alone(tmp_path / "a.mov")[1] == ""  # so that a crash does not end the tests
+    assert_alike(pictures(tmp_path / "a.mov")[1], bgr_of(ImageOps.mirror(photo(96, 64))))
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """Turns decoded frames into the pictures that a player shows."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import av
+import av.filter
 import cv2
 import numpy as np
-from av.sidedata.sidedata import SideDataContainer
+from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.reformatter import VideoReformatter
 
 from readroom.core.arrays import Floats, Image
@@ -17,6 +19,7 @@ ONE_THREAD = {"threads": 1} if int(av.__version__.split(".")[0]) >= 17 else {}
 BACKGROUND = 128  # the grey behind what is transparent
 SQUARE, MOST_STRETCH = 1.01, 5.0  # sample aspect ratios: not worth a resize, and not believed
 ASKEW_DEG = 1.0
+SIDE_DATA_KINDS = 64  # FFmpeg numbers them from 0, and has about half as many
 
 
 class Display:
@@ -58,16 +61,28 @@ class Display:
 
 def _display_axes(frame: Any) -> Floats | None:
     """Rows: where the stored picture's x and y point when it is shown. None if it is shown as it is stored."""
-    try:
-        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # `frame.side_data` would leave a reference cycle
-    except ValueError:  # an older PyAV fails on side data that it has no name for, and can then tell only the turn
-        cos, sin = math.cos(math.radians(frame.rotation)), math.sin(math.radians(frame.rotation))
-        axes = np.array([[cos, -sin], [sin, cos]], np.float32)
-    else:
-        if matrix is None:
-            return None
-        axes = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].astype(np.float32)
+    # Not `frame.side_data`, which would leave a reference cycle.
+    if (matrix := SideDataContainer(_with_only_matrix(frame)).get("DISPLAYMATRIX")) is None:
+        return None
+    axes = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].astype(np.float32)
     return axes / np.linalg.norm(axes, axis=0) if np.linalg.det(axes) else None
+
+
+def _with_only_matrix(frame: Any) -> Any:
+    """The same pixels, with no other side data.
+
+    PyAV wraps all of a frame's side data at once. It frees the metadata of each, which FFmpeg then frees again: a
+    crash, as for the name of a PNG's ICC profile. Its older releases also fail on kinds that they have no name for.
+    """
+    graph = av.filter.Graph()
+    with suppress(AttributeError):  # an older PyAV
+        graph.threads = 1
+    source = graph.add("buffer", f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1")
+    others = (kind for kind in range(SIDE_DATA_KINDS) if kind != Type.DISPLAYMATRIX.value)
+    deleters = [graph.add("sidedata", f"mode=delete:type={kind}") for kind in others]
+    graph.link_nodes(source, *deleters, graph.add("buffersink")).configure()
+    graph.push(frame)
+    return graph.pull()
 
 
 def oriented(bgr: Image, axes: Floats) -> Image:
