@@ -67,6 +67,12 @@ def test_it_asks_for_the_networks_that_a_room_loads(options):
         assert set(models.needed(Plan.of(Options(**options)))) == set(room._models.networks._loaded)
 
 
+def test_a_store_that_lacks_only_the_turn_detector_still_works(monkeypatch):
+    monkeypatch.setattr(Store, "state", lambda _, name, *__: "missing" if name == "turn_detector" else "ready")
+    (finding,) = models.check_store(Options(cues=["turn_end"], precision="fp32"))
+    assert finding.status == "warning" and "fixed pause" in finding.detail
+
+
 def test_a_damaged_network(tmp_path, monkeypatch):
     monkeypatch.setenv("READROOM_MODELS", str(tmp_path))
     Store().path("face_mesh", "fp32").write_bytes(b"cut off")

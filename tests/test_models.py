@@ -13,7 +13,7 @@ from readroom.core import extras
 from readroom.runtime import compiler, fetch, manifest, rewrite
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Network
-from readroom.runtime.store import Store
+from readroom.runtime.store import Store, write_sealed
 from readroom.vision import measure
 from readroom.vision.region import Region
 from scenes import SAMPLE, cli, portrait
@@ -110,7 +110,9 @@ def test_a_pulled_folder_serves_a_device_with_no_network(tmp_path, offline):
 
 @pytest.mark.parametrize("has_originals", [False, True])
 def test_an_offline_store_from_before_the_turn_detector_still_ends_turns(has_originals, tmp_path, offline):
-    (tmp_path / "old/originals" if has_originals else tmp_path / "old").mkdir(parents=True)
+    (tmp_path / "old/originals").mkdir(parents=True)  # a failed fetch leaves an empty one
+    if has_originals:
+        shutil.copy(Store().original("face_mesh"), tmp_path / "old/originals")
     for name in ("speech_detector", "face_detector", "face_mesh"):
         Store().pull(name, "fp32")
         shutil.copy(Store().path(name, "fp32"), tmp_path / "old")
@@ -118,3 +120,42 @@ def test_an_offline_store_from_before_the_turn_detector_still_ends_turns(has_ori
     result = cli("replay", SAMPLE, "--json", "--cues=turn_end", "--precision=fp32", env=env)
     assert result.returncode == 0 and '"turn_end"' in result.stdout and "no turn detector" in result.stderr
     assert ("Fetching" in result.stderr) == has_originals
+
+
+@pytest.fixture
+def old_store(tmp_path, monkeypatch):
+    """An earlier release's: the mesh with its int8 graph, the iris with none, and no originals. Fetches fail."""
+
+    def fail(source, folder):
+        old.fetches.append(source.origin)
+        raise ModelError("no network")
+
+    old = Store(tmp_path / "old")
+    old.fetches, old.meshes_original = [], Store().original("face_mesh")
+    (old.folder / "originals").mkdir(parents=True)
+    for name in ("face_mesh.fp32.f6d47c36266a", "face_mesh.int8.5c8184f39eaf", "iris.fp32.dc88bcada5c3"):
+        write_sealed(old.folder / f"{name}.model", b"a graph")
+    monkeypatch.setenv("READROOM_MODELS", str(old.folder))
+    monkeypatch.setattr(fetch, "_from_wheel", fail)
+    return old
+
+
+def test_an_old_store_needs_no_fetch_whatever_else_is_in_its_originals(old_store):
+    (old_store.folder / "originals" / f"{manifest.sources()['pose'].sha256[:12]}-pose.tflite").touch()
+    assert [Networks().form(name) for name in ("face_mesh", "iris")] == ["fp32", "fp32"]
+    assert old_store.load("face_mesh", "int8") == b"a graph" and not old_store.fetches
+
+
+def test_pulling_brings_an_old_store_up_to_date(old_store, monkeypatch):
+    with pytest.raises(ModelError):
+        old_store.pull("face_mesh", "int8")
+    assert old_store.load("face_mesh", "int8") == b"a graph"
+    monkeypatch.setattr(fetch, "fetch", lambda *_: old_store.meshes_original)
+    old_store.pull("face_mesh", "int8")
+    assert old_store.is_native("face_mesh", "int8") and old_store.state("face_mesh", "int8") == "ready"
+
+
+def test_an_old_store_with_its_originals_builds_from_them_and_tries_one_fetch_only(old_store):
+    shutil.copy(old_store.meshes_original, old_store.folder / "originals")
+    assert old_store.is_native("face_mesh", "int8")
+    assert [Networks().turn_detector, Networks().turn_detector] == [None, None] and len(old_store.fetches) == 1

@@ -60,9 +60,7 @@ class Networks:
     def turn_detector(self) -> Runs | None:
         """None where an earlier release's store lacks it, and can't get it. A timeout then ends turns."""
         name = "turn_detector"
-        if not self.store.path(name, "int8").exists() and self.store.can_grow:
-            with suppress(ModelError):
-                self.store.pull(name, "int8")
+        self.store.try_once(name, "int8")
         if self.store.path(name, "int8").exists():
             return self[name]
         log.warning(
@@ -98,7 +96,7 @@ class Networks:
 
     def _was_pulled_for_cpu(self, name: str, form: Form) -> bool:
         """A store that was copied without its originals is on a device with no network, which must not try to fetch."""
-        can_compile = (self.store.folder / "originals").exists() or self.store.path(name, form, gpu=True).exists()
+        can_compile = self.store.can_build(name) or self.store.path(name, form, gpu=True).exists()
         return not can_compile and self.store.path(name, "fp32").exists()
 
     def _load_on_gpu(self, name: str) -> Network | None:
@@ -132,12 +130,19 @@ class Networks:
         calibration = manifest.calibration(name)
         if calibration is None or calibration.error > MAX_INT8_ERROR:
             return "fp32"
-        if manifest.sources()[name].kind == "tflite" and not self.store.is_native(name, "int8"):
-            return "fp32"  # an earlier release's int8, which is much coarser
+        if manifest.sources()[name].kind == "tflite" and self._lacks_program(name):
+            return "fp32"
         path, key = self._speed_up_cache(name)
         with suppress(OSError, ValueError, KeyError):
             return _form_for(json.loads(path.read_text())[key])
         return None
+
+    def _lacks_program(self, name: str) -> bool:
+        """An earlier release's store has a much coarser int8, or only the float form, which is not worth a fetch."""
+        if not self.store.is_native(name, "int8"):
+            return True
+        has_only_float = self.store.path(name, "fp32").exists() and not self.store.path(name, "int8").exists()
+        return has_only_float and not self.store.can_build(name)
 
     def _speed_up_cache(self, name: str) -> tuple[Path, str]:
         """In the user's cache and not in the store, which may be read-only or copied from another device."""

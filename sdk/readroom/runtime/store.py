@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from readroom.runtime.manifest import Form
 
 COMPILER_VERSION = 1  # raise it when the compiler's output changes, so that caches are rebuilt
 NATIVE = "native-int8"
+State = Literal["ready", "missing", "damaged"]
 
 
 def forms(network: str, gpu: bool = False) -> tuple[Form, ...]:
@@ -38,18 +39,39 @@ class Store:
         self.folder = Path(folder or os.environ.get("READROOM_MODELS") or user_cache_path("readroom") / "models")
 
     def path(self, network: str, form: Form, gpu: bool = False) -> Path:
-        calibration = manifest.calibration(network) if form == "int8" else None
-        graph = self._named(network, f"gpu-{form}" if gpu else form, calibration and calibration.ranges)
-        if gpu or form != "int8" or manifest.sources()[network].kind != "tflite":
-            return graph
-        program = self._named(network, NATIVE, sha256(manifest.channels_path(network)))
-        # An earlier release's store holds an ONNX graph in its place, and may be on a device that can't build one.
-        return program if self.can_grow or program.exists() or not graph.exists() else graph
+        """An earlier release's store holds an ONNX graph in place of a program. It serves until one can be built."""
+        graph, newest = self._graph(network, form, gpu), self._newest(network, form, gpu)
+        return newest if newest.exists() or not graph.exists() or self.can_build(network) else graph
 
-    @property
-    def can_grow(self) -> bool:
-        """One that is read-only, or was copied without its originals, is on a device that must not fetch."""
-        return (self.folder / "originals").exists() and os.access(self.folder, os.W_OK)
+    def _graph(self, network: str, form: Form, gpu: bool) -> Path:
+        calibration = manifest.calibration(network) if form == "int8" else None
+        return self._named(network, f"gpu-{form}" if gpu else form, calibration and calibration.ranges)
+
+    def _newest(self, network: str, form: Form, gpu: bool) -> Path:
+        """What `pull` builds."""
+        if gpu or form != "int8" or manifest.sources()[network].kind != "tflite":
+            return self._graph(network, form, gpu)
+        return self._named(network, NATIVE, sha256(manifest.channels_path(network)))
+
+    def can_build(self, network: str) -> bool:
+        """With no fetch."""
+        originals = (self.folder / "originals").glob(f"{manifest.sources()[network].sha256[:12]}-*")
+        return any(originals) and os.access(self.folder, os.W_OK)
+
+    def try_once(self, network: str, form: Form) -> None:
+        """Pulls a network that can be done without. A failure is remembered, so that no later start waits for it.
+
+        A store that is read-only, or was copied without its originals, is on a device that must not fetch at all.
+        """
+        path = self.path(network, form)
+        failed = path.with_suffix(".unfetched")
+        if path.exists() or failed.exists() or not any(map(self.can_build, manifest.sources())):
+            return
+        try:
+            self.pull(network, form)
+        except ModelError:
+            with suppress(OSError):
+                failed.touch()
 
     def is_native(self, network: str, form: Form) -> bool:
         """Whether that form is a program for our own kernels."""
@@ -60,9 +82,8 @@ class Store:
         recipe = repr((COMPILER_VERSION, source.sha256, source.outputs, calibration))
         return self.folder / f"{network}.{kind}.{hashlib.sha256(recipe.encode()).hexdigest()[:12]}.model"
 
-    def state(self, network: str, form: Form, gpu: bool = False) -> Literal["ready", "missing", "damaged"]:
-        path = self.path(network, form, gpu)
-        return "missing" if not path.exists() else "ready" if read_sealed(path) else "damaged"
+    def state(self, network: str, form: Form, gpu: bool = False) -> State:
+        return _state(self.path(network, form, gpu))
 
     def load(self, network: str, form: Form, gpu: bool = False) -> bytes:
         """The ONNX graph, native program or GGUF file, fetched and compiled first if need be."""
@@ -81,12 +102,13 @@ class Store:
 
     def pull(self, network: str, form: Form, gpu: bool = False) -> None:
         """Makes a missing or damaged network ready. Of two processes that want it, one builds and one waits."""
-        if self.state(network, form, gpu) == "ready":
+        path = self._newest(network, form, gpu)
+        if _state(path) == "ready":
             return
         from readroom.runtime import compiler  # a warm start does without importing onnx
 
         with self.writing(self.folder):
-            if self.state(network, form, gpu) != "ready":
+            if _state(path) != "ready":
                 calibration = manifest.calibration(network) if form == "int8" else None
                 source = manifest.sources()[network]
                 if gpu:
@@ -96,7 +118,7 @@ class Store:
                 else:
                     companions = {name: self.original(network, name) for name in source.companions}
                     graph = compiler.compile_network(source, self.original(network), companions, calibration)
-                write_sealed(self.path(network, form, gpu), graph)
+                write_sealed(path, graph)
 
     @contextmanager
     def writing(self, folder: Path) -> Iterator[None]:
@@ -109,6 +131,10 @@ class Store:
             raise ModelError(
                 f"can't write models to {self.folder} ({error.strerror}). Set READROOM_MODELS to a writable folder."
             ) from None
+
+
+def _state(path: Path) -> State:
+    return "missing" if not path.exists() else "ready" if read_sealed(path) else "damaged"
 
 
 def write_sealed(path: Path, content: bytes) -> None:

@@ -43,7 +43,11 @@ def check_store(options: Options) -> Iterator[Finding]:
                 "Run `readroom models pull`. For a device with no network, run `readroom models pull --to DIR` "
                 "elsewhere, copy the folder, and set READROOM_MODELS to it."
             )
-            yield Finding("models", "problem", f"{state} in {store.folder}: {', '.join(bad)}", fix)
+            detail = f"{state} in {store.folder}: {', '.join(bad)}"
+            if (state, bad) == ("missing", ["turn_detector"]):
+                yield Finding("models", "warning", f"{detail}; without it, turns end after a fixed pause", fix)
+            else:
+                yield Finding("models", "problem", detail, fix)
     if all(each <= {"ready"} for each in states.values()):
         yield Finding("models", "ok", f"all {len(names)} networks that these settings need are in {store.folder}")
     if options.device == "tensorrt" and providers.works("tensorrt"):
