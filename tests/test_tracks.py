@@ -40,6 +40,17 @@ def test_the_default_tracks_or_the_chosen_ones(name, tmp_path):
         readroom.replay(path, audio_track=2)
 
 
+def test_picture_and_sound_come_from_one_programme(tmp_path):
+    sources = ("testsrc=s=320x240:d=1", "sine=d=1", "color=s=64x48:d=1", "anullsrc=d=1:r=48000:cl=5.1")
+    coding = "-map 0 -map 1 -map 2 -map 3 -c:a:0 mp2 -c:a:1 ac3 -program st=0:st=1 -program st=2:st=3"
+    ffmpeg(*(word for each in sources for word in ("-f", "lavfi", "-i", each)), *coding.split(), tmp_path / "a.ts")
+    for tracks in ({}, {"video_track": 0}, {"video_track": 1}, {"audio_track": 0}, {"audio_track": 1}):
+        pieces = list(MediaFile(tmp_path / "a.ts", **tracks))
+        width = next(each.width for each in pieces if isinstance(each, Frame))
+        rate = next(each.rate for each in pieces if isinstance(each, Sound))
+        assert (width, rate) == ((64, 48000) if 1 in tracks.values() else (320, 44100))
+
+
 def test_a_track_is_chosen_in_replay_and_by_a_flag(tmp_path):
     path = with_decoys(tmp_path / "a.mkv")
     events = readroom.replay(path, cues=["speech"], audio_track="deu").events

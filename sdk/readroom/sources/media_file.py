@@ -20,7 +20,7 @@ from readroom.sources.channels import Channels, Downmix
 from readroom.sources.display import Display
 from readroom.sources.framer import resampler
 from readroom.sources.photo import photo_size, read_photo
-from readroom.sources.tracks import Track, choose_track
+from readroom.sources.tracks import Track, choose_tracks
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end
@@ -111,7 +111,7 @@ class MediaFile:
 
     def _choose_tracks(self, video_track: Track, audio_track: Track) -> None:
         with self._open() as container, self._named_errors():
-            video, audio = choose_track(container, "video", video_track), choose_track(container, "audio", audio_track)
+            video, audio = choose_tracks(container, video_track, audio_track)
             if container.format.name in TEXT_FORMATS or not (video or audio):
                 raise InputError("not a media file: it holds no picture or sound")
             if video and video.width:
