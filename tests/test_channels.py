@@ -1,16 +1,20 @@
+import json
 import wave
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import readroom
 from readroom.core.items import Sound
+from readroom.sources import portaudio_process
 from readroom.sources.channels import Channels, Downmix
 from readroom.sources.devices import Devices
+from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
 from real_devices import SoundServer, until
-from scenes import SAMPLE, begun
+from scenes import SAMPLE, begun, ffmpeg
 
 TIME = np.arange(16000) / 16000
 A, B, NONE = (np.sin(2 * np.pi * hz * TIME).astype(np.float32) / 2 for hz in (440, 1230, 0))
@@ -58,6 +62,40 @@ def test_a_room_listens_to_the_right_channel(by, gains, options, is_heard, tmp_p
         else:
             room.push_audio(np.column_stack(channels), 16000, 0)
     assert bool(begun(events, "speech")) == is_heard
+
+
+@pytest.mark.needs("ffmpeg")
+@pytest.mark.parametrize("name", ["a.mkv", "a.wav", "a.flac"])  # with no layout, and with FFmpeg's guess of 5.1
+@pytest.mark.parametrize(
+    "given, has_picture, heard",
+    [
+        ([B / 50, B / 50, A, NONE, NONE, NONE], False, A / 6),
+        ([B, B, A, NONE, B, B], False, A / 6),
+        ([B, B, A], False, A / 3),
+        ([A, B, B, 0.8 * B, B, B], False, A),
+        ([B, B, B + A / 2, B, B, B], True, A / 12),
+    ],
+)
+def test_a_file_keeps_its_centre_or_is_an_array(given, has_picture, heard, name, tmp_path):
+    if has_picture:
+        name = name.replace("wav", "avi").replace("flac", "mov")
+    picture = ("-f", "lavfi", "-i", "color=s=64x48:d=1", "-c:v", "mjpeg") * has_picture
+    coding = ("-c:a", "pcm_s16le") * (name != "a.flac")
+    ffmpeg("-i", write(tmp_path / "source.wav", given), *picture, *coding, tmp_path / name)
+    found = np.concatenate([each.samples for each in MediaFile(tmp_path / name).sounds()])
+    assert abs(found @ A) == pytest.approx(heard @ A, rel=0.02)
+
+
+@pytest.mark.parametrize("offered, needed, opened", [(1, 1, 1), (6, 1, 6), (16, 1, 16), (32, 1, 2), (32, 6, 6)])
+def test_an_array_is_opened_whole_but_not_a_sound_server(offered, needed, opened, capsys):
+    sounddevice = SimpleNamespace(
+        PortAudioError=OSError,
+        query_devices=lambda *_: {"default_samplerate": 16000, "max_input_channels": offered},
+        check_input_settings=lambda *_, **__: None,
+        RawInputStream=lambda *_, callback, finished_callback: SimpleNamespace(start=finished_callback),
+    )
+    portaudio_process._copy(sounddevice, None, needed)
+    assert json.loads(capsys.readouterr().out)["channels"] == opened
 
 
 def test_a_channel_that_is_not_there_is_named(tmp_path):

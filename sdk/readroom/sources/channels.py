@@ -14,6 +14,8 @@ MEMORY_S = 1.0
 OPPOSED = -0.3  # a channel whose correlation with the loudest falls under this is inverted, until it is positive again
 DEAD = 1e-4  # a channel that has never gone beyond this has nothing plugged in
 
+ARRAY_CHANNELS, ALIKE = 6, 4.0  # the fewest, and how far its microphones' powers may be apart
+
 
 class Channels(NamedTuple):
     """The options `channel` and `playback_channel`."""
@@ -36,6 +38,23 @@ class Channels(NamedTuple):
                 raise InputError(f"{name} is {index}, but the sound has only {count}, counted from 0")
         if self.playback is not None and count == 1:
             raise InputError("playback_channel is the sound's only channel, which leaves none to listen to")
+
+
+class ArraySign:
+    """Tells a recording of a microphone array from surround sound, since a file's layout is often missing or made up.
+
+    The second to fourth channels are about equally loud as microphones, but not as right, centre and bass.
+    """
+
+    def __init__(self) -> None:
+        self._powers = np.zeros(3)
+
+    def __call__(self, samples: Floats, rate: int) -> bool:
+        if samples.shape[1] < ARRAY_CHANNELS:
+            return False
+        slopes = np.diff(samples[:, 1:4], axis=0)
+        self._powers = self._powers * math.exp(-len(samples) / rate / MEMORY_S) + np.square(slopes).sum(axis=0)
+        return bool(self._powers.max() <= ALIKE * self._powers.min())
 
 
 class Downmix:

@@ -16,7 +16,7 @@ import numpy as np
 
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.items import MAX_SIDE_PX, Frame, Sound, check_rate, check_size
-from readroom.sources.channels import Channels, Downmix
+from readroom.sources.channels import ArraySign, Channels, Downmix
 from readroom.sources.display import Display
 from readroom.sources.framer import resampler
 from readroom.sources.photo import photo_size, read_photo
@@ -216,7 +216,7 @@ class MediaFile:
         if self._audio is None:
             return
         clock, step_s, converter, form = _Clock(), 0.0, None, None
-        downmix = Downmix(self._channels)
+        downmix, is_array = Downmix(self._channels), ArraySign()
         for frame, _ in self._decode(self._audio):
             if converter is None or form != (frame.format.name, frame.layout.name, frame.sample_rate):
                 converter, form = resampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
@@ -225,7 +225,7 @@ class MediaFile:
             self._end_t = max(self._end_t, t + step_s)
             for floats in converter.resample(frame):
                 samples = np.nan_to_num(floats.to_ndarray().reshape(floats.samples, -1)).clip(-16, 16)
-                is_surround = samples.shape[1] > 2 and any(each.name == "FC" for each in frame.layout.channels)
+                is_surround = self.has_picture or not is_array(samples, frame.sample_rate)
                 yield downmix(samples, t, frame.sample_rate, is_surround)
 
 

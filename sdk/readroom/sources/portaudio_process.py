@@ -14,11 +14,13 @@ import struct
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 HEAD = struct.Struct("<dI?")  # when it arrived on `time.monotonic`, its bytes, and whether sound was lost before it
 BLOCK_S, DEVICE_BUFFER_S = 0.032, 0.2
 MOST_WAITING = 1000
+MOST_REAL_CHANNELS = 18  # sound servers offer 32 or more, which only repeat the first two
 
 
 def _say(**fields: object) -> None:
@@ -39,12 +41,11 @@ def _copy(sounddevice: Any, device: int | str | None, needed: int) -> None:
 
     offered = sounddevice.query_devices(device, "input")
     rate, channels = round(offered["default_samplerate"]), offered["max_input_channels"]
-    try:  # sound servers offer dozens of channels that only repeat the first two
-        fewer = min(channels, max(2, needed))
-        sounddevice.check_input_settings(device, fewer, "float32", samplerate=rate)
-        channels = fewer
-    except sounddevice.PortAudioError:
-        pass  # an array that gives all of its channels or none
+    if channels > MOST_REAL_CHANNELS:
+        with suppress(sounddevice.PortAudioError):  # an array that gives all of its channels or none
+            fewer = min(channels, max(2, needed))
+            sounddevice.check_input_settings(device, fewer, "float32", samplerate=rate)
+            channels = fewer
     stream = sounddevice.RawInputStream(
         rate,
         round(BLOCK_S * rate),
