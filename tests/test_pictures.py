@@ -209,10 +209,48 @@ def test_a_cut_off_photo_gives_its_top_and_a_warning(form, tmp_path):
         assert_alike(pictures(tmp_path / "a")[0][:150], portrait()[:150])
 
 
-def flat_png(path, side, channels):
-    def chunk(kind, content):
-        return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+def test_a_cut_off_progressive_jpeg_gives_all_of_its_picture(tmp_path):
+    photo().save(content := io.BytesIO(), "JPEG", quality=95, progressive=True)
+    (tmp_path / "a").write_bytes(content.getvalue()[: content.tell() * 3 // 4])
+    with pytest.warns(readroom.MediaWarning, match="damaged or cut off"):
+        assert_alike(pictures(tmp_path / "a")[0], portrait())
 
+
+@pytest.mark.parametrize(
+    "kind, black, white",
+    [("i2", 0, 32767), ("i2", -32768, 32767), ("i4", 0, 65535), ("u4", 0, 4e9), ("f4", 0, 1), ("f4", 0, 255)],
+)
+def test_a_deep_grey_tiff_is_shown_over_its_own_range(kind, black, white, tmp_path):
+    ramp = np.tile(np.arange(256, dtype=np.uint8), (16, 1))
+    values = (black + ramp / 255 * (white - black)).astype(kind)
+    if kind != "u4":
+        cv2.imwrite(str(tmp_path / "a.tif"), values)
+    else:  # which OpenCV does not write
+        Image.fromarray(values.view("i4")).save(tmp_path / "a.tif")
+        signed, unsigned = (struct.pack("<HHIH", 0x153, 3, 1, each) for each in (2, 1))
+        (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes().replace(signed, unsigned))
+    assert_alike(pictures(tmp_path / "a.tif")[0], np.dstack([ramp] * 3), levels=1)
+
+
+@pytest.mark.parametrize("at", [33, -12])
+def test_a_long_text_before_or_after_a_pngs_pixels_is_ignored(at, tmp_path):
+    photo().save(content := io.BytesIO(), "PNG")
+    text = chunk(b"zTXt", b"x\0\0" + zlib.compress(b"a" * 3_000_000))
+    (tmp_path / "a.png").write_bytes(content.getvalue()[:at] + text + content.getvalue()[at:])
+    assert_alike(pictures(tmp_path / "a.png")[0], portrait())
+
+
+def test_an_animated_webp_warns_that_one_frame_is_read(tmp_path):
+    photo(96, 64).save(tmp_path / "a.webp", save_all=True, append_images=[ImageOps.flip(photo(96, 64))])
+    with pytest.warns(readroom.MediaWarning, match="only the first frame"):
+        assert len(pictures(tmp_path / "a.webp")) == 1
+
+
+def chunk(kind, content):
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+
+def flat_png(path, side, channels):
     packer, row = zlib.compressobj(1), b"\0" + b"\xc8" * side * channels
     pixels = b"".join(packer.compress(row) for _ in range(side)) + packer.flush()
     header = struct.pack(">IIBBBBB", side, side, 8, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0)

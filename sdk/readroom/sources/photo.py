@@ -3,6 +3,7 @@
 import mmap
 import re
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -13,7 +14,7 @@ import cv2
 import numpy as np
 
 from readroom.core.arrays import Image
-from readroom.core.errors import InputError
+from readroom.core.errors import InputError, MediaWarning
 from readroom.sources.display import in_square_pixels, opaque, oriented
 
 # How a file starts, and its reader. `PIL.Image.open` would refuse a huge one without telling its size.
@@ -26,7 +27,8 @@ READERS = {
     rb"....ftyp(hei[cxms]|mif1)": ("pi_heif", "HeifImageFile"),
 }
 FAILURES = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, TypeError, struct.error)
-ORIENTATION_TAG = 0x112
+ORIENTATION_TAG, SAMPLE_FORMAT_TAG = 0x112, 0x153
+END_OF_JPEG = b"\xff\xd9"
 AXES = {  # for each EXIF orientation, where the stored picture's x and y point
     2: [[-1, 0], [0, 1]],
     3: [[-1, 0], [0, -1]],
@@ -56,10 +58,11 @@ def read_photo(path: Path) -> tuple[Image, bool]:
     """As a viewer shows it, and whether it is whole."""
     try:
         with _opened(path) as photo:
+            if photo.format in ("WEBP", "AVIF") and photo.is_animated:
+                message = f"{path}: only the first frame of this animation is read; convert it to a video"
+                warnings.warn(message, MediaWarning, stacklevel=2)
             is_whole = _load(photo)
-            bgr, rows = np.empty((photo.height, photo.width, 3), np.uint8), max(1, STRIP_PX // photo.width)
-            for top in range(0, photo.height, rows):  # in strips, so that there is no third copy
-                bgr[top : top + rows] = _to_bgr(photo.crop((0, top, photo.width, min(top + rows, photo.height))))
+            bgr = _deep_grey(photo) if photo.mode in ("I", "F") else _in_strips(photo)
             aspect, axes = _aspect(photo), AXES.get(_orientation(photo))
     except FAILURES as error:
         raise InputError(_one_line(error)) from None
@@ -108,6 +111,11 @@ def _is_sequence(path: Path, photo: Any) -> bool:
 
 
 def _load(photo: Any) -> bool:
+    """Whether it is whole. If not, it holds what could be decoded."""
+    endings = [END_OF_JPEG]
+    if photo.format == "JPEG":  # a progressive one gives no row until its end marker, which Pillow adds only globally
+        read = photo.load_read
+        photo.load_read = lambda size: read(size) or (endings.pop() if endings else b"")
     try:
         photo.load()
     except OSError as error:
@@ -115,14 +123,34 @@ def _load(photo: Any) -> bool:
             raise
         photo.tile = []  # keeps the rows that were decoded
         return False
-    return True
+    except (ValueError, SyntaxError):
+        if photo.format != "PNG" or photo.tile:  # otherwise it refused a chunk after the pixels, such as a long text
+            raise
+    return bool(endings)
+
+
+def _deep_grey(photo: Any) -> Image:
+    """Signed, 32-bit and float samples have no agreed white, so the range that they use is shown."""
+    values = np.asarray(photo)
+    if photo.mode == "I" and photo.tag_v2.get(SAMPLE_FORMAT_TAG, (1,))[0] == 1:  # unsigned, but read as signed
+        values = values.view(np.uint32)
+    values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    black, white = min(float(values.min()), 0), max(float(values.max()), 1)
+    gain = 255 / (white - black)
+    return cv2.cvtColor(cv2.convertScaleAbs(values, alpha=gain, beta=-black * gain), cv2.COLOR_GRAY2BGR)
+
+
+def _in_strips(photo: Any) -> Image:
+    """So that there is no third copy."""
+    bgr, rows = np.empty((photo.height, photo.width, 3), np.uint8), max(1, STRIP_PX // photo.width)
+    for top in range(0, photo.height, rows):
+        bgr[top : top + rows] = _to_bgr(photo.crop((0, top, photo.width, min(top + rows, photo.height))))
+    return bgr
 
 
 def _to_bgr(strip: Any) -> Image:
     if strip.mode.startswith("I;16"):  # Pillow would clip it to 8 bits
         return cv2.cvtColor((np.asarray(strip) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
-    if strip.mode == "F":
-        return cv2.cvtColor(cv2.convertScaleAbs(np.asarray(strip), alpha=255), cv2.COLOR_GRAY2BGR)
     if strip.has_transparency_data:
         rgba = np.asarray(strip.convert("RGBA"))
         return opaque(cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGR), rgba[..., 3])
