@@ -1,5 +1,6 @@
 """`readroom doctor`."""
 
+import itertools
 import json
 import os
 import socket
@@ -8,14 +9,16 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.core.items import Sound
+from readroom.core.items import Frame, Sound
 from readroom.diagnostics.doctor import devices, models, orientation, packages
 from readroom.options import Options
 from readroom.pipeline.plan import Plan
 from readroom.runtime import providers
 from readroom.runtime.store import Store
+from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 from scenes import cli, ffmpeg, portrait
+from shared_data import CLIPS
 
 NOISE = np.random.default_rng(0).normal(size=16000).astype(np.float32)
 TALK = NOISE * np.where(np.arange(16000) < 8000, 0.001, 0.1)
@@ -139,6 +142,15 @@ def test_a_turned_camera_is_told_which_way_to_turn(quarters, rotate, wanted):
     readroom.Room(cues=[]).close()
     findings = orientation.check_orientation([np.ascontiguousarray(np.rot90(portrait(), quarters))], rotate)
     assert [each.values["rotate"] for each in findings] == ([] if wanted is None else [wanted])
+
+
+@pytest.mark.needs("data")
+@pytest.mark.parametrize("name", ["wave.mp4", "interview.mp4"])
+def test_a_made_up_face_does_not_hide_a_camera_on_its_side(name):
+    readroom.Room(cues=[]).close()
+    frames = itertools.islice((each for each in MediaFile(CLIPS / name) if isinstance(each, Frame)), 15, 31, 15)
+    findings = orientation.check_orientation([np.ascontiguousarray(np.rot90(each.bgr, -1)) for each in frames], 0)
+    assert [each.values["rotate"] for each in findings] == [270]
 
 
 def test_nothing_is_fetched_to_check_the_rotation(tmp_path, monkeypatch):

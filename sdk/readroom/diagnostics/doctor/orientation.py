@@ -23,14 +23,13 @@ def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Findin
     networks = _stored_networks()
     if networks is None:
         return
-    for turn in (0, *CAUSES):
+    # Every turn is tried, since in a picture on its side the networks may make up a face, though a tilted one.
+    turn = max((0, *CAUSES), key=lambda turn: sum(_levelness(networks, bgr, (rotate + turn) % 360) for bgr in pictures))
+    if turn:
         wanted = (rotate + turn) % 360
-        if any(_has_level_face(networks, each, wanted) for each in pictures):
-            if turn:
-                detail = f"the picture is {CAUSES[turn]}, so cues are lost"
-                fix = f"Give --rotate {wanted}, or mount the camera upright."
-                yield Finding("rotation", "problem" if turn == 180 else "warning", detail, fix, {"rotate": wanted})
-            return
+        detail = f"the picture is {CAUSES[turn]}, so cues are lost"
+        fix = f"Give --rotate {wanted}, or mount the camera upright."
+        yield Finding("rotation", "problem" if turn == 180 else "warning", detail, fix, {"rotate": wanted})
 
 
 def _stored_networks() -> Networks | None:
@@ -42,8 +41,9 @@ def _stored_networks() -> Networks | None:
     return Networks("fp32", found)
 
 
-def _has_level_face(networks: Networks, bgr: Image, rotate: int) -> bool:
+def _levelness(networks: Networks, bgr: Image, rotate: int) -> float:
+    """Each face counts from 1 if it is level to 0 at `LEVEL_DEG`."""
     frame = Frame.of(bgr, 0.0, still=True)
     with closing(VisionPipeline(Options(), {"face"}, networks, itertools.count(1))) as vision:
         people = vision.look(upright(frame, rotate) if rotate else frame)
-    return any(person.head and abs(person.head.roll) < LEVEL_DEG for person in people)
+    return sum(max(0.0, 1 - abs(person.head.roll) / LEVEL_DEG) for person in people if person.head)
