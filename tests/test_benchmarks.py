@@ -208,14 +208,16 @@ def test_humanvbench_counts_an_unknown_task_in_the_overall_score(tmp_path, run):
         assert {name: each["score"] for name, each in report["groups"].items()} == {"All": 0.5, "Person": 1}
 
 
-def test_atlas_texts_are_files_of_words_and_their_names_are_never_seen(tmp_path):
+@pytest.mark.parametrize("media", [None, "data", "clips"])
+def test_atlas_texts_are_files_of_words_and_their_names_are_never_seen(media, tmp_path):
     (tmp_path / "data/words").mkdir(parents=True)
     (tmp_path / "data/words/sad.txt").write_text("Très bien,\r\nmerci.", encoding="utf-16")
     (tmp_path / "private.txt").write_text("Not the benchmark's.")
     listed = (["words/sad.txt"], "words\\sad.txt", ["words/gone_sad.txt"], ["../private.txt"], [])
+    listed += ([str(tmp_path / "private.txt")], [str(tmp_path / "elsewhere/gone.txt")])
     rows = [{"problem": "<text>\nHow?", "answer": "sad", "dataset": "tess", "texts": each} for each in listed]
     write_lines(tmp_path / "data/test.jsonl", rows)
-    with pytest.warns(MediaWarning, match=r"gone_sad\.txt can't be read"):
-        items = list(BENCHMARKS["atlas"].items(Data(tmp_path / "data")))
-    assert [item.ask.words for item in items] == ["Très bien, merci."] * 2 + [None] * 3
-    assert [bool(item.refusal) for item in items] == [False, False, False, True, False]
+    with pytest.warns(MediaWarning, match=r"gone_sad\.txt can't be read.*; 4 in all"):
+        items = list(BENCHMARKS["atlas"].items(Data(tmp_path / "data", media and tmp_path / media)))
+    assert [item.ask.words for item in items] == ["Très bien, merci."] * 2 + [None] * 5
+    assert not any(item.refusal for item in items)

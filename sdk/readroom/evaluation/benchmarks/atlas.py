@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from readroom.core.errors import MediaWarning
@@ -54,14 +55,16 @@ def items(data: Data) -> Iterator[Item | str]:
             continue
         kind, options, source = DATASETS[task]
         media, refusal = _files([each for name in MEDIA for each in _listed(row, name)[:1]], data)
-        texts, texts_refusal = _files(_listed(row, "texts"), data)
+        texts, outside = _files(_listed(row, "texts"), replace(data, media=None), [data.media] if data.media else [])
+        if outside:
+            unread.append(f"{row.place}: its transcript {outside}")
         try:
             transcript = " ".join(map(_words, texts))
         except OSError as error:
             transcript = ""
             unread.append(f"{row.place}: its transcript {error.filename} can't be read ({error.strerror})")
         ask, truth = _ask(row, kind, options, transcript), (plain(row.text("answer")),)
-        yield Item(str(number), task, ask, truth, media, source, refusal=refusal or texts_refusal)
+        yield Item(str(number), task, ask, truth, media, source, refusal=refusal)
     if unread:
         warnings.warn(f"{unread[0]}; {len(unread)} in all go without theirs", MediaWarning, stacklevel=1)
 
@@ -82,8 +85,8 @@ def _listed(row: Row, column: str) -> list[object]:
     return [each.get("bytes") or each.get("path") if isinstance(each, dict) else each for each in listed]
 
 
-def _files(listed: list[object], data: Data) -> tuple[tuple[Path | bytes, ...], str | None]:
-    paths, refusal = data.clips(*(each for each in listed if isinstance(each, str) and each))
+def _files(listed: list[object], data: Data, under: Sequence[Path] = ()) -> tuple[tuple[Path | bytes, ...], str | None]:
+    paths, refusal = data.clips(*(each for each in listed if isinstance(each, str) and each), under=under)
     return (*(each for each in listed if isinstance(each, bytes)), *paths), refusal
 
 
