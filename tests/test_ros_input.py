@@ -11,6 +11,7 @@ import pytest
 
 import readroom
 from readroom.core.items import Frame, Sound
+from readroom.sources.channels import Channels
 from readroom.sources.media_file import MediaFile
 from readroom.sources.ros.audio import SoundDecoder
 from readroom.sources.ros.bag_file import BagFile, is_bag
@@ -158,6 +159,15 @@ def test_the_sample_replays_from_a_bag(tmp_path):
     assert_well_formed(found)
     for name in cues:
         assert begun(found, name)[0].onset == pytest.approx(begun(direct, name)[0].onset, abs=0.25)
+
+
+def test_a_channel_that_the_sound_lacks_is_no_damage(tmp_path):
+    with bag(tmp_path / "run") as write:
+        write("/audio_info", info(16000), EPOCH)
+        write("/image_raw", image(BGR, EPOCH), EPOCH)
+        write("/audio", audio(bytes(3200)), EPOCH + 0.1)
+    with pytest.raises(readroom.InputError, match=r"^channel is 2, but the sound has only 1"):
+        list(BagFile(tmp_path / "run", Channels(2)))
 
 
 def test_choosing_among_cameras(tmp_path):

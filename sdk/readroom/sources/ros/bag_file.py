@@ -117,11 +117,13 @@ class BagFile:
                         t = clock.of_picture(message, arrived)
                         if with_pictures:
                             yield Frame.of(picture_of(message), t)
-                    elif len(samples := decoder.decode(message)):
-                        t = clock.of_sound(message, arrived, len(samples) / decoder.rate)
-                        yield downmix(samples, t, decoder.rate)
+                        continue
+                    samples = decoder.decode(message)
                 except InputError as error:
                     self._damage = f"{topic}: {error}"
+                    continue
+                if len(samples):  # a channel that it lacks is the caller's mistake, and no damage
+                    yield downmix(samples, clock.of_sound(message, arrived, len(samples) / decoder.rate), decoder.rate)
 
     def _messages(self, reader: Any, topics: Sequence[str | None]) -> Generator[tuple[str, float, Any], None, None]:
         """A message that is damaged is skipped, and damage to the file ends them."""
