@@ -9,6 +9,7 @@ from statistics import fmean, median
 from readroom.questions.facts import STROKED, Happening, NoEvidence, Span
 from readroom.questions.feelings import Feelings
 from readroom.questions.findings import Amount, Detail, Finding, Quote, Somebody, Times, Verdict
+from readroom.questions.lip_sync import lip_sync
 from readroom.questions.people import Cast
 from readroom.questions.query import Query
 from readroom.questions.quotes import place_in
@@ -20,7 +21,7 @@ SUBTLE = (*EXPRESSIONS, "speech", "eye_contact", "presence")  # these go with ot
 SUFFIXES = {"seconds": " s", "delay": " s", "percent": "%", "per minute": " a minute", "metres": " m"}
 ANCHORS, RANKS = ("while", "before", "after"), ("most", "longest", "least", "shortest")
 AVERTED = "away|backs?|down|side|sideways|elsewhere|not"
-MAX_LIP_OFFSET_S, SUMMARY_CHARS = 0.2, 1000
+SUMMARY_CHARS = 1000
 
 
 def weight(happening: Happening) -> float:
@@ -54,7 +55,7 @@ class Execution:
         if query.other and query.relation not in ANCHORS:
             return self._joined(self.of(replace(query, relation=None, other=None)), self.of(query.other))
         if query.what == "lip_sync":
-            return self._sync()
+            return lip_sync(query, self._cast, self._during)
         if query.what == "summary":
             return Finding(summarize(self._facts, SUMMARY_CHARS), self._cast.stays)
         if query.who == "everyone" and len(self.people or ()) > 1 and (query.never or not query.negated):
@@ -395,27 +396,6 @@ class Execution:
             return covers(self._label or "", Feelings(self._facts, felt.person, felt.span).which().text)
         except NoEvidence:
             return True
-
-    def _sync(self) -> Verdict:
-        """By the mouth that matches best, as each stretch of speech ends."""
-        measured = []
-        for speech in select(Query("when", "speech"), self._cast, None, self._during):
-            near = (
-                each
-                for each in self._facts.trace.observations
-                if 0 <= each.t - speech.span.start <= _length(speech) + 0.5
-            )
-            if latest := {each.person: each.lip_sync for each in near if each.lip_sync}:
-                person = speech.person if speech.person in latest else max(latest, key=lambda each: latest[each].match)
-                measured.append(Happening("lip_sync", person, speech.span, vars(latest[person])))
-        if not measured:
-            raise NoEvidence("no mouth was seen while there was speech")
-        offset_s = median(abs(each.details["offset_s"]) for each in measured)
-        in_sync = offset_s <= MAX_LIP_OFFSET_S
-        told = "sound and lips are in sync" if in_sync else f"sound and lips are {offset_s:.1f} s out of sync"
-        if self.query.ask != "whether":
-            return Verdict(told, measured, in_sync)
-        return Verdict.of(in_sync == (self.query.negated == self.query.never), measured, told)
 
 
 def _strokes(spell: Happening) -> list[Happening]:
