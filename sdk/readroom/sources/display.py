@@ -14,8 +14,9 @@ from av.video.reformatter import VideoReformatter
 from readroom.core.arrays import Floats, Image
 from readroom.sources.tone_mapping import HLG, PQ, ToneMapper
 
-# From release 17 on, PyAV starts a pool of threads unless told not to.
-ONE_THREAD = {"threads": 1} if int(av.__version__.split(".")[0]) >= 17 else {}
+# From release 17 on, PyAV follows a frame's colour tags, and starts a pool of threads unless told not to.
+IS_OLD_PYAV = int(av.__version__.split(".")[0]) < 17
+BT601, OTHER_MATRICES, LIMITED, FULL = 5, (1, 4, 7, 9), 1, 2  # FFmpeg's numbers
 BACKGROUND = 128  # the grey behind what is transparent
 SQUARE, MOST_STRETCH = 1.01, 5.0  # sample aspect ratios: not worth a resize, and not believed
 ASKEW_DEG = 1.0
@@ -49,7 +50,8 @@ class Display:
         return self._converted(frame, "bgr24")
 
     def _converted(self, frame: Any, pixel_format: str) -> Any:
-        return self._converter.reformat(frame, format=pixel_format, **ONE_THREAD).to_ndarray()
+        options = _colour_tags(frame) if IS_OLD_PYAV else {"threads": 1}
+        return self._converter.reformat(frame, format=pixel_format, **options).to_ndarray()
 
     def _configure(self, frame: Any) -> None:
         codec = self._stream.codec_context
@@ -57,6 +59,16 @@ class Display:
         self._has_alpha = frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
         self._aspect = float(self._stream.sample_aspect_ratio or 1)
         self._axes = _display_axes(frame)
+
+
+def _colour_tags(frame: Any) -> dict[str, Any]:
+    """An old PyAV must be told them."""
+    matrix = frame.colorspace if frame.colorspace in OTHER_MATRICES else BT601
+    is_full = frame.color_range == FULL
+    if frame.format.is_rgb or (matrix == BT601 and not is_full):
+        return {}
+    levels = FULL if is_full else LIMITED
+    return {"src_colorspace": matrix, "dst_colorspace": BT601, "src_color_range": levels, "dst_color_range": 0}
 
 
 def _display_axes(frame: Any) -> Floats | None:
