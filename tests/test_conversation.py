@@ -230,6 +230,13 @@ def test_a_voice_off_screen_and_someone_in_view_have_a_turn_each(is_first, words
     assert first.text == second.text == "2.8 s"
 
 
+def test_a_listener_whose_mouth_moves_for_a_while_gets_no_turn(words):
+    events, _ = talk(
+        np.pad(words[:96000], 16000), lambda t, level: [chewing(t) * (3 < t < 4.5)], cues=["speech", "turn"]
+    )
+    assert 1 in spoken_by(events) and [each.person for each in begun(events, "turn")] == [None]
+
+
 @pytest.mark.parametrize(
     "pose, cues",
     [

@@ -23,7 +23,7 @@ SPEECH, SPEECH_RELEASE = Hold(on_after_s=0.12, off_after_s=0.28), 0.7
 ECHO_S = 0.3  # the room still rings after the host has stopped speaking
 PLAYBACK_LASTS_S = 2.0  # a host that has pushed playback this lately is taken to push all that it plays
 TAKE_OVER_AFTER_S, TAKE_OVER_MARGIN, CORRECTION_MARGIN = 1.2, 0.08, 0.08
-OWN_TURN_S = 0.5  # a mouth that moves for less, beside a voice off screen, is a listener's
+OWN_TURN_CLAIM = 0.4  # beside a voice off screen, a mouth with less is a listener's: it moves, but not with the sound
 NAMING_S = 0.35  # an interruption waits this long from its onset for a mouth to claim it
 JUDGING_S = 0.2  # a second thread has this long to judge an ending, before the turn can be over
 BARGING_MOUTH = 0.0045  # see Lips.movement
@@ -44,6 +44,8 @@ class Utterance:
     """How long `speaker` has led."""
     unclaimed_s: float = 0.0
     """For how long mouths have been watched, and none moved with it."""
+    is_in_view: bool = False
+    """`speaker`'s mouth has clearly followed the sound."""
 
     @property
     def is_off_screen(self) -> bool:
@@ -68,6 +70,7 @@ class Floor:
     """On the host."""
     was_cut_off: bool = False
     is_off_screen: bool = False
+    is_in_view: bool = False
 
     @property
     def person(self) -> int | None:
@@ -234,6 +237,7 @@ class Conversation:
         floor = self._settle_floor(ended)
         floor.end_t = t
         floor.is_off_screen |= ended.is_off_screen
+        floor.is_in_view |= ended.is_in_view
         if ended.speaker is None:
             floor.unnamed_s += t - ended.onset
         else:
@@ -244,9 +248,9 @@ class Conversation:
         floor = self.floor
         assert floor
         if utterance.speaker is None:
-            is_another = utterance.is_off_screen and floor.named_s >= OWN_TURN_S and not floor.is_off_screen
+            is_another = utterance.is_off_screen and floor.is_in_view
         elif floor.is_off_screen:
-            if (utterance.end_t or self._audio.t) - utterance.onset < OWN_TURN_S:
+            if not utterance.is_in_view:
                 return floor
             is_another = True
         else:
@@ -283,6 +287,7 @@ class Conversation:
         if best == utterance.speaker:
             utterance.held_s += speaker.EVERY_S * claims.is_contested
             utterance.unclaimed_s += speaker.EVERY_S * (claims.is_contested and best is None)
+            utterance.is_in_view |= claims[best] >= OWN_TURN_CLAIM
             if not is_early:
                 self._settle_floor(utterance)
         elif is_early and lead > CORRECTION_MARGIN:  # too soon for a second speaker: the first guess was wrong
@@ -293,6 +298,7 @@ class Conversation:
     def _correct(self, utterance: Utterance, person: int | None, probability: float) -> None:
         """A span that named nobody gets its name. One that named the wrong person ends, and says whose it was."""
         named, utterance.speaker, utterance.held_s = utterance.speaker, person, 0.0
+        utterance.is_in_view = False
         self._emitter.amend(utterance.event_id, person=person)
         if named is not None:
             self._emitter.end(utterance.event_id, self._audio.t)
