@@ -4,12 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from readroom.behavior.observer import Observer
 from readroom.core.emitter import Emitter
 from readroom.core.items import Frame, Sound
 from readroom.core.rates import EVERY_FRAME, LEVELS
@@ -19,8 +22,10 @@ from readroom.options import Options
 from readroom.pipeline.models import Models
 from readroom.pipeline.plan import Plan
 from readroom.sources.media_file import MediaFile
+from readroom.state import Box, Person
 from readroom.training.extract import read_sound
-from scenes import SAMPLE, cli, placed
+from readroom.vision.face_shape import read_face
+from scenes import SAMPLE, cli, face, placed, portrait
 from shared_data import Runner
 from speed import unmatched
 
@@ -125,3 +130,19 @@ def test_speech_after_a_hush_is_heard_as_soon_with_fewer_runs_of_the_detector(no
     monkeypatch.setattr("readroom.voice.silence_gate.SILENT_HOPS", 1e9)
     expected, many = heard()
     assert expected and onsets == pytest.approx(expected, abs=0.07) and few < 0.6 * many
+
+
+@pytest.mark.parametrize("fps, most_at_once", [(30, 2), (10, 5), (5, 8)])
+def test_a_crowds_faces_are_read_in_turns_and_each_as_often(fps, most_at_once):
+    read = []
+    observer = Observer(None, SimpleNamespace(modalities={"pixels"}, add=read.append, tick=lambda *_: None))
+    seen, head = read_face(face())
+    people, bgr = (
+        [Person(id=index, box=Box(0, 0, 1, 1), since=0, face=seen, head=head) for index in range(8)],
+        portrait(),
+    )
+    for index in range(3 * fps):
+        observer.see(Frame.of(bgr, index / fps), people, False)
+    later = [each for each in read if each.t >= 1]
+    assert max(Counter(each.t for each in later).values()) == most_at_once
+    assert Counter(each.person for each in later) == dict.fromkeys(range(8), 10)

@@ -21,6 +21,7 @@ from readroom.voice.pipeline import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, AudioPi
 FEATURES_VERSION = 1  # heads and feature caches name it. Modalities may be added; their features are never changed.
 Modality = Literal["voice", "pixels", "points", "body", "sound", "mesh"]
 EVERY_S: dict[Modality, float] = {"pixels": 0.19, "mesh": 0.19, "points": 0.49, "body": 0.95, "sound": 0.5}
+LOOKS_AT_ONCE = 2
 MIN_FACE_PX, MAX_YAW_DEG, MAX_PITCH_DEG = 12, 60, 50
 VOICE_WINDOW_S, SOUND_WINDOW_S, MARGIN_S = 4.0, 1.5, 0.15
 VOICE_FIRST_S, VOICE_LATER_S = 0.55, 1.0  # between looks: early in speech, and after two seconds
@@ -62,12 +63,6 @@ class _Watched:
     body: BodyMotion = field(default_factory=BodyMotion)
     looked_t: dict[Modality, float] = field(default_factory=dict)
 
-    def is_due(self, modality: Modality, t: float) -> bool:
-        due = t - self.looked_t.get(modality, -math.inf) >= EVERY_S[modality]
-        if due:
-            self.looked_t[modality] = t
-        return due
-
 
 class Observer:
     def __init__(self, networks: Networks, judge: Judge) -> None:
@@ -75,9 +70,14 @@ class Observer:
         self._networks = networks
         self._watched: dict[int, _Watched] = {}
         self._utterance: Utterance | None = None
-        self._breath_t = self._spoken_t = self._encoded_t = -math.inf
+        self._breath_t = self._spoken_t = self._encoded_t = self._seen_t = -math.inf
+        self._looks_left: dict[Modality, int] = {}
 
     def see(self, frame: Frame, people: Sequence[Person], moving: bool) -> None:
+        # A crowd is read in turns, for an even latency. Each of them is still read as often.
+        step_s, self._seen_t = frame.t - self._seen_t, frame.t
+        for modality, every_s in EVERY_S.items():
+            self._looks_left[modality] = max(LOOKS_AT_ONCE, math.ceil(min(step_s / every_s, 1) * len(people)))
         for person in people:
             self._see_person(frame, person, self._watched.setdefault(person.id, _Watched()), moving)
         self.judge.tick(frame.t, self._utterance.speaker if self._utterance else None, frame.still)
@@ -108,17 +108,24 @@ class Observer:
         t, face, head, wanted = frame.t, person.face, person.head, self.judge.modalities
         frontal = head and abs(head.yaw) < MAX_YAW_DEG and abs(head.pitch) < MAX_PITCH_DEG
         if face and head and frontal and face.width_px >= MIN_FACE_PX:
-            if "pixels" in wanted and frame.bgr is not None and watched.is_due("pixels", t):
+            if "pixels" in wanted and frame.bgr is not None and self._is_due(watched, "pixels", t):
                 self.judge.add(Observation(t, person.id, "pixels", face_pixels.crop(frame.bgr, face)))
-            if "mesh" in wanted and watched.is_due("mesh", t):
+            if "mesh" in wanted and self._is_due(watched, "mesh", t):
                 self.judge.add(Observation(t, person.id, "mesh", face.shape.ravel()))
             watched.face.add(t, face.shape, head)
-            if "points" in wanted and watched.is_due("points", t) and (found := watched.face.features()):
+            if "points" in wanted and self._is_due(watched, "points", t) and (found := watched.face.features()):
                 self.judge.add(Observation(t, person.id, "points", *found))
         if "body" in wanted and person.body and person.body.t == t and not moving:
             watched.body.add(person.body)
-            if watched.is_due("body", t) and (found := watched.body.features(t)):
+            if self._is_due(watched, "body", t) and (found := watched.body.features(t)):
                 self.judge.add(Observation(t, person.id, "body", *found))
+
+    def _is_due(self, watched: _Watched, modality: Modality, t: float) -> bool:
+        if not self._looks_left[modality] or t - watched.looked_t.get(modality, -math.inf) < EVERY_S[modality]:
+            return False
+        watched.looked_t[modality] = t
+        self._looks_left[modality] -= 1
+        return True
 
     def _hear_speech(self, audio: AudioPipeline, utterance: Utterance, end_t: float) -> None:
         self._encoded_t = audio.t
