@@ -45,6 +45,18 @@ def test_nods_and_shakes_slow_or_fast_small_or_large(axis, expected, hz, degrees
     assert told(events, HEAD) == [expected]
 
 
+@pytest.mark.parametrize("degrees", [-4, -7, -8, -9, -14, 8])
+@pytest.mark.parametrize("drift", [0, 1.5, -1.5])
+@pytest.mark.parametrize("axis", ["pitch", "yaw"])
+def test_a_swing_from_rest_is_timed_and_counted_whole_even_amid_drift(axis, drift, degrees, fps):
+    def scene(t):
+        drifted = drift * (min(max(t - 1, 0), 1) + min(max(t - 4, 0), 1)) * abs(degrees) / 8
+        return Landmarks(face=face(**{axis: drifted + degrees * sine(t - 2, 1.5) * during(t, 2, 4)}))
+
+    start, end = (each for each in act(scene, 7, fps, cues=HEAD) if each.type in HEAD)
+    assert (start.onset, end.onset) == pytest.approx((2, 4), abs=0.15) and end.count == 3
+
+
 @pytest.mark.parametrize(
     "scene, expected",
     [

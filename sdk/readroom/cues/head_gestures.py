@@ -62,6 +62,8 @@ class HeadGestureCue(SpanCue):
     def reset(self) -> None:
         self.strokes: list[Stroke] = []
         """Those that make the gesture, while it is being made."""
+        self.onset = 0.0
+        """When the swinging began that they are part of."""
         self._detector = StrokeDetector(MIN_STROKE_DEG)
         self._sizes: dict[int, float] = {}  # of the last strokes of the open event, by their number
         self._counted = 0
@@ -76,21 +78,23 @@ class HeadGestureCue(SpanCue):
         score, strokes = max(found, default=(amiss, []))
         is_made = self.show(score)
         self.strokes = strokes if is_made else []
-        span = (strokes[0].start, strokes[-1].end) if strokes else None
+        swing = self._detector.swing(strokes) if strokes else []
+        span = (swing[0].start, swing[-1].end) if swing else None
         if is_made and not self.open and span and (rival := self.rival):
-            if rival.open and rival.strokes and rival.strokes[-1].end > span[0]:
+            if rival.open and rival.strokes and rival.strokes[-1].end > strokes[0].start:
                 score, span, self.strokes = (0.0, "the head is making the other gesture"), None, []
             else:
                 span = max(span[0], rival.give_way()), span[1]
         if not self.open:
             self._sizes, self._counted = {}, 0
         self.level(score, span=span)
-        if self.strokes:
-            self.amend(count=self._count())
+        if self.strokes and (going := self.open.get(None)):
+            self.onset = max(swing[0].start, going.onset)
+            self.amend(count=self._count([each for each in swing if each.end > going.onset]))
 
-    def _count(self) -> int:
+    def _count(self, strokes: list[Stroke]) -> int:
         """A wobble between two large strokes is no nod of its own."""
-        self._sizes |= {each.number: abs(each.size) for each in self.strokes}
+        self._sizes |= {each.number: abs(each.size) for each in strokes}
         least = WOBBLE * statistics.median_high(self._sizes.values())
         while len(self._sizes) > KEPT_STROKES:
             self._counted += self._sizes.pop(min(self._sizes)) >= least

@@ -24,10 +24,15 @@ class Stroke(NamedTuple):
     """How far the second signal travelled meanwhile."""
     number: int
     """Counts up from the first stroke that its detector saw."""
+    brisk: tuple[float, float]
+    """Its start and end, without a slow drift that ran into it or out of it."""
 
     @property
     def duration(self) -> float:
         return self.end - self.start
+
+    def without_drift(self) -> "Stroke":
+        return self._replace(start=self.brisk[0], end=self.brisk[1])
 
 
 class _Turn(NamedTuple):
@@ -81,6 +86,16 @@ class StrokeDetector:
             t = stroke.start
         return series[::-1]
 
+    def swing(self, strokes: list[Stroke]) -> list[Stroke]:
+        """`strokes` and their neighbours in the same rhythm, without drift."""
+        kept = [each.without_drift() for each in self._strokes]
+        first, last = (each.number - kept[0].number for each in (strokes[0], strokes[-1]))
+        while first > 0 and _are_of_one_swing(kept[first - 1], kept[first]):
+            first -= 1
+        while last + 1 < len(kept) and _are_of_one_swing(kept[last], kept[last + 1]):
+            last += 1
+        return kept[first : last + 1]
+
     def _turn(self, extreme: float, value: float) -> None:
         nearest = min(reversed(self._samples), key=lambda each: abs(each.value - extreme))
         while self._samples[0] is not nearest:
@@ -98,7 +113,25 @@ class StrokeDetector:
         since_t = first.t - LEAD_IN * (last.t - first.t)
         across = [each.across for each in self._samples if since_t <= each.t <= last.t]
         path = 2 * (max(across) - min(across)) - abs(across[-1] - across[0])  # out and back, but not every tremor
-        return Stroke(first.t, last.t, self._tip - base, path, self._count)
+        brisk = _brisk([each for each in self._samples if first.t <= each.t <= last.t])
+        return Stroke(first.t, last.t, self._tip - base, path, self._count, brisk)
+
+
+def _brisk(samples: list[_Turn]) -> tuple[float, float]:
+    """From when to when they move at over half their mean speed."""
+    first, last = samples[0], samples[-1]
+    if first.t == last.t or first.value == last.value:
+        return first.t, last.t
+    travel, duration = last.value - first.value, last.t - first.t
+    ahead = [each.value / travel - each.t / duration / 2 for each in samples]
+    end = ahead.index(max(ahead))
+    return samples[ahead.index(min(ahead[: end + 1]))].t, samples[end].t
+
+
+def _are_of_one_swing(one: Stroke, other: Stroke) -> bool:
+    """From rest and back to it, a swing opens and closes with half a stroke."""
+    doubled = one._replace(size=2 * one.size), other._replace(size=2 * other.size)
+    return max(evenness([doubled[0], other]), evenness([one, doubled[1]])) >= 0.5
 
 
 def endings(strokes: list[Stroke], t: float, counts: Iterable[int]) -> Iterator[list[Stroke]]:

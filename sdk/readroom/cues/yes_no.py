@@ -63,9 +63,7 @@ class YesNoCue(Cue[YesNoTuning]):
                 self._answering[value] = t
             elif self.show(score):
                 self._answering[value] = t
-                onset = (
-                    cue.strokes[0].start if isinstance(cue, HeadGestureCue) else max(e.onset for e in cue.open.values())
-                )
+                onset = cue.onset if isinstance(cue, HeadGestureCue) else max(each.onset for each in cue.open.values())
                 self.instant(onset, score[0], value=value, by=name)
         self.show(best)
 
