@@ -1,6 +1,5 @@
 """From a question to its answer: parse it, run the query, and choose among the options."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from readroom.questions.choice import choose
 from readroom.questions.executor import TOPICS, Execution
 from readroom.questions.facts import Facts, NoEvidence, Span
 from readroom.questions.findings import Option
+from readroom.questions.literals import CLOCK
 from readroom.questions.meaning import SMALL_WORDS, Meaning, stem, words_of
 from readroom.questions.parser import parse
 from readroom.questions.people import Cast
@@ -24,7 +24,6 @@ from readroom.questions.vocabulary import LOOKS
 
 LONGEST_CHARS, MOST_OPTIONS = 4000, 64
 AKIN = 0.55  # a similarity: "food" was not said, but "rice" was
-CLOCK = re.compile(r"(?<![\d:])(?!0:)\d\d?:\d\d\b")
 UNSPECIFIC = ("clip", "presence", "action", "speech", "words")
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from readroom.questions.answer import Answer
-from readroom.questions.executor import RANKS, Execution, weight
+from readroom.questions.executor import Execution
 from readroom.questions.facts import NoEvidence
 from readroom.questions.findings import NO, SAME, Feeling, Finding, Option, Quote, Verdict
 from readroom.questions.parser import parse
 from readroom.questions.quotes import place_in
+from readroom.questions.scope import RANKS, weight
 from readroom.questions.selection import GROUPS
 from readroom.questions.vocabulary import DOINGS
 

@@ -11,6 +11,7 @@ Tags = Mapping[str, Any]
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 N, UNIT = r"((?:\d{1,9}:){0,2}\d{1,9}(?:\.\d+)?)", r"(?:seconds?|secs?|s|minutes?|mins?|ms)\b"
+CLOCK = re.compile(r"(?<![\d:])(?!0:)\d\d?:\d\d\b")  # it could be a time of day
 ROUGHLY = "about|around|near|roughly|approximately"
 TIME = rf"(?:(?:{ROUGHLY}|exactly) )?(?:second |t )?{N}(?: ({UNIT}))?(?: mark| point)?"
 NTH = rf"({'|'.join(ORDINALS)}|[1-9]\d?(?:st|nd|rd|th)|last|final)"

@@ -72,8 +72,12 @@ def window(query: Query, whole: Span) -> Span:
     if start > whole.end + 1:
         raise NoEvidence(f"the stream ends at {whole.end:.1f} s")
     if end < whole.start - 1:
-        raise NoEvidence(f"what is kept of the stream starts at {whole.start:.1f} s")
+        raise NoEvidence(forgotten(whole))
     return widened(Span(start, end), NEAR_EDGE_S if query.edge else NEARBY_S)
+
+
+def forgotten(whole: Span) -> str:
+    return f"what is kept of the stream starts at {whole.start:.1f} s"
 
 
 def widened(span: Span, by_s: float = NEARBY_S) -> Span:
