@@ -111,6 +111,15 @@ def test_a_log_that_was_rotated_during_a_visit_counts_it_whole(tmp_path, capsys)
     assert list(found["periods"][-1].values())[2:5] == [1, 1, 60] and not found["notes"]
 
 
+def test_a_note_names_the_log_that_is_at_fault(tmp_path, capsys):
+    whole = write_log(tmp_path / "first", visit(1, 10, 70, MORNING))
+    cut = write_log(tmp_path / "second", visit(1, 10, 70, "2026-03-01T11:00:00")[:1])
+    cut.write_text(cut.read_text() + '\n{"v": 1, "ty')
+    assert main(["visits", str(whole), str(cut), "--json"]) == 0
+    not_closed, left_out = (each for each in json.loads(capsys.readouterr().out)["notes"] if "engagement" not in each)
+    assert not_closed.startswith("second: its writer had not closed") and left_out.startswith("second: left out 1")
+
+
 def test_an_empty_log_has_no_visits(visits, tmp_path):
     assert visits([], "--report", str(tmp_path / "v.html")) == ([("all", None, 0, 0, 0, None, None)], "")
 

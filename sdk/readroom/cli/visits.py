@@ -64,7 +64,7 @@ def _open(paths: Sequence[Path]) -> list[EventLog]:
 
 
 def _notes(logs: Sequence[EventLog], visits: Sequence[Visit], too_short: int) -> Iterator[str]:
-    yield from (f"{log.path.name}: {log.damage}." for log in logs if log.damage)
+    yield from (f"{path.name}: {told}." for log in logs for path, told in log.faults)
     if undated := sum(visit.arrived is None for visit in visits):
         yield f"Visits without a time of day (`at`), as in a clip's log: {undated}. --start says when the log began."
     if visits and not any(event.type == "engagement" for log in logs for event in log.events):

@@ -1,6 +1,5 @@
 """Reads the JSON Lines that `--json` writes."""
 
-import itertools
 import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -17,6 +16,7 @@ from readroom.datasets.text import SAVE_AS_UTF8, open_text
 
 BETWEEN_RUNS_S = 1.0
 SAME_START_S = 5.0  # by the time of day, for a run that goes on in the next file
+NOT_CLOSED = "its writer had not closed it, so what was going on is ended at the last event"
 
 
 class EventLog:
@@ -30,32 +30,37 @@ class EventLog:
             raise InputError(f"expected the path of an event log, not {type(path).__name__}")
         self.path = Path(path)
         self.events: list[Event] = []
-        self.damage: str | None = None
+        self.faults: list[tuple[Path, str]] = []
+        """What is wrong with which file."""
         self._only = only
         self._last: Event | None = None
         self._open: dict[int, Event] = {}
         bad_lines = {each: list[int]() for each in (self.path, *later)}
-        self._join(enumerate(_read(each, bad)) for each, bad in bad_lines.items())
+        self._join((each, *read) for each, bad in bad_lines.items() for read in enumerate(_read(each, bad)))
         for each, bad in bad_lines.items():
             if bad:
                 told = f"left out {len(bad)} of its lines, from line {bad[0]}, which hold no event"
-                self.damage = told if each == self.path else f"{each.name}, which follows it: {told}"
+                self.faults.append((each, told))
                 warnings.warn(f"{each}: {told} (if they seem right, {SAVE_AS_UTF8})", MediaWarning, stacklevel=3)
 
-    def _join(self, files: Iterable[Iterator[tuple[int, Event]]]) -> None:
+    @property
+    def damage(self) -> str | None:
+        return "; ".join(told for _, told in self.faults) or None
+
+    def _join(self, lines: Iterable[tuple[Path, int, Event]]) -> None:
         """A service that restarts appends to its log. Each run's times, ids and people go on from the last."""
         before: Event | None = None
-        seen_ids = set[int]()
+        last_path, seen_ids = self.path, set[int]()
         after_t, after_id, after_person = 0.0, 0, 0
         top_id = top_person = 0
-        for place, event in itertools.chain.from_iterable(files):
+        for path, place, event in lines:
             is_known = event.phase != "end" and event.id in seen_ids
             if before and (event.t < before.t or is_known or (place == 0 and not _is_same_run(before, event))):
-                self._end_open()
+                self._end_open(last_path)
                 seen_ids.clear()
                 after_t = self._last.t + BETWEEN_RUNS_S if self._last else 0.0
                 after_id, after_person = top_id, top_person
-            before = event
+            before, last_path = event, path
             seen_ids.add(event.id)
             times = {
                 name: round(getattr(event, name) + after_t, 3) for name in ("t", "onset", "end") if name in vars(event)
@@ -69,13 +74,14 @@ class EventLog:
             if event.phase != "end" or self._open.pop(event.id, None) is not None:  # a log may begin in mid-run
                 top_id, top_person = max(top_id, event.id), max(top_person, event.person or 0)
                 self._keep(event)
-        self._end_open()
+        self._end_open(last_path)
 
-    def _end_open(self) -> None:
+    def _end_open(self, path: Path) -> None:
+        if self._open and (path, NOT_CLOSED) not in self.faults:
+            self.faults.append((path, NOT_CLOSED))
         for start in reversed(self._open.values()):
             last = self._last or start
             self._keep(replace(start, phase="end", t=last.t, onset=last.t, at=last.at))
-            self.damage = "its writer had not closed it, so what was going on is ended at the last event"
         self._open.clear()
 
     def _keep(self, event: Event) -> None:
