@@ -86,6 +86,23 @@ def test_a_change_of_volume_is_no_interruption(gain, host):
 
 @needs_canceller
 @pytest.mark.needs("data")
+@pytest.mark.parametrize("late_s, lost_blocks", [(0.15, 0), (0, 4)], ids=["a late stamp", "lost sound"])
+def test_a_gap_in_the_microphones_sound_is_no_interruption(late_s, lost_blocks):
+    from echo_scenes import scenes
+    from shared_data import Runner
+
+    runner = Runner(cues=["speech", "interruption"], playback_channel=1)
+    for gap, scene in enumerate(scenes(6, held_out=False, seconds=12), 160):
+        blocks = enumerate(zip(scene.echo.reshape(-1, BLOCK), scene.played.reshape(-1, BLOCK)))
+        assert not runner.events(
+            Sound(index * BLOCK / RATE + late_s * (index == gap), heard, RATE, played)
+            for index, (heard, played) in blocks
+            if not gap <= index < gap + lost_blocks
+        )
+
+
+@needs_canceller
+@pytest.mark.needs("data")
 def test_real_devices():
     from interruptions import on_devices
 

@@ -17,6 +17,7 @@ from readroom.voice.echo_filter import PARTITIONS, EchoFilter
 
 AUDIBLE = 1e-6  # mean square: -60 dB
 ARRIVES_WITHIN_S, RINGS_S = 0.3, (PARTITIONS + 4) * HOP_S
+AFTER_GAP_S = 0.6  # when sound resumes, the room still rings with playback that the filter was not given
 BLOCK = RATE_HZ // 100  # what WebRTC takes at a time
 LEARNING_S, ABOVE_DOUBT = 3.0, 0.25  # at first, a voice must stand out of what the filter may have missed
 RECENT_HOPS = 4
@@ -46,13 +47,17 @@ class EchoCanceller:
         self._recent: deque[tuple[float, ...]] = deque(maxlen=RECENT_HOPS)
         self._products = np.zeros(3)
         self._shares_left: deque[float] = deque(maxlen=round(WELL_OVER_S / HOP_S))
-        self._played_t = -math.inf
+        self._played_t = self._resumed_t = -math.inf
+        self._last_t = math.inf
 
     def clean(self, hop: Hop) -> tuple[Floats, Floats]:
         """The sound in which to look for a voice, and that in which to read it. Both are untouched in a quiet room.
 
         WebRTC cuts holes in words, so they are read without it wherever the filter alone does well.
         """
+        if hop.t - self._last_t > 1.5 * HOP_S:
+            self._resumed_t = hop.t
+        self._last_t = hop.t
         if is_audible(hop.played):
             self._played_t = hop.t
         if hop.t - self._played_t > RINGS_S:
@@ -62,6 +67,7 @@ class EchoCanceller:
         rest = self._filter.subtract(hop.samples, played, hop.t - self._played_t < ARRIVES_WITHIN_S)
         cleaned = self._suppress(rest, played)
         self._judge(np.diff(hop.samples - rest), np.diff(rest), cleaned)
+        self.is_doubtful |= hop.t - self._resumed_t < AFTER_GAP_S
         if is_audible(hop.played):
             self._shares_left.append(float(rest @ rest) / max(float(hop.samples @ hop.samples), AUDIBLE))
         is_linear = sorted(self._shares_left)[len(self._shares_left) // 4] < WELL_CANCELLED
