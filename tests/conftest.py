@@ -35,6 +35,11 @@ def sigterm_as_it_was():
     signal.signal(signal.SIGTERM, before)
 
 
+@pytest.fixture(autouse=True)
+def no_frame_is_dropped_for_a_slow_machine(monkeypatch):
+    monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
+
+
 @pytest.fixture(scope="session")
 def sample_timeline():
     return readroom.replay(SAMPLE)

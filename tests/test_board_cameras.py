@@ -91,7 +91,8 @@ def test_a_pipeline_that_dies_or_hangs_is_started_again_and_none_is_left(fault, 
 
 @needs_gstreamer
 def test_a_pipeline_whose_pictures_change_size_is_started_again():
-    text = f"concat name=c ! appsink videotestsrc num-buffers=5 ! {SMALL} ! c. videotestsrc is-live=true ! c."
+    """The first size fills the pipe, so GStreamer waits until some of it is read."""
+    text = f"concat name=c ! appsink videotestsrc num-buffers=20 ! {SMALL} ! c. videotestsrc is-live=true ! c."
     with pytest.raises(readroom.DeviceError, match="changed size"):
         for _ in zip(range(1000), gstreamer.Pipeline(text).pictures()):
             pass
@@ -206,6 +207,7 @@ def test_the_ribbon_camera_gives_bgr_from_the_whole_sensor(pi, modes, size, raw)
 
 
 def test_a_ribbon_that_comes_loose_is_opened_again(pi, monkeypatch):
+    monkeypatch.setattr("readroom.sources.camera.FROZEN_S", 1e9)  # the stand-in's picture never changes
     with closing(Devices("picamera", None, resolution=(64, 48))) as devices:
         pi.is_loose = True
         await_state(devices, "stalled")

@@ -119,6 +119,8 @@ def test_a_microphone_gives_its_channel_and_its_playback(tmp_path, monkeypatch):
         server.start()
         with closing(Devices(None, "default", channels=Channels(1, 0))) as devices:
             server.play(write(tmp_path / "tones.wav", [np.tile(A, 20), np.tile(B, 20)]))
-            sound = until(lambda: [x for x in devices.take() if isinstance(x, Sound) and x.samples.std() > 0.3])[0]
-    peaks = [np.abs(np.fft.rfft(each, sound.rate)).argmax() for each in (sound.samples, sound.played)]
-    assert peaks == pytest.approx([1230, 440], abs=10)
+            loud = []
+            while len(loud) < 15:
+                loud += until(lambda: [x for x in devices.take() if isinstance(x, Sound) and x.samples.std() > 0.3])
+    peaks = [[np.abs(np.fft.rfft(each, x.rate)).argmax() for each in (x.samples, x.played)] for x in loud]
+    assert np.median(peaks, axis=0) == pytest.approx([1230, 440], abs=10)

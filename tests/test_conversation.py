@@ -144,8 +144,7 @@ def test_each_speaker_gets_a_turn_even_if_cut_off_or_at_the_end_of_the_stream(wo
     assert "were cut off" in first.context and "interrupted someone else" in second.context
 
 
-def test_a_live_turn_waits_for_its_words_and_replays_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
+def test_a_live_turn_waits_for_its_words_and_replays_the_same(tmp_path):
     events = []
     with readroom.Room(cues=["turn", "turn_end", "transcript", "smile"]) as room:
         room.on()(events.append)

@@ -90,7 +90,7 @@ def test_a_push_waits_for_room_and_is_dropped_only_if_perception_is_stuck(kind, 
 
     monkeypatch.setattr(Engine, "step", slow)
     limits = {"MAX_WAITING_FRAMES": 30, "MAX_WAITING_SOUND_S": 30 * 0.032, "STUCK_S": 0.05 if is_stuck else 120}
-    for name, value in (limits | {"MAX_LATE_S": 1e9}).items():
+    for name, value in limits.items():
         monkeypatch.setattr(push_driver, name, value)
     with readroom.Room(cues=[]) as room:
         most = max(flood(room, kind, 200))

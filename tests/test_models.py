@@ -101,7 +101,7 @@ def test_a_pulled_folder_serves_a_device_with_no_network(tmp_path, offline):
     listing = json.loads(cli("models", "pull", "--json").stdout)
     usable = [each for each in listing["networks"] if each["name"] != "language_model" or extras.has("language")]
     assert {state for each in usable for state in each["forms"].values()} == {"ready"}
-    shutil.copytree(listing["folder"], tmp_path / "copy", ignore=shutil.ignore_patterns("originals"))
+    shutil.copytree(listing["folder"], tmp_path / "copy", ignore=shutil.ignore_patterns("originals", ".*"))
     result = cli(
         "replay", SAMPLE, "--json", "--precision=int8", env=offline | {"READROOM_MODELS": str(tmp_path / "copy")}
     )

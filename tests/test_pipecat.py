@@ -1,7 +1,9 @@
 """The processor between Pipecat's own aggregator and a model that only notes its prompts."""
 
 import asyncio
+import itertools
 import socket
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -45,8 +47,9 @@ def test_a_prompt_waits_for_the_context_of_its_turn(mutes, monkeypatch):
     sent += [frame_of(each) for each in pieces if each.t < 4.4]
     sent += [frames.LLMMessagesAppendFrame([{"role": "user", "content": "Hello"}], run_llm=True), SleepFrame(sleep=0.1)]
     sent += [frame_of(each) for each in pieces if each.t >= 4.4 and not mutes]
-    monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
-    monkeypatch.setattr("readroom.integrations.pipecat.GAP_S", 2.0 if mutes else 1e9)
+    monkeypatch.setattr("readroom.integrations.pipecat.GAP_S", 0.5 if mutes else 1e9)
+    clock = SimpleNamespace(monotonic=itertools.count(0, 0.01).__next__)  # pictures are stamped by it
+    monkeypatch.setattr("readroom.integrations.pipecat.time", clock)
 
     async def run():
         context, room = LLMContext(), readroom.Room(cues=["speech", "turn", "smile"])

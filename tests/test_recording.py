@@ -13,7 +13,6 @@ import pytest
 
 import readroom
 from readroom.core.items import Effort, Frame, Hop, HostState
-from readroom.drivers import push as push_driver
 from readroom.events import event_of
 from readroom.recording import recorder
 from readroom.recording.entries import Packer
@@ -25,11 +24,6 @@ from real_devices import until
 from scenes import HEIGHT, SAMPLE, WIDTH, assert_well_formed, begun, body, portrait, push, seen_face
 
 STORED = Path(__file__).with_name("stored")
-
-
-@pytest.fixture(autouse=True)
-def no_frame_is_late(monkeypatch):
-    monkeypatch.setattr(push_driver, "MAX_LATE_S", 1e9)
 
 
 def sample(seconds):

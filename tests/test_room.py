@@ -55,8 +55,7 @@ def test_replay_repeats_exactly_and_calls_back_before_it_returns(sample_timeline
 
 
 @pytest.mark.parametrize("origin, sound_lag_s", [(0, 0), (1.8e9, 0.45), (-50, -0.45)])
-def test_pushing_gives_what_replay_gives(origin, sound_lag_s, sample_timeline, monkeypatch):
-    monkeypatch.setattr(push_driver, "MAX_LATE_S", 1e9)  # however slow this machine is
+def test_pushing_gives_what_replay_gives(origin, sound_lag_s, sample_timeline):
     heard = []
     with readroom.Room() as room:
         room.on()(heard.append)

@@ -19,7 +19,6 @@ BOTH_AND_ONE = [(kinds, kind) for kinds in STREAMS for kind in kinds]
 
 @pytest.fixture(autouse=True)
 def _however_slow_this_machine_is(monkeypatch):
-    monkeypatch.setattr(push_driver, "MAX_LATE_S", 1e9)
     monkeypatch.setattr(push_driver, "MAX_SKEW_S", 1e6)
 
 

@@ -71,7 +71,6 @@ def test_perception_does_not_wait_for_words_but_flush_does(monkeypatch):
         return transcribe(self, *phrase)
 
     monkeypatch.setattr(Transcriber, "__call__", held)
-    monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
     with readroom.Room(cues=["transcript", "head_shake"]) as room:
         room.on("transcript")(said.append)
         shakes = room.events("head_shake")
