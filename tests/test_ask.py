@@ -215,7 +215,11 @@ def test_she_is_not_guessed_at_among_several():
 def test_someone_who_was_hidden_is_one_person_under_two_ids(box, count):
     first, second = (events.Presence, 2, 0, 10, {"box": box}), (events.Presence, 3, 25, 40, {"box": box})
     glimpse = (events.Presence, 4, 30, 30.4, {"box": RIGHT})
-    assert staged(40, *stays((0, 40)), first, second, glimpse).ask("How many people are in this video?").answer == count
+    timeline = staged(40, *stays((0, 40)), first, second, glimpse)
+    assert timeline.ask("How many people are in this video?").answer == count
+    summary = timeline.describe()
+    assert f"{count} people seen" in summary and "Person 4 (right), only glimpsed: " in summary
+    assert ("probably person 2 again: is in view 25.0" in summary) == (count == "2")
 
 
 def test_more_people_than_are_followed():

@@ -33,7 +33,7 @@ def in_context(tokens: list[Token]) -> list[Token]:
     for index, (text, tags) in enumerate(tokens):
         after, has_begun, is_closed = tokens[index + 1 :], has(done, "ask wh wait closed"), has(done, "closed")
         is_fronted = not index and has(after[:-2], "comma") and not has(after[:1], "aux") and has(after, "aux")
-        may_join = text == "when" or (text == "as" and has(after[:1], SOMEONE))
+        may_join = (text == "when" and not has(after[:1], "aux")) or (text == "as" and has(after[:1], SOMEONE))
         joins = may_join and (is_fronted or (has_begun and has(done) and has(after)))
         is_relative = has(done[-1:], "one many any") and text in ("who", "that")
         is_relative |= has(done[-1:], "one") and text == "with" and has(after[:1], "what")  # the one with his hand up

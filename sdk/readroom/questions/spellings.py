@@ -66,6 +66,7 @@ SPELLINGS = {
     r"\b(?:go|goes|changes?|turns?|switch|shifts?) from (?:an? )?(?!side|start|begin|left|right|empty)"
     r"([a-z]+)(?: face)? to (?:an? )?([a-z]+)": r"start \2 after start \1",
     rf"\bbetween (?:the )?(?={NEXT})(\w+) and (?:the )?\w+ (\w+?)s?\b": r"\1 , between \2s",
+    r"\b(gap|pause|break) of (?=(about|around|roughly) )": "pause for ",
     # Small words that are not small here.
     r"(?<!long )\b(the (whole|entire)|all the) time (that )?(?=(he|she|they) )": "always while ",
     r"\b(first|second|third|last) speaker\b": r"one who speaks \1",

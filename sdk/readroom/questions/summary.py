@@ -31,12 +31,13 @@ def summarize(
     span = Span(min(max(start, facts.whole.start), facts.whole.end), facts.whole.end)
     done = _within(bouts(facts.happenings), span, person)
     said = _within(facts.of("transcript") if words is None else words, span, person)
-    heading = _heading(facts, span, person)
+    cast = Cast(facts)
+    heading = _heading(cast, span, person)
     for most in LEVELS_OF_DETAIL:
-        lines = [heading, *_people(facts, done, most), *_quotes(facts, said, 2 * most)]
+        lines = [heading, *_people(cast, done, most), *_quotes(facts, said, 2 * most)]
         if len(text := "\n".join(lines)) <= max_chars:
             return text
-    return _newest(facts, heading, done, said, max_chars)
+    return _newest(cast, heading, done, said, max_chars)
 
 
 def phrase(happening: Happening) -> str | None:
@@ -67,10 +68,10 @@ def _within(happenings: Sequence[Happening], span: Span, person: int | None) -> 
     ]
 
 
-def _heading(facts: Facts, span: Span, person: int | None) -> str:
-    trace = facts.trace
+def _heading(cast: Cast, span: Span, person: int | None) -> str:
+    facts, trace = cast.facts, cast.facts.trace
     seen = [each for each, observations in facts.observations.items() if observations[-1].t >= span.start]
-    count = len({stay.person for stay in Cast(facts).stays if stay.span.end >= min(span.start, span.end - EDGE_S)})
+    count = len({stay.person for stay in cast.stays if stay.span.end >= min(span.start, span.end - EDGE_S)})
     crowd = max((noticed for t, noticed in trace.crowds if t >= span.start), default=0)
     people = f"at least {max(count, crowd)} people" if crowd else f"{count} {'person' if count == 1 else 'people'}"
     people = f"{people} seen" if trace.has_picture else "no picture"
@@ -78,16 +79,16 @@ def _heading(facts: Facts, span: Span, person: int | None) -> str:
     return f"From {span.start:.1f} to {span.end:.1f} s: {people}{'' if trace.has_sound else ', no sound'}."
 
 
-def _newest(facts: Facts, heading: str, done: Sequence[Happening], said: Sequence[Happening], max_chars: int) -> str:
+def _newest(cast: Cast, heading: str, done: Sequence[Happening], said: Sequence[Happening], max_chars: int) -> str:
     """The last words, and then as much as fits: the heading, and things done from the newest back, presence last."""
-    quotes = [_last_words(facts, said[-1], max_chars)] if said else []
+    quotes = [_last_words(cast.facts, said[-1], max_chars)] if said else []
     headings = [heading] if len("\n".join([heading, *quotes])) <= max_chars else []
     latest = {(each.person, told): each for each in done if each.type != "blink" and (told := phrase(each))}
     kept: list[Happening] = []
     text = "\n".join([*headings, *quotes])
     for each in sorted(latest.values(), key=lambda each: (each.type == "presence", -each.span.end)):
         kept = sorted([*kept, each], key=lambda each: each.span.start)
-        if len(longer := "\n".join([*headings, *_people(facts, kept, len(kept)), *quotes])) > max_chars:
+        if len(longer := "\n".join([*headings, *_people(cast, kept, len(kept)), *quotes])) > max_chars:
             break
         text = longer
     return text or heading[:max_chars]
@@ -102,7 +103,7 @@ def _last_words(facts: Facts, said: Happening, max_chars: int) -> str:
     return line
 
 
-def _people(facts: Facts, happenings: Sequence[Happening], most: int) -> list[str]:
+def _people(cast: Cast, happenings: Sequence[Happening], most: int) -> list[str]:
     doings: dict[int | None, dict[str, list[str]]] = {}
     for each in happenings:
         if each.type != "blink" and (told := phrase(each)):
@@ -113,8 +114,15 @@ def _people(facts: Facts, happenings: Sequence[Happening], most: int) -> list[st
             f"{told} {f'{len(spans)} times, last ' * (len(spans) > most)}{', '.join(spans[-most:])}"
             for told, spans in done.items()
         ]
-        lines.append(f"{facts.name(person).capitalize()}: {'; '.join(parts)}.")
+        lines.append(f"{cast.facts.name(person).capitalize()}{_uncounted(cast, person)}: {'; '.join(parts)}.")
     return lines
+
+
+def _uncounted(cast: Cast, person: int | None) -> str:
+    """Why an id adds nobody to the heading's count."""
+    if person not in cast.first_id or person in cast.everyone:
+        return ""
+    return ", only glimpsed" if cast.first_id[person] == person else f", probably person {cast.first_id[person]} again"
 
 
 def _quotes(facts: Facts, said: Sequence[Happening], most: int) -> list[str]:

@@ -62,7 +62,7 @@ LOOKS = "color colour wear clothes shirt hair glasses hat beard object backgroun
 _LISTS = {"ONE": ONE, "GUESSED": GUESSED, "MANY": MANY, "CLIP": CLIP, "ROLE": ROLE, "ARM": "hand/arm/palm"} | {
     "VIEW": "view/frame/screen/picture/shot/scene/room/camera/sight/image/photo/kiosk/stand/booth/place/table/display"
     "/stall/counter/desk",
-    "CAMERA": "camera/lens/screen/me/us/viewer/robot/kiosk/webcam/device/audience",
+    "CAMERA": "camera/lens/screen/me/us/viewer/robot/kiosk/webcam/device/audience/photographer",
     "LOOK": "look/gaze/glance/stare",
     "PUT": "put/hold/keep/have/raise/lift/stick",
 }
