@@ -57,6 +57,21 @@ def test_a_swing_from_rest_is_timed_and_counted_whole_even_amid_drift(axis, drif
     assert (start.onset, end.onset) == pytest.approx((2, 4), abs=0.15) and end.count == 3
 
 
+def test_a_restless_head_nods_and_shakes_in_turn_and_each_is_counted(fps):
+    rng = np.random.default_rng(0)
+    turns = np.cumsum(rng.uniform(0.08, 0.35, (2, 1500)), axis=1)
+    sizes = rng.uniform(0, 10, (2, 150)).repeat(10, axis=1) * rng.uniform(0.4, 1, (2, 1500))
+    angles = sizes * (-1) ** np.arange(1500)
+
+    def scene(t):
+        return Landmarks(face=face(pitch=np.interp(t, turns[0], angles[0]), yaw=np.interp(t, turns[1], angles[1])))
+
+    events = [each for each in act(scene, 300, fps, cues=HEAD) if each.type in HEAD]
+    assert {each.type for each in events} == set(HEAD)
+    assert [each.phase for each in events] == ["start", "end"] * (len(events) // 2)
+    assert all(each.count >= 1 for each in events[1::2])
+
+
 @pytest.mark.parametrize(
     "scene, expected",
     [

@@ -90,7 +90,8 @@ class HeadGestureCue(SpanCue):
         self.level(score, span=span)
         if self.strokes and (going := self.open.get(None)):
             self.onset = max(swing[0].start, going.onset)
-            self.amend(count=self._count([each for each in swing if each.end > going.onset]))
+            # The gesture before it may have lasted until this very stroke.
+            self.amend(count=self._count([each for each in swing if each.end > going.onset] or swing[-1:]))
 
     def _count(self, strokes: list[Stroke]) -> int:
         """A wobble between two large strokes is no nod of its own."""
