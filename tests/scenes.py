@@ -76,7 +76,8 @@ def placed(x, y, scale=1.0, canvas=None):
 
 @cache
 def face_shape():
-    with readroom.Room(cues=[]) as room:
+    """In float, because `auto` would give each processor a slightly different face."""
+    with readroom.Room(cues=[], precision="fp32", device="cpu") as room:
         for index in range(10):
             room.push_frame(portrait(), index / 25)
         room.flush()
