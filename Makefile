@@ -26,8 +26,8 @@ test-cpp:
 	done
 
 test-mediapipe: .venv-mediapipe/.ready
-	.venv-mediapipe/bin/pytest tests/test_mediapipe.py tests/test_room.py tests/test_people.py \
-	  tests/test_savings.py::test_perception_leaves_numpys_threads_asleep
+	.venv-mediapipe/bin/pytest tests/vision/test_mediapipe.py tests/test_room.py tests/vision/test_people.py \
+	  tests/vision/test_savings.py::test_perception_leaves_numpys_threads_asleep
 
 wheel: .venv/.dev
 	PYTHON=$(PYTHON) tools/check_install.sh wheel
@@ -52,9 +52,9 @@ test-oldest: .venv/.dev
 benchmarks: export READROOM_PUBLISH = 1
 benchmarks: .venv/.dev .venv-mediapipe/.ready .venv-prosody/.ready
 	for name in speed calls live server_cost staying_up pitch cues talking teaching presence conversation speakers interruptions turn_ends emotion language questions evaluation media; do \
-	  $(BIN)/python benchmarks/$$name.py || exit 1; \
+	  $(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
-	.venv-mediapipe/bin/python benchmarks/parity.py
+	.venv-mediapipe/bin/python -m benchmarks.parity
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,10 +8,10 @@ import numpy as np
 from readroom import Landmarks
 from readroom.core.items import Frame
 from readroom.training.point_series import Series, read_series
-from readroom.vision.camera import Camera
-from shared_data import DATA, Runner, Tally
+from readroom.vision.camera import CameraModel
+from testbed.shared_data import DATA, Runner, Tally
 
-CAMERA, DISTANCE_MM = Camera(1280, 720, 70), 2800
+CAMERA, DISTANCE_MM = CameraModel(1280, 720, 70), 2800
 NOISE_MM, DEPTH_NOISE_MM = 10, 40
 JOINTS = [11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 # Thresholds were set on these people, and the published figures are from the others.

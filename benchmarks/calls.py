@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from peers import cpu_s
+from benchmarks.peers import cpu_s
 from readroom._core import kernel_names, peak_rates
 from readroom.runtime import manifest, processor
 from readroom.runtime.native import Program
 from readroom.runtime.networks import Networks
 from readroom.runtime.store import Store
-from shared_data import publish, table
+from testbed.shared_data import publish, table
 
 ROUNDS = 100
 

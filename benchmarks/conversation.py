@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Floats, Image
 from readroom.events import Event, Presence
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
-from shared_data import CLIPS, DATA, Runner, Tally, publish, spans, table
+from testbed.shared_data import CLIPS, DATA, Runner, Tally, publish, spans, table
 
 GRID = sorted((CLIPS / "grid").glob("*.mpg"))
 FPS, SILENT_FRAMES = 25, 6  # nobody in GRID has begun to speak by then

@@ -1,12 +1,9 @@
 """How much of what people really do each cue finds. talking.py has the false events an hour."""
 
-import body_cues
-import conversation
-import engagement
-import face_cues
-import gestures
+from benchmarks import body_cues, conversation, engagement
 from readroom.sources.media_file import MediaFile
-from shared_data import CLIPS, Runner, Tally, publish, table
+from testbed import face_cues, gestures
+from testbed.shared_data import CLIPS, Runner, Tally, publish, table
 
 PHOTOS = {"drone": "Drone photos", "hagrid": "HaGRID photos"}
 DELIBERATE = [("wave.mp4", "wave"), ("nod.mp4", "nod"), ("shake.mp4", "head_shake")]

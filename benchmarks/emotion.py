@@ -1,6 +1,6 @@
 """The behavior models on people that they were not trained on. It needs the train extra.
 
-Name sections to run only those: python benchmarks/emotion.py corpora talk
+Name sections to run only those: python -m benchmarks.emotion corpora talk
 """
 
 import sys
@@ -11,18 +11,17 @@ import msgspec
 import numpy as np
 import torch
 
-import emotion_real
-import emotion_voice
-from emotion_data import CACHE, FILES, FOLDS, RECIPE, SEVEN, as_labelled, examples_under, refitted, shipped
+from benchmarks import emotion_real, emotion_voice
+from benchmarks.emotion_data import CACHE, FILES, FOLDS, RECIPE, SEVEN, as_labelled, examples_under, refitted, shipped
 from readroom.behavior import laughter
 from readroom.behavior.model import LAUGHTER_MODEL, Model, Part, by_source, probabilities
 from readroom.behavior.observer import Modality
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.training.examples import Example
 from readroom.training.recipe import Recipe
 from readroom.training.scores import score
 from readroom.training.trainer import Trainer, clip_output, subject_of
-from shared_data import DATA, ROOT, Tally, publish, table
+from testbed.shared_data import DATA, ROOT, Tally, publish, table
 
 
 def held_out(

@@ -12,15 +12,15 @@ from platformdirs import user_cache_path
 
 from readroom.behavior.model import Model
 from readroom.behavior.observer import Modality, Observation, Observer
-from readroom.behavior.reader import Reader
+from readroom.behavior.reader import BehaviorReader
 from readroom.core.emitter import Emitter
 from readroom.core.files import write_whole
 from readroom.core.items import Frame, Sound
 from readroom.core.options import Options
 from readroom.core.trace import Trace
 from readroom.drivers.replay import steps
-from readroom.pipeline.engine import Engine
-from readroom.pipeline.plan import Plan
+from readroom.engine.engine import Engine
+from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.sources.media_file import MediaFile
 
@@ -88,7 +88,7 @@ def _cached(clips: Sequence[Path], make: Callable[[], T]) -> T:
 def read(model: Model, calls: Calls) -> Trace:
     """The events and the evidence that a replay with this model gives."""
     emitter, trace = Emitter(PLAN.types), Trace(PLAN.types)
-    reader = Reader(model, None, set(), emitter, trace)
+    reader = BehaviorReader(model, None, set(), emitter, trace)
     for name, arguments in calls:
         if name == "tick":
             emitter.advance(arguments[0])

@@ -12,7 +12,7 @@ from readroom.behavior.observer import Modality
 from readroom.training.examples import Example
 from readroom.training.recipe import Recipe
 from readroom.training.trainer import Trainer
-from shared_data import DATA
+from testbed.shared_data import DATA
 
 CACHE = user_cache_path("readroom") / "training"
 FILES = {"Default": EMOTION_MODEL, "Commercial": COMMERCIAL_MODEL}

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import chi2
 
-from emotion_calls import calls_of, cut_between, read
-from emotion_data import FILES, RECIPE, SEVEN, shipped
+from benchmarks.emotion_calls import calls_of, cut_between, read
+from benchmarks.emotion_data import FILES, RECIPE, SEVEN, shipped
 from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.face_motion import SHAPE_SIZE, outline
 from readroom.behavior.model import Model
 from readroom.behavior.overall import overall_logits
 from readroom.datasets.layouts import find_clips
 from readroom.events import Emotion
-from readroom.training.point_series import Bridge, paired_takes
-from shared_data import CLIPS, DATA, publish, table
+from readroom.training.point_series import DlibToMesh, paired_takes
+from testbed.shared_data import CLIPS, DATA, publish, table
 
 NEGATIVE = [label for label, (valence, _) in CIRCUMPLEX.items() if valence < 0]
 
@@ -115,7 +115,7 @@ def bridge() -> None:
     takes = paired_takes(DATA / "faces/ravdess_landmarks.npz", CLIPS / "ravdess")
     ours = np.concatenate([mesh for _, mesh in takes])[:, :SHAPE_SIZE]
     plain = np.concatenate([outline(dlib) for dlib, _ in takes])
-    mapped = np.concatenate([Bridge.fit(takes[:i] + takes[i + 1 :]).apply(takes[i][0]) for i in range(len(takes))])
+    mapped = np.concatenate([DlibToMesh.fit(takes[:i] + takes[i + 1 :]).apply(takes[i][0]) for i in range(len(takes))])
     before, after = (np.sqrt(np.mean((each[:, :SHAPE_SIZE] - ours) ** 2)) for each in (plain, mapped))
     text = f"Over {len(takes)} takes, each left out of the fit, the RMS gap falls from {before:.1%} to {after:.1%} "
     publish("model-card.md", "bridge", text + "of the distance between the outer eye corners.")

@@ -12,17 +12,17 @@ from functools import cache
 import numpy as np
 from scipy.stats import spearmanr
 
-from emotion_calls import Calls, read
-from emotion_data import FILES, FOLDS, SEVEN, examples_under, refitted
+from benchmarks.emotion_calls import Calls, read
+from benchmarks.emotion_data import FILES, FOLDS, SEVEN, examples_under, refitted
 from readroom.behavior.model import Model, probabilities
 from readroom.behavior.observer import SAME_BREATH_S, VOICE_LATER_S, VOICE_WINDOW_S, Observation
 from readroom.behavior.voices import Voices
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.events import Emotion
 from readroom.training.examples import Example
 from readroom.training.scores import score
 from readroom.training.trainer import clip_output
-from shared_data import DATA, labelled, publish, table
+from testbed.shared_data import DATA, labelled, publish, table
 
 STRANGERS = ("RAVDESS", "EmoDB", "nEMO", "ASED")
 SENTENCES, PAUSE_S, TAIL_S = 3, 1.5, 0.4

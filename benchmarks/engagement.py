@@ -12,10 +12,10 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
-from face_cues import run_cue
+from readroom.core.state import Box, Head, Person
 from readroom.cues.engagement import EngagementCue
-from readroom.state import Box, Head, Person
-from shared_data import DATA, Tally
+from testbed.face_cues import run_cue
+from testbed.shared_data import DATA, Tally
 
 
 def people_in(bag: Path) -> list[list[tuple[float, Person]]]:

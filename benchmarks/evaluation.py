@@ -1,6 +1,6 @@
 """`readroom eval` on the real items that the shared data holds, and how it scales.
 
-Name sections to run only those: python benchmarks/evaluation.py scores
+Name sections to run only those: python -m benchmarks.evaluation scores
 """
 
 import csv
@@ -21,7 +21,7 @@ from readroom.evaluation import evaluate
 from readroom.evaluation.page import percent
 from readroom.training.lines import read_corpus
 from readroom.training.recipe import unpacked
-from shared_data import CLIPS, DATA, publish, table
+from testbed.shared_data import CLIPS, DATA, publish, table
 
 ATLAS_SPELLING = {"angry": "anger", "disgusted": "disgust", "fearful": "fear", "surprised": "surprise"}
 ATLAS_SPELLING |= {"sincere": "not sarcasm"}

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import chi2
 
-from echo_scenes import SAID_S, Scene, onset_of, scenes, sound_of
-from readroom.core.arrays import Floats
 from readroom.core.items import Sound
+from readroom.core.numeric import Floats
 from readroom.events import Event, Transcript
 from readroom.sources.framer import RATE_HZ
-from shared_data import DATA, Runner, publish, table
+from testbed.echo_scenes import SAID_S, Scene, onset_of, scenes, sound_of
+from testbed.shared_data import DATA, Runner, publish, table
 
 SCENES, WITHIN_S, RINGS_S = 48, 0.6, 1.0
 TRANSCRIBED_SCENES = 16

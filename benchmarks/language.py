@@ -1,6 +1,6 @@
 """Transcripts, the adapter, and what the language stage costs. It needs the train and language extras.
 
-Name sections to run only those: python benchmarks/language.py meld cost
+Name sections to run only those: python -m benchmarks.language meld cost
 """
 
 import re
@@ -17,17 +17,16 @@ import torch
 from sklearn.metrics import f1_score
 
 import readroom
-from conversation import GRID
-from emotion_data import CACHE, FOLDS, as_labelled
-from question_scenes import SENTENCES
+from benchmarks.conversation import GRID
+from benchmarks.emotion_data import CACHE, FOLDS, as_labelled
 from readroom._core import Prosody
-from readroom.core.arrays import Floats
-from readroom.core.items import Frame, Item, Nudge
+from readroom.core.items import Frame, Item, Wakeup
+from readroom.core.numeric import Floats
 from readroom.drivers.transcribe import transcribe
+from readroom.engine.engine import Engine
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
 from readroom.language.model_cache import Backbone, ModelCache
 from readroom.language.understanding import Understanding
-from readroom.pipeline.engine import Engine
 from readroom.questions.literals import NUMBERS
 from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
@@ -35,7 +34,8 @@ from readroom.training.adapter_data import AdapterRecipe, descriptors_of
 from readroom.training.adapter_trainer import AdapterTrainer, tasks_of
 from readroom.training.extract import read_sound
 from readroom.training.lines import Line
-from shared_data import CLIPS, DATA, ROOT, publish, table
+from testbed.question_scenes import SENTENCES
+from testbed.shared_data import CLIPS, DATA, ROOT, publish, table
 
 RECIPE = AdapterRecipe.load(ROOT / "models/words.recipe.json")
 BACKBONES: dict[str, list[Backbone]] = {"SmolLM2": ["llm"], "MiniLM": ["minilm"], "Both": ["llm", "minilm"]}
@@ -149,7 +149,7 @@ def latencies_s(is_busy: bool) -> list[float]:
     pieces, pushed, found, step = list(MediaFile(CLIPS / "webcam_reading.mp4")), dict[int, float](), [], Engine.step
     stop = threading.Event()
 
-    def timed(self: Engine, item: Item | Nudge) -> list[readroom.Event]:
+    def timed(self: Engine, item: Item | Wakeup) -> list[readroom.Event]:
         events = step(self, item)
         if isinstance(item, Frame):
             found.append(time.perf_counter() - pushed[id(item.bgr)])

@@ -12,16 +12,16 @@ import cv2
 import numpy as np
 
 import readroom
-from readroom.core.arrays import Image
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Image
+from readroom.core.options import Options
 from readroom.diagnostics.bench.paced import measure_live
 from readroom.diagnostics.bench.scene import Scene, fitted, played
 from readroom.diagnostics.bench.startup import measure_fresh
-from readroom.options import Options
-from readroom.pipeline.plan import Plan
+from readroom.engine.plan import Plan
 from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
-from shared_data import CLIPS, publish, table
+from testbed.shared_data import CLIPS, publish, table
 
 WIDTH, HEIGHT, FPS, SECONDS = 1280, 720, 30, 15
 WEBCAM = CLIPS / "webcam_reading.mp4"

@@ -17,7 +17,7 @@ from readroom.core.items import Frame
 from readroom.core.state import People
 from readroom.sources.media_file import MediaFile
 from readroom.vision.legibility import Legibility
-from shared_data import CLIPS, DATA, Runner, is_held_out, labelled, publish, table
+from testbed.shared_data import CLIPS, DATA, Runner, is_held_out, labelled, publish, table
 
 SECONDS = 6
 DARKEN = "lutyuv=y=16+(val-16)*0.12:u=128+(val-128)*0.12:v=128+(val-128)*0.12"

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.items import Frame
-from readroom.options import Options
+from readroom.core.numeric import Floats
+from readroom.core.options import Options
 from readroom.runtime.networks import Networks
 from readroom.sources.media_file import MediaFile
 from readroom.vision.admission import Admission
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 from readroom.vision.landmarks import Landmarks, Part, match_heads
 from readroom.vision.mediapipe_backend import MediaPipeBackend
 from readroom.vision.onnx_backend import OnnxBackend
 from readroom.vision.schedule import Schedule
-from shared_data import CLIPS, publish, table
+from testbed.shared_data import CLIPS, publish, table
 
 PARTS: frozenset[Part] = frozenset({"face", "body", "hands"})
 OTHERS = ("MediaPipe", "int8")
@@ -51,7 +51,7 @@ def measure(paths: Sequence[Path], frames: int = FRAMES) -> dict[tuple[str, str]
     networks, errors = [Networks("fp32"), Networks("int8")], defaultdict(list)
     for path in paths:
         pictures = list(itertools.islice((each for each in MediaFile(path) if isinstance(each, Frame)), frames))
-        camera = Camera(pictures[0].width, pictures[0].height, 70)
+        camera = CameraModel(pictures[0].width, pictures[0].height, 70)
         exact, rounded = (OnnxBackend(each, PARTS, Admission(Options(), camera), Schedule()) for each in networks)
         reference = MediaPipeBackend(PARTS, 2 if path.stem in ("interview", "two_people") else 1)
         for frame in pictures:

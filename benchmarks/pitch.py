@@ -4,7 +4,7 @@ import numpy as np
 
 from readroom._core import Prosody
 from readroom.training.extract import read_sound
-from shared_data import DATA, publish, table
+from testbed.shared_data import DATA, publish, table
 
 REFERENCE_STEP_S, GROSS = 0.015, 0.2
 

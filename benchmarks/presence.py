@@ -17,15 +17,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from poster_films import FAULTS, FPS, HEIGHT, WALL, WIDTH, Faults, filmed, hung, in_front
 from readroom import Landmarks
-from readroom.core.arrays import Image
 from readroom.core.items import Frame
+from readroom.core.numeric import Image
 from readroom.events import Event
 from readroom.sources.media_file import MediaFile
 from readroom.vision.liveness import Liveness, face_of
 from readroom.vision.region import Region
-from shared_data import CLIPS, DATA, Runner, labelled, publish, table
+from testbed.poster_films import FAULTS, FPS, HEIGHT, WALL, WIDTH, Faults, filmed, hung, in_front
+from testbed.shared_data import CLIPS, DATA, Runner, labelled, publish, table
 
 PAGE = "presence.md"
 IS_EVEN = "--even" in sys.argv

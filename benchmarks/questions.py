@@ -1,6 +1,6 @@
 """`ask` on real clips, in questions that were written and labelled by a model with no sight of the product.
 
-    python benchmarks/questions.py [development]
+    python -m benchmarks.questions [development]
 
 Each question has one truth: an `option`, `yes`, a `number` or `moment` as a range, `spans`, a `person` by side or by
 order of arrival, any of some `label`s or `words`, or `unanswerable`.
@@ -20,7 +20,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 import readroom
-from shared_data import DATA, ROOT, publish, table
+from testbed.shared_data import DATA, ROOT, publish, table
 
 LEAST_OVERLAP = 0.5  # of the two sets of spans together
 TIME = re.compile(r"(\d+\.\d)(?:-(\d+\.\d))? s")

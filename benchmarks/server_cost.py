@@ -13,7 +13,7 @@ from readroom.sinks.attached import Step
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 from readroom.web import Server
-from shared_data import Runner, publish, table
+from testbed.shared_data import Runner, publish, table
 
 FRAMES, FPS, SIZE = 200, 30, (1280, 720)
 CLIENT = "import sys, urllib.request; r = urllib.request.urlopen(sys.argv[1]); print(flush=True); print(len(r.read()))"

@@ -10,15 +10,15 @@ import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from conversation import FPS, composite
+from benchmarks.conversation import FPS, composite
 from readroom import Landmarks
-from readroom.core.arrays import Floats, Image
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Floats, Image
 from readroom.events import Event, Presence, Turn
 from readroom.sources.framer import RATE_HZ
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
-from shared_data import CLIPS, DATA, Runner, is_held_out, labelled, publish, table
+from testbed.shared_data import CLIPS, DATA, Runner, is_held_out, labelled, publish, table
 
 FOLDER = DATA / "video/talking"
 HEIGHT_PX, SECONDS, HANDOVER_S = 360, 14, 7.0

@@ -9,20 +9,20 @@ from itertools import takewhile
 import cv2
 import numpy as np
 
-from peers import RATE, Peer, cpu_s
+from benchmarks.peers import RATE, Peer, cpu_s
+from benchmarks.talking import FOLDER as TALKING
 from readroom._core import Prosody
 from readroom.core.items import Frame, Sound
+from readroom.core.options import Options
 from readroom.core.rates import EVERY_FRAME
 from readroom.diagnostics.bench.stages import measure_stages
+from readroom.engine.plan import Plan
 from readroom.events import Event
-from readroom.options import Options
-from readroom.pipeline.plan import Plan
 from readroom.runtime import processor
 from readroom.sources.framer import HOP
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
-from shared_data import CLIPS, Runner, labelled, publish, table
-from talking import FOLDER as TALKING
+from testbed.shared_data import CLIPS, Runner, labelled, publish, table
 
 ROUNDS, WITHIN_S = 3, 0.2
 SET = ["grid/*.mpg", "signing/*", "wave.mp4", "webcam_reading.mp4", "interview.mp4"]

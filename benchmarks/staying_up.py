@@ -25,10 +25,8 @@ from readroom.recording.entries import Packer
 from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
-from shared_data import DATA, ROOT, publish, table
-
-sys.path.append(str(ROOT / "tests"))
-from real_devices import SoundServer, StreamServer, until
+from testbed.real_devices import SoundServer, StreamServer, until
+from testbed.shared_data import DATA, publish, table
 
 ROOMS, WARM_UP_ROOMS, REPEATS = 200, 20, 3
 WATCH = [sys.executable, "-m", "readroom", "watch", "--json"]

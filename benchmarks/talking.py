@@ -13,7 +13,7 @@ from scipy.stats import chi2
 from readroom.core.items import Frame, Sound
 from readroom.events import Event
 from readroom.sources.media_file import MediaFile
-from shared_data import DATA, Runner, is_held_out, labelled, publish, table
+from testbed.shared_data import DATA, Runner, is_held_out, labelled, publish, table
 
 FOLDER = DATA / "video/talking"
 SLACK_S = 0.3

@@ -1,7 +1,7 @@
 """Teaches classes of five data sets from one person's five examples, and looks for them in everyone else's.
 
-    python benchmarks/teaching.py                  # the classes and people that the method was not chosen on
-    python benchmarks/teaching.py --development    # those that it was chosen on
+    python -m benchmarks.teaching                  # the classes and people that the method was not chosen on
+    python -m benchmarks.teaching --development    # those that it was chosen on
 
 The drone's photos name nobody. drone_people.csv has a letter for each photo of a class, model-labelled by clothes, and
 `?` for someone too small to tell, who never teaches.
@@ -19,18 +19,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from body_cues import frames_of
-from gestures import WEBCAM_FPS, webcam_series
+from benchmarks.body_cues import frames_of
+from benchmarks.talking import FOLDER as TALKING
+from benchmarks.talking import rate
 from readroom import InputError
 from readroom.core.items import Frame
-from readroom.options import Options
+from readroom.core.options import Options
 from readroom.sources.media_file import MediaFile
 from readroom.training.point_series import Series, read_series
 from readroom.training.teach import learn
 from readroom.training.teach_takes import Take, Watcher
-from shared_data import DATA, Runner, Tally, is_held_out, labelled, publish, table
-from talking import FOLDER as TALKING
-from talking import rate
+from testbed.gestures import WEBCAM_FPS, webcam_series
+from testbed.shared_data import DATA, Runner, Tally, is_held_out, labelled, publish, table
 
 EXAMPLES, FEW_OTHERS, WEBCAM_CLIP_S, WEBCAM_CLIPS = 5, 5, 3, 10
 CONDITIONS = ("all", "few", "none")  # of others: one take of each other class, five of those, none

@@ -9,12 +9,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+from readroom.conversation import turn_taking
+from readroom.conversation.turn_taking import Ending, TurnEndTuning
 from readroom.core.items import Sound
-from readroom.cues import turn_taking
-from readroom.cues.turn_taking import Ending, TurnEndTuning
 from readroom.sources.framer import HOP_S, RATE_HZ
 from readroom.training.extract import read_sound
-from shared_data import DATA, Runner, labelled, publish, spans, table
+from testbed.shared_data import DATA, Runner, labelled, publish, spans, table
 
 FOLDER = DATA / "sound/pauses"
 TIMEOUTS_S = (0.6, 0.7, 0.8, 1.0)

@@ -9,11 +9,11 @@ import pytest
 
 import readroom
 from readroom.testing import SAMPLE
-from shared_data import DATA
+from testbed.shared_data import DATA
 
 IN_CI = bool(os.environ.get("CI"))
 # CI runs these in MediaPipe's own environment: `make test-mediapipe`.
-collect_ignore = ["test_mediapipe.py"] if IN_CI and not importlib.util.find_spec("mediapipe") else []
+collect_ignore = ["vision/test_mediapipe.py"] if IN_CI and not importlib.util.find_spec("mediapipe") else []
 cv2.setNumThreads(1)
 
 

@@ -1,29 +1,38 @@
-"""What was released stays, and explains itself."""
+"""The public names explain themselves to `help`, editors and mypy."""
 
 import inspect
 import pickle
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import readroom
-from public_surface import methods, public_objects, surface
 from readroom.core.events import BUILT_IN
-from readroom.options import SPECS
+from readroom.core.options import SPECS
 from readroom.testing import ScriptedRoom
-from scenes import act, face
+from testbed.scenes import act, face
 
 TESTS = Path(__file__).parent
+PACKAGES = ["readroom", "readroom.evaluation", "readroom.web", "readroom.ros", "readroom.testing"]
 
 
-def test_nothing_that_was_released_has_gone():
-    assert set((TESTS / "stored/public.txt").read_text().splitlines()) - set(surface()) == set()
+def public_objects():
+    for module in map(import_module, PACKAGES):
+        yield from (getattr(module, name) for name in module.__all__)
+
+
+def methods(kind):
+    for name, member in inspect.getmembers(kind):
+        function = getattr(member, "fget", member)
+        if name[0] != "_" and callable(function) and str(getattr(function, "__module__", "")).startswith("readroom"):
+            yield name, member
 
 
 def test_every_public_class_and_method_has_a_docstring():
-    classes = {value for _, value in public_objects() if inspect.isclass(value)}
+    classes = {value for value in public_objects() if inspect.isclass(value)}
     bare = [each.__name__ for each in classes if not each.__doc__ or each.__doc__.startswith(f"{each.__name__}(")]
     bare += [f"{each.__name__}.{name}" for each in classes for name, one in methods(each) if not inspect.getdoc(one)]
     assert bare == []

@@ -14,11 +14,11 @@ import pytest
 import readroom
 from readroom.core.items import Frame
 from readroom.drivers import push as push_driver
-from readroom.pipeline.engine import Engine
+from readroom.engine.engine import Engine
 from readroom.sinks.event_queue import EventQueue
 from readroom.sources.media_file import MediaFile
-from real_devices import until
-from scenes import SAMPLE, assert_well_formed, begun, portrait, push
+from testbed.real_devices import until
+from testbed.scenes import SAMPLE, assert_well_formed, begun, portrait, push
 
 
 def lines(events):

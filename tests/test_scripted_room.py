@@ -4,10 +4,10 @@ import pytest
 
 import readroom
 from readroom import InputError
-from readroom.pipeline.plan import BUILT_IN
+from readroom.engine.plan import BUILT_IN
 from readroom.runtime.networks import Networks
 from readroom.testing import ScriptedRoom
-from scenes import assert_well_formed
+from testbed.scenes import assert_well_formed
 
 PAYLOADS = {
     "yes_no": {"value": "yes", "by": "nod"},

@@ -13,11 +13,10 @@ import pytest
 import readroom
 from readroom.cli import _parsers, config
 from readroom.cli.room_options import room_options
-from readroom.core.options import SPECS
-from readroom.options import Options
+from readroom.core.options import SPECS, Options
 from readroom.settings import COMMAND_SETTINGS, load_options
 from readroom.testing import SAMPLE
-from scenes import cli
+from testbed.scenes import cli
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 

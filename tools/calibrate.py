@@ -16,14 +16,14 @@ import msgspec
 import numpy as np
 import onnx
 
-from readroom.core.arrays import Floats
+from readroom.audio.embedding import pool
+from readroom.core.numeric import Floats
 from readroom.runtime import compiler, manifest, quantize, quantize_native, to_native
-from readroom.runtime.manifest import Calibration, Channels
-from readroom.runtime.native import NativeNetwork, Output, Program
+from readroom.runtime.manifest import Calibration, ChannelRanges
+from readroom.runtime.native import NativeNetwork, Program, ProgramOutput
 from readroom.runtime.session import Network, Runs
 from readroom.runtime.store import Store
 from readroom.vision.detect import BODIES, FACES
-from readroom.voice.embedding import pool
 
 # For a landmark network: values a point, points, and two points whose distance is the unit.
 LANDMARKS = {"face_mesh": (3, 468, 33, 263), "iris": (3, 16, 0, 8), "pose": (5, 25, 11, 12), "hand": (3, 21, 0, 12)}
@@ -67,25 +67,25 @@ class Trial:
         return errors_of(self._name, [outputs for _, outputs in pairs], [rounded(x) for x, _ in pairs])
 
 
-def measure_channels(name: str, program: Program, inputs: Sequence[Floats]) -> dict[int, Channels]:
+def measure_channels(name: str, program: Program, inputs: Sequence[Floats]) -> dict[int, ChannelRanges]:
     read = sorted({layer.input for layer in program.layers if layer.op == "convolution"} - {0})
-    probed = NativeNetwork(Program(program.layers, [Output([index]) for index in read]))
+    probed = NativeNetwork(Program(program.layers, [ProgramOutput([index]) for index in read]))
     seen: dict[int, list[Floats]] = {index: [] for index in read}
     for x in inputs:
         for index, output in zip(read, probed(x)):
             values = output.reshape(-1, program.layers[index].channels)
             seen[index].append(np.array([values.min(axis=0), values.max(axis=0), values.mean(axis=0)]))
     is_signed = name in (FACES.network, BODIES.network)
-    found = {0: Channels([1] * 3, [0] * 3, [-1.008] * 3) if is_signed else Channels([1] * 3, [0.45] * 3)}
+    found = {0: ChannelRanges([1] * 3, [0] * 3, [-1.008] * 3) if is_signed else ChannelRanges([1] * 3, [0.45] * 3)}
     for index, rows in seen.items():
         lows, highs, means = np.swapaxes(rows, 0, 1)
         low, high = lows.min(axis=0), highs.max(axis=0)
         high = np.maximum(high, LEAST_RANGE * np.median(high))
-        found[index] = Channels(_short(high), _short(means.mean(axis=0)), _short(low) if low.min() < 0 else [])
+        found[index] = ChannelRanges(_short(high), _short(means.mean(axis=0)), _short(low) if low.min() < 0 else [])
     return found
 
 
-def worth_rounding(program: Program, channels: dict[int, Channels], trial: Trial) -> dict[int, Channels]:
+def worth_rounding(program: Program, channels: dict[int, ChannelRanges], trial: Trial) -> dict[int, ChannelRanges]:
     alone = (NativeNetwork(quantize_native.quantize(program, {index: each})) for index, each in channels.items())
     squares = np.array([np.median(trial.errors(network, PROBES)) ** 2 for network in alone])
     convolutions = [layer for layer in program.layers if layer.op == "convolution"]

@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
 from readroom.core.items import Frame
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
-from readroom.pipeline.engine import Engine
-from readroom.pipeline.plan import Plan
+from readroom.engine.engine import Engine
+from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Runs
 from readroom.sources.media_file import MediaFile

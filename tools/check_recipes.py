@@ -31,7 +31,7 @@ THE_CLONE = re.compile(r'(?<=pip install )("?)\.(?=[\s\[]|$)', re.MULTILINE)
 WORKS = """
 from readroom import replay
 from readroom.diagnostics.doctor import packages
-from readroom.options import Options
+from readroom.core.options import Options
 from readroom.testing import SAMPLE
 findings = packages.check(Options(), packages.installed())
 assert findings[0].status == "ok", findings

@@ -31,6 +31,7 @@ export READROOM_MODELS=$PWD/$env/models
 mkdir -p "$originals" "$READROOM_MODELS"
 ln -s "$originals" "$READROOM_MODELS/originals"
 
-[ $# -gt 0 ] || set -- tests/test_{core,rings,room,cli,media,behavior,conversation,gpu_graphs}.py \
-  tests/test_pictures.py::test_range_and_matrix_are_the_files_own
+[ $# -gt 0 ] || set -- tests/core tests/test_room.py tests/cli tests/conversation tests/sources/test_media.py \
+  tests/behavior/test_behavior.py tests/runtime/test_gpu_graphs.py \
+  tests/sources/test_pictures.py::test_range_and_matrix_are_the_files_own
 $env/bin/python -m pytest -p no:cacheprovider "$@"

@@ -20,14 +20,14 @@ import readroom
 from readroom.behavior.model import Model
 from readroom.core import extras
 from readroom.core.items import Frame
-from readroom.cues.gesture import Gesture
-from readroom.cues.posture import REST
-from readroom.cues.taught import best_match
 from readroom.datasets.label_table import read_table
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.by_id import ById
 from readroom.evaluation.items import Ask, Data, Item
-from readroom.evaluation.selection import Selection
+from readroom.evaluation.selection import ItemSelection
+from readroom.gestures.gesture import Gesture
+from readroom.gestures.posture import REST
+from readroom.gestures.taught import best_match
 from readroom.language.adapter import Adapter
 from readroom.recording.records import FIRST_LINE, Record, read_records
 from readroom.runtime import compiler, manifest
@@ -130,7 +130,7 @@ def benchmark(name: str, dice: Random, folder: Path) -> None:
 
 
 def use_benchmark(name: str, path: Path) -> object:
-    items = Selection(BENCHMARKS[name], Data(path), (), None, None, False).items()
+    items = ItemSelection(BENCHMARKS[name], Data(path), (), None, None, False).items()
     return [BENCHMARKS[name].parse(REPLIES[0], item) for item in items]
 
 

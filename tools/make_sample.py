@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from skimage import data
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.sources.framer import RATE_HZ
 from readroom.testing import SAMPLE
 from readroom.training.extract import read_sound

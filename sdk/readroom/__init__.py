@@ -41,9 +41,9 @@ from readroom.events import (
     Wave,
     YesNo,
 )
-from readroom.playback.extractor import Features, features
 from readroom.questions.answer import Answer
 from readroom.questions.query import Query
+from readroom.replays.extractor import Features, features
 from readroom.room import Room, replay
 from readroom.settings import load_options
 from readroom.timeline import Timeline

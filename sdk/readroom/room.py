@@ -9,39 +9,39 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, TypeVar, get_args
 
+from readroom.audio import echo
 from readroom.core import items
-from readroom.core.arrays import Image
 from readroom.core.errors import InputError
 from readroom.core.events import Event, Phase
 from readroom.core.keywords import function_takes, method_takes
+from readroom.core.numeric import Image
 from readroom.core.options import Options
 from readroom.core.state import People, Person
 from readroom.core.trace import Trace
 from readroom.core.tuning import Hold
-from readroom.cues.custom import Judge, custom_cue
+from readroom.cues.custom import CueFunction, custom_cue
 from readroom.drivers.live_input import Drops, LiveInput
 from readroom.drivers.meter import Meter, Stats
 from readroom.drivers.push import PushDriver
 from readroom.drivers.watch import Watch, WatchDriver, is_subject_of_with
+from readroom.engine.models import Models
+from readroom.engine.plan import EventType, Plan
 from readroom.language.worker import lower_priority
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import EventType, Plan
-from readroom.playback.inputs import open_input
-from readroom.playback.player import play_log, play_stream
 from readroom.questions.answer import Answer
 from readroom.questions.query import Query
 from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
 from readroom.recording.recorder import Recording
+from readroom.replays.inputs import open_input
+from readroom.replays.player import play_log, play_stream
 from readroom.sinks.attached import Attached, Sink, Step
-from readroom.sinks.dispatcher import Callback, Dispatcher, Selection
+from readroom.sinks.dispatcher import Callback, Dispatcher, EventFilter
 from readroom.sinks.event_stream import EventStream
 from readroom.sources.camera import RESOLUTION, CameraName
 from readroom.sources.channels import Channels, Downmix
 from readroom.sources.devices import Devices
 from readroom.timeline import Timeline
 from readroom.vision.landmarks import Landmarks, Part
-from readroom.voice import echo
 
 C = TypeVar("C", bound=Callback)
 Phases = Phase | Literal["all"] | Collection[Phase] | None
@@ -153,7 +153,7 @@ class Room:
 
     def cue(
         self, name: str, *, needs: Sequence[Part] = ("face",), on_after_s: float = 0.3, off_after_s: float = 0.3
-    ) -> Callable[[Judge], type[Event]]:
+    ) -> Callable[[CueFunction], type[Event]]:
         """Makes a cue of a function from a `Person` to a bool or a score, and returns its event class.
 
         >>> @room.cue("head_tilt")
@@ -161,7 +161,7 @@ class Room:
         ...     return abs(person.head.roll) > 15
         """
 
-        def add(judge: Judge) -> type[Event]:
+        def add(judge: CueFunction) -> type[Event]:
             cue = custom_cue(name, judge, needs, Hold(on_after_s=on_after_s, off_after_s=off_after_s))
             with self._lock:
                 if self._live.driver:
@@ -322,7 +322,7 @@ class Room:
     def _new_trace(self, keep_s: float) -> Trace:
         return Trace(self._plan.types, keep_s, keeps_pictures=self._plan.options.projector is not None)
 
-    def _select(self, types: tuple[EventType, ...], phase: Phases) -> Selection:
+    def _select(self, types: tuple[EventType, ...], phase: Phases) -> EventFilter:
         with self._lock:
             if not self._live.driver and (plan := self._plan.wanting(types)) is not self._plan:
                 self._models.prepare(plan)
@@ -334,7 +334,7 @@ class Room:
             phases = frozenset([phase] if isinstance(phase, str) else phase)
         if not phases or not phases <= everything:
             raise InputError(f"phase must be start, end, instant, all or a list of them, not {phase!r}")
-        return Selection(frozenset(map(self._plan.check, types)), phases)
+        return EventFilter(frozenset(map(self._plan.check, types)), phases)
 
     def _check_open(self) -> None:
         if self._closed:

@@ -15,7 +15,7 @@ import msgspec
 from readroom.core.errors import InputError
 from readroom.core.options import FILE, FILES, SPECS, Options, Zone
 from readroom.core.validation import describe, suggest
-from readroom.pipeline.plan import Plan
+from readroom.engine.plan import Plan
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -15,9 +15,9 @@ from readroom.core.events import Event
 from readroom.core.keywords import method_takes
 from readroom.core.options import Options
 from readroom.core.state import Box, Head, People, Person, Reading
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import EventType, Plan
-from readroom.pipeline.turns import NOT_CUES
+from readroom.engine.models import Models
+from readroom.engine.plan import EventType, Plan
+from readroom.engine.turns import NOT_CUES
 from readroom.room import Room
 from readroom.sinks.attached import Step
 

@@ -14,7 +14,7 @@ from readroom.core.errors import InputError
 from readroom.core.events import Event, Transcript
 from readroom.core.state import Box
 from readroom.core.trace import Trace
-from readroom.drivers.clip import Clip
+from readroom.drivers.clip import ReplayedClip
 from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
 from readroom.questions.ask import ask
@@ -41,7 +41,7 @@ class Timeline:
         trace: Trace,
         model_cache: ModelCache,
         transcribe: Callable[[], list[Transcript]] | None = None,
-        clip: Clip | None = None,
+        clip: ReplayedClip | None = None,
         damage: str | None = None,
     ) -> None:
         self.events = trace.events

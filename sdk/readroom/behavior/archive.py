@@ -14,8 +14,8 @@ import msgspec
 
 from readroom.behavior.observer import FEATURES_VERSION, Modality
 from readroom.core.errors import ModelError
-from readroom.core.field_types import Count, Finite
 from readroom.core.files import write_whole
+from readroom.core.validation import Count, Finite
 from readroom.runtime.session import BAD_GRAPH
 
 # zipfile raises a RuntimeError for a file that claims a password or an unknown method.

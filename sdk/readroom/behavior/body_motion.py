@@ -5,8 +5,7 @@ from collections import deque
 import numpy as np
 
 from readroom.behavior.face_motion import resampled
-from readroom.core.arrays import Floats
-from readroom.core.maths import ramp
+from readroom.core.numeric import Floats, ramp
 from readroom.core.state import Body, Joint
 from readroom.vision.body_shape import VISIBLE
 

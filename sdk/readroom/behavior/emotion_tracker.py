@@ -13,10 +13,10 @@ from readroom.behavior.model import by_source, probabilities
 from readroom.behavior.observer import Observation
 from readroom.behavior.resting_face import RestingFace
 from readroom.core import events
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
-from readroom.core.hysteresis import Hysteresis, Switch
+from readroom.core.numeric import Floats
 from readroom.core.state import Reading
+from readroom.core.tuning import Hysteresis, Switch
 
 BODY_SHARE_OF_AROUSAL = 0.15  # beside a face or a voice
 STANDS_S = {"pixels": 0.7, "mesh": 0.7, "points": 1.0, "voice": 2.0, "body": 2.0, "words": 2.5}

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 # The mesh's nearest match for each of dlib's 68 points: jaw, brows, nose, eyes, outer lips, inner lips.
 MESH_OF_68 = [
@@ -59,7 +59,7 @@ def summarize(series: Floats) -> Floats:
     return np.concatenate([mean, *extremes, *spreads]).astype(np.float32)
 
 
-class Baseline:
+class MotionBaseline:
     """The running mean of one person's summaries."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class Baseline:
 class FaceMotion:
     def __init__(self) -> None:
         self._frames: deque[tuple[float, Floats, tuple[float, ...]]] = deque()
-        self._baseline = Baseline()
+        self._baseline = MotionBaseline()
         self._unlearned: deque[tuple[float, Floats, float]] = deque()
         self._summary_t = math.inf
 

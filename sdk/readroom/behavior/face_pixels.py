@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.core.state import Face
 from readroom.vision.region import Region, angle_of
 

@@ -1,4 +1,4 @@
-"""Laughter, from the sound alone."""
+"""LaughterDetector, from the sound alone."""
 
 from readroom.behavior.model import Model, probabilities
 from readroom.behavior.observer import SOUND_WINDOW_S, VOICE_LATER_S, Observation
@@ -14,7 +14,7 @@ def chance_of_laughter(model: Model, observation: Observation) -> float:
     )
 
 
-class Laughter:
+class LaughterDetector:
     def __init__(self, model: Model, emitter: Emitter) -> None:
         self._model, self._emitter = model, emitter
         self._event_id = 0

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from readroom.core.field_types import Finite, NonNegative
+from readroom.core.validation import Finite, NonNegative
 
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 

@@ -16,7 +16,7 @@ from readroom.behavior.archive import opened, write_archive
 from readroom.behavior.face_pixels import standardize
 from readroom.behavior.live_rules import LiveRules
 from readroom.behavior.observer import FEATURES_VERSION, Modality
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.manifest import MODELS_DIR
 from readroom.runtime.session import Network
 
@@ -29,7 +29,7 @@ UNFAMILIAR_SCALE = 0.1  # nearly flat, with the order of the labels kept
 NOVELTY_HALVED_S = 2.0  # the statistics of a short window stray further, whoever speaks
 
 
-class Output(NamedTuple):
+class PartOutput(NamedTuple):
     """Of one part, for a batch."""
 
     logits: Floats
@@ -56,7 +56,7 @@ class Part:
         self.graph, self.scale, self.bias, self.familiar, self.baseline = graph, scale, bias, familiar, baseline
         self._network = Network(graph)
 
-    def read(self, features: NDArray[Any], span_s: Floats | float = math.inf) -> Output:
+    def read(self, features: NDArray[Any], span_s: Floats | float = math.inf) -> PartOutput:
         """`span_s` is the length of each window."""
         raw, *others = self._network(standardize(features) if features.dtype == np.uint8 else features)
         logits = self.scale * (raw + np.array(self.bias or 0, np.float32))
@@ -64,7 +64,7 @@ class Part:
             others[0] = others[0] / (1 + NOVELTY_HALVED_S / np.reshape(span_s, (-1, 1)))
         if self.familiar and others:
             logits = logits * np.interp(others[0], self.familiar, (1, UNFAMILIAR_SCALE)).astype(np.float32)
-        return Output(logits - logits.mean(axis=1, keepdims=True), *(each[:, 0] for each in others[:2]))
+        return PartOutput(logits - logits.mean(axis=1, keepdims=True), *(each[:, 0] for each in others[:2]))
 
     def logits(self, features: NDArray[Any]) -> Floats:
         return self.read(features).logits

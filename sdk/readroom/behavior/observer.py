@@ -8,15 +8,15 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from readroom.audio.embedding import encode
+from readroom.audio.pipeline import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, AudioPipeline
 from readroom.behavior import face_pixels, voice_features
 from readroom.behavior.body_motion import BodyMotion
 from readroom.behavior.face_motion import FaceMotion
+from readroom.conversation.conversation import Conversation, Utterance
 from readroom.core.items import Frame
 from readroom.core.state import Person, Reading
-from readroom.cues.conversation import Conversation, Utterance
 from readroom.runtime.networks import Networks
-from readroom.voice.embedding import encode
-from readroom.voice.pipeline import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, AudioPipeline
 
 FEATURES_VERSION = 1  # heads and feature caches name it. Modalities may be added; their features are never changed.
 Modality = Literal["voice", "pixels", "points", "body", "sound", "mesh"]
@@ -43,7 +43,7 @@ class Observation(NamedTuple):
         return self.span_s**3 or 1.0
 
 
-class Judge(Protocol):
+class EmotionClassifier(Protocol):
     """Takes observations: to read them with a model, or to collect them for training."""
 
     modalities: Set[Modality]
@@ -65,8 +65,8 @@ class _Watched:
 
 
 class Observer:
-    def __init__(self, networks: Networks, judge: Judge) -> None:
-        self.judge = judge
+    def __init__(self, networks: Networks, classifier: EmotionClassifier) -> None:
+        self.classifier = classifier
         self._networks = networks
         self._watched: dict[int, _Watched] = {}
         self._utterance: Utterance | None = None
@@ -80,7 +80,7 @@ class Observer:
             self._looks_left[modality] = max(LOOKS_AT_ONCE, math.ceil(min(step_s / every_s, 1) * len(people)))
         for person in people:
             self._see_person(frame, person, self._watched.setdefault(person.id, _Watched()), moving)
-        self.judge.tick(frame.t, self._utterance.speaker if self._utterance else None, frame.still)
+        self.classifier.tick(frame.t, self._utterance.speaker if self._utterance else None, frame.still)
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
         t, before, now = audio.t, self._utterance, conversation.utterance
@@ -96,29 +96,29 @@ class Observer:
                 self._hear_speech(audio, now, t)
         elif t - self._encoded_t >= EVERY_S["sound"] and not conversation.hears_host:
             self._hear_sound(audio)
-        self.judge.tick(t, now.speaker if now else None, False)
+        self.classifier.tick(t, now.speaker if now else None, False)
 
     def forget(self, person: int) -> None:
         del self._watched[person]
         if self._utterance and self._utterance.speaker == person:
             self._utterance = None  # or its last words would bring them back
-        self.judge.forget(person)
+        self.classifier.forget(person)
 
     def _see_person(self, frame: Frame, person: Person, watched: _Watched, moving: bool) -> None:
-        t, face, head, wanted = frame.t, person.face, person.head, self.judge.modalities
+        t, face, head, wanted = frame.t, person.face, person.head, self.classifier.modalities
         frontal = head and abs(head.yaw) < MAX_YAW_DEG and abs(head.pitch) < MAX_PITCH_DEG
         if face and head and frontal and face.width_px >= MIN_FACE_PX:
             if "pixels" in wanted and frame.bgr is not None and self._is_due(watched, "pixels", t):
-                self.judge.add(Observation(t, person.id, "pixels", face_pixels.crop(frame.bgr, face)))
+                self.classifier.add(Observation(t, person.id, "pixels", face_pixels.crop(frame.bgr, face)))
             if "mesh" in wanted and self._is_due(watched, "mesh", t):
-                self.judge.add(Observation(t, person.id, "mesh", face.shape.ravel()))
+                self.classifier.add(Observation(t, person.id, "mesh", face.shape.ravel()))
             watched.face.add(t, face.shape, head)
             if "points" in wanted and self._is_due(watched, "points", t) and (found := watched.face.features()):
-                self.judge.add(Observation(t, person.id, "points", *found))
+                self.classifier.add(Observation(t, person.id, "points", *found))
         if "body" in wanted and person.body and person.body.t == t and not moving:
             watched.body.add(person.body)
             if self._is_due(watched, "body", t) and (found := watched.body.features(t)):
-                self.judge.add(Observation(t, person.id, "body", *found))
+                self.classifier.add(Observation(t, person.id, "body", *found))
 
     def _is_due(self, watched: _Watched, modality: Modality, t: float) -> bool:
         if not self._looks_left[modality] or t - watched.looked_t.get(modality, -math.inf) < EVERY_S[modality]:
@@ -144,13 +144,13 @@ class Observer:
             self._encode(t, None, frames[-round(SOUND_WINDOW_S / FRAME_S) :], {"sound"})
 
     def _encode(self, t: float, person: int | None, frames: NDArray[Any], uses: set[Modality]) -> None:
-        if not (uses := uses & set(self.judge.modalities)):
+        if not (uses := uses & set(self.classifier.modalities)):
             return
         states = encode(self._networks["voice_encoder"], frames[:, MEL])
         if "voice" in uses:
             features = voice_features.features(states, frames)
-            self.judge.add(Observation(t, person, "voice", features, len(frames) * FRAME_S))
+            self.classifier.add(Observation(t, person, "voice", features, len(frames) * FRAME_S))
         if "sound" in uses:
             last = round(SOUND_WINDOW_S / FRAME_S)
             features = voice_features.features(states[:, -last // 2 :], frames[-last:])
-            self.judge.add(Observation(t, person, "sound", features))
+            self.classifier.add(Observation(t, person, "sound", features))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from readroom.behavior.model import by_source
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.core.trace import Evidence, Trace
 
 MIN_INSIDE = 0.5  # of an observation's span

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Set
 import numpy as np
 
 from readroom.behavior.emotion_tracker import EmotionTracker
-from readroom.behavior.laughter import Laughter
+from readroom.behavior.laughter import LaughterDetector
 from readroom.behavior.model import Model
 from readroom.behavior.observer import Modality, Observation
 from readroom.behavior.voices import Voices
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
+from readroom.core.numeric import Floats
 from readroom.core.state import Reading
 from readroom.core.trace import Evidence, Trace
 
@@ -19,7 +19,7 @@ DESCRIPTORS_KEPT_S = 30.0
 WORDS_WEIGHT = 0.6  # their head has read television scripts and forum comments, not transcripts
 
 
-class Reader:
+class BehaviorReader:
     def __init__(
         self, emotion: Model | None, laughter: Model | None, described: Set[Modality], emitter: Emitter, trace: Trace
     ) -> None:
@@ -27,7 +27,7 @@ class Reader:
         parts = {name for model in (emotion, laughter) if model for name in model.parts}
         self.modalities: Set[Modality] = parts | described
         self._model, self._described, self._emitter, self._trace = emotion, described, emitter, trace
-        self._laughter = Laughter(laughter, emitter) if laughter else None
+        self._laughter = LaughterDetector(laughter, emitter) if laughter else None
         self._trackers: dict[int | None, EmotionTracker] = {}
         self._voices = Voices()
         self._recent: deque[Observation] = deque()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 EVERY_S, KEPT = 0.5, 240  # two minutes
 STARTS_AFTER_S, FULL_AFTER_S = 2.0, 6.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 TRUST_AFTER_S = 1.5  # of speech, at which the baseline counts for half
 MEMORY_S = 120.0  # of calm speech

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from readroom.core.arrays import Floats
-from readroom.voice import pipeline
-from readroom.voice.embedding import pool
+from readroom.audio import pipeline
+from readroom.audio.embedding import pool
+from readroom.core.numeric import Floats
 
 PROSODY_SIZE = 27
 

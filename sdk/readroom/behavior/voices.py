@@ -7,7 +7,7 @@ import numpy as np
 from readroom.behavior.model import Model, probabilities
 from readroom.behavior.observer import Observation
 from readroom.behavior.voice_baseline import VoiceBaseline
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 KEPT_S = 12.0  # after someone is lost from view: they may only be hidden, and come back under the same id
 MAY_BE_ANGRY = 0.2  # a probability

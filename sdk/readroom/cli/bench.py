@@ -11,7 +11,7 @@ from readroom.core.errors import InputError
 from readroom.core.items import Frame
 from readroom.core.options import Options
 from readroom.drivers.driver import usable_cores
-from readroom.pipeline.plan import Plan
+from readroom.engine.plan import Plan
 from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE

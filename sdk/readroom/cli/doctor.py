@@ -11,7 +11,7 @@ from readroom.cli.room_options import add_room_arguments, room_options
 from readroom.core.errors import InputError, ReadroomError
 from readroom.core.options import Options
 from readroom.diagnostics.doctor import devices, models, packages
-from readroom.diagnostics.doctor.finding import Finding
+from readroom.diagnostics.doctor.finding import Diagnosis
 
 FORMAT_VERSION = 1
 SAMPLE_S = 2.0, 0.5, 60.0  # the usual, the least and the most
@@ -44,9 +44,9 @@ def run(arguments: Namespace) -> int:
     return 0 if is_well else 1
 
 
-def _findings(arguments: Namespace) -> Iterator[Finding]:
+def _findings(arguments: Namespace) -> Iterator[Diagnosis]:
     options = Options(**room_options(arguments))
-    checks: dict[str, Callable[[], Iterable[Finding]]] = {
+    checks: dict[str, Callable[[], Iterable[Diagnosis]]] = {
         "packages": lambda: packages.check(options, packages.installed()),
         "models": lambda: models.check_store(options),
         "provider": lambda: models.check_providers(options),
@@ -59,14 +59,16 @@ def _findings(arguments: Namespace) -> Iterator[Finding]:
         try:
             yield from check()
         except ReadroomError as error:
-            yield Finding(name, "problem", "these settings can't be used", str(error))
+            yield Diagnosis(name, "problem", "these settings can't be used", str(error))
         except OSError as error:
-            yield Finding(name, "problem", f"can't read {error.filename} ({error.strerror})", "Check its permissions.")
+            yield Diagnosis(
+                name, "problem", f"can't read {error.filename} ({error.strerror})", "Check its permissions."
+            )
         except Exception as error:  # the other checks go on; its text might hold an address with a password
-            yield Finding(name, "problem", f"the check failed ({type(error).__name__})", "Install readroom afresh.")
+            yield Diagnosis(name, "problem", f"the check failed ({type(error).__name__})", "Install readroom afresh.")
 
 
-def _show(finding: Finding) -> None:
+def _show(finding: Diagnosis) -> None:
     lines = [(f"{finding.status:<9}{finding.name}", finding.detail), ("", finding.fix and f"Fix: {finding.fix}")]
     for start, text in lines:
         if text:

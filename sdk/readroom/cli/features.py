@@ -12,7 +12,7 @@ from tqdm import tqdm
 from readroom.cli import tracks
 from readroom.cli.room_options import add_room_arguments, room_options
 from readroom.core.errors import InputError
-from readroom.playback.feature_folder import FeatureFolder, find_clips
+from readroom.replays.feature_folder import FeatureFolder, find_clips
 from readroom.sinks.table_files import FORMATS
 
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"

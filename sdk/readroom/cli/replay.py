@@ -8,9 +8,9 @@ from pathlib import Path
 from readroom.cli import bagging, outputs, serving, tracks
 from readroom.cli.room_options import add_room_arguments, printing_room, room_options
 from readroom.core.errors import InputError
-from readroom.playback.inputs import open_input
 from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
+from readroom.replays.inputs import open_input
 from readroom.reports.clip_report import events_csv
 from readroom.timeline import Timeline
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from readroom.core.errors import InputError
 from readroom.core.options import Options
-from readroom.cues.gesture import Gesture, Kind
+from readroom.gestures.gesture import Gesture, Kind
 from readroom.sources.media_file import MediaFile
 from readroom.training.teach import Report, check_gesture_name, learn, review
 from readroom.training.teach_takes import Take, Watcher

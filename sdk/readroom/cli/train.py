@@ -41,7 +41,9 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"{out} exists. Give another --out, or --force to replace it once training has finished.")
     if arguments.recipe and (arguments.labels or arguments.rename or arguments.task):
         raise InputError("--labels, --rename and --task don't go with --recipe: set them in the recipe")
-    job = jobs.Job(arguments.data, arguments.cache or user_cache_path("readroom") / "training", arguments.workers)
+    job = jobs.ExtractionJob(
+        arguments.data, arguments.cache or user_cache_path("readroom") / "training", arguments.workers
+    )
     labels, rename = arguments.labels and [label.strip() for label in arguments.labels], _renames(arguments.rename)
     trained: Model | Adapter
     if arguments.task:

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from readroom.cli import outputs
 from readroom.core.errors import InputError
 from readroom.core.time_of_day import written
-from readroom.playback.inputs import is_clip
 from readroom.recording.event_log import EventLog, first_moment
+from readroom.replays.inputs import is_clip
 from readroom.reports.visits import TYPES, Visit, periods, visits_of
 from readroom.reports.visits_report import plain, visits_csv, visits_page, visits_text
 

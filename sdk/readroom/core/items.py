@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.errors import InputError
+from readroom.core.numeric import Floats, Image
 
 MIN_SIDE_PX, MAX_SIDE_PX = 16, 8192
 MIN_RATE_HZ, MAX_RATE_HZ = 8000, 192000
@@ -76,7 +76,7 @@ class Effort:
     level: int
 
 
-class Nudge:
+class Wakeup:
     """No input, but the language stage has something to report."""
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 Side = Literal["left", "right"]
 """The person's own."""

@@ -8,7 +8,6 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Meta
 
 from readroom.core.errors import InputError
-from readroom.core.hysteresis import Hysteresis
 from readroom.core.validation import plain
 
 Seconds = Annotated[float, Meta(ge=0, le=3600, description="a number of seconds from 0 to 3600")]
@@ -47,7 +46,7 @@ class Hold(Tuning):
     off_after_s: Seconds
 
     @cached_property
-    def hysteresis(self) -> Hysteresis:
+    def hysteresis(self) -> "Hysteresis":
         return Hysteresis(self.on_after_s, self.off_after_s, self.threshold, RELEASE * self.threshold)
 
 
@@ -57,3 +56,33 @@ def merged_tuning(*layers: Mapping[str, Mapping[str, Any]] | None) -> dict[str, 
     for cue, settings in (each for layer in layers for each in (layer or {}).items()):
         merged.setdefault(cue, {}).update(settings)
     return merged
+
+
+@dataclass(frozen=True)
+class Hysteresis:
+    on_after_s: float
+    off_after_s: float
+    on: float = 0.5
+    off: float = 0.3
+
+
+class Switch:
+    def __init__(self, rule: Hysteresis) -> None:
+        self.is_on = False
+        self.onset = 0.0
+        """When the score last crossed for good."""
+        self.rule = rule
+        self._crossed_t: float | None = None
+
+    def update(self, score: float, t: float, at_once: bool = False) -> bool:
+        """Returns whether it has just changed."""
+        rule = self.rule
+        if (score >= (rule.off if self.is_on else rule.on)) == self.is_on:
+            self._crossed_t = None
+            return False
+        if self._crossed_t is None:
+            self._crossed_t = t
+        if not at_once and t - self._crossed_t < (rule.off_after_s if self.is_on else rule.on_after_s) - 1e-3:
+            return False
+        self.is_on, self.onset, self._crossed_t = not self.is_on, self._crossed_t, None
+        return True

@@ -1,13 +1,14 @@
 """Checks a value against its declared type with msgspec, and says in words what was expected."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import inspect
+from msgspec import Meta, inspect
 
 KINDS = {
     inspect.BoolType: "true or false",
@@ -52,3 +53,9 @@ def _builtin(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     return value.tolist() if hasattr(value, "tolist") else float(value) if hasattr(value, "__float__") else list(value)
+
+
+Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+NonNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+Count = Annotated[int, Meta(ge=0, le=sys.maxsize)]
+PositiveCount = Annotated[int, Meta(ge=1, le=sys.maxsize)]

@@ -1,9 +1,9 @@
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
-from readroom.cues.arms import Arm, arms_of, unseen
 from readroom.cues.cue import SpanCue
+from readroom.measures.arms import Arm, arms_of, unseen
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 OVERLAP = (-0.2, 0.2)  # how far the wrists have passed each other

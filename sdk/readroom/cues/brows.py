@@ -1,8 +1,9 @@
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
-from readroom.cues.cue import NO_FACE, TURNED_AWAY, SpanCue
+from readroom.cues.cue import SpanCue
+from readroom.measures.score import NO_FACE, TURNED_AWAY
 
 MAX_YAW_DEG = 35
 SMILING = (0.9, 0.5)  # a smile narrows the eyes and draws the brows down too: where the score is 0 and where it is 1

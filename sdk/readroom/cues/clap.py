@@ -6,12 +6,13 @@ from collections import deque
 from typing import NamedTuple
 
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
-from readroom.cues.arms import arms_of, unseen
-from readroom.cues.cue import CAMERA_MOVES, Score, SpanCue
-from readroom.cues.strokes import Stroke, StrokeDetector, dominance
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import arms_of, unseen
+from readroom.measures.score import CAMERA_MOVES, Score
+from readroom.measures.strokes import Stroke, StrokeDetector, dominance
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 MIN_STROKE = 0.15
@@ -34,7 +35,7 @@ class Clap(Event):
     type = "clap"
 
 
-class _Sample(NamedTuple):
+class _ClapSample(NamedTuple):
     t: float
     gap: float
     across: float
@@ -53,7 +54,7 @@ class ClapCue(SpanCue):
 
     def reset(self) -> None:
         self._strokes = StrokeDetector(MIN_STROKE)
-        self._samples: deque[_Sample] = deque(maxlen=120)
+        self._samples: deque[_ClapSample] = deque(maxlen=120)
 
     def update(self, person: Person) -> None:
         t, arms = self.now.t, list(arms_of(person).values())
@@ -64,7 +65,7 @@ class ClapCue(SpanCue):
             left, right = (arm.tip for arm in arms)
             across, height = left.out + right.out, (arms[0].wrist.up + arms[1].wrist.up) / 2
             self._samples.append(
-                _Sample(t, math.hypot(across, left.up - right.up), across, height, (left.out - right.out) / 2)
+                _ClapSample(t, math.hypot(across, left.up - right.up), across, height, (left.out - right.out) / 2)
             )
             self._strokes.add(t, self._samples[-1].gap, height)
             if arms[0].frontal < FRONTAL:
@@ -127,7 +128,7 @@ class ClapCue(SpanCue):
             (ramp((max(sideways) - min(sideways)) / abs(strokes[0].size), *TOGETHER), "both hands go the same way"),
         )
 
-    def _at(self, t: float) -> _Sample:
+    def _at(self, t: float) -> _ClapSample:
         """The closest that the hands came, around then."""
         return min(self._samples, key=lambda each: (abs(each.t - t) > 0.1, each.gap))
 

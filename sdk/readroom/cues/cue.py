@@ -7,17 +7,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from readroom.core.emitter import Emitter
 from readroom.core.events import Event
-from readroom.core.hysteresis import Switch
 from readroom.core.options import Options
 from readroom.core.state import Person, Side, Signal
-from readroom.core.tuning import Hold, Tuning
+from readroom.core.tuning import Hold, Switch, Tuning
+from readroom.measures.score import Score
 from readroom.vision.landmarks import Part
 
 T = TypeVar("T", bound=Tuning)
-Score = tuple[float, str]
-"""From 0 to 1, and what is amiss when it is low. So `min` of several is the weakest condition, with its reason."""
-NO_FACE, NO_BODY, CAMERA_MOVES = (0.0, "face not seen"), (0.0, "body not seen"), (0.0, "the camera is moving")
-TURNED_AWAY = (0.0, "the head is turned away")
 
 
 @dataclass(frozen=True)
@@ -88,7 +84,7 @@ class Cue(Generic[T]):
 
 
 @dataclass
-class Span:
+class OpenEvent:
     """An event that has started."""
 
     id: int
@@ -100,7 +96,7 @@ class SpanCue(Cue[Hold]):
     """A cue with a start and an end, for each side if it has sides."""
 
     def __init__(self, emitter: Emitter, person: int, options: Options, peers: Mapping[str, Cue[Any]]) -> None:
-        self.open: dict[Side | None, Span] = {}
+        self.open: dict[Side | None, OpenEvent] = {}
         self._switches: dict[Side | None, Switch] = {}
         self._until: dict[Side | None, float] = {}
         self._ended: dict[Side | None, float] = {}
@@ -126,7 +122,7 @@ class SpanCue(Cue[Hold]):
         elif switch.is_on:
             payload |= {"side": side} if side else {}
             began = max(span[0], self.ended(side)) if span else switch.onset
-            self.open[side] = Span(self.begin(began, value, payload), began, value)
+            self.open[side] = OpenEvent(self.begin(began, value, payload), began, value)
         else:
             self.end(side)
 

@@ -12,7 +12,7 @@ from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
 from readroom.vision.landmarks import Part
 
-Judge = Callable[[Person], float | bool | None]
+CueFunction = Callable[[Person], float | bool | None]
 log = logging.getLogger("readroom")
 
 
@@ -21,7 +21,7 @@ def check_name(name: str) -> None:
         raise InputError(f"a cue's name must be like hands_on_hips, not {name!r}")
 
 
-def custom_cue(name: str, judge: Judge, parts: Collection[Part], hold: Hold) -> type[SpanCue]:
+def custom_cue(name: str, judge: CueFunction, parts: Collection[Part], hold: Hold) -> type[SpanCue]:
     check_name(name)
     if isinstance(parts, str) or not parts or not set(parts) <= set(get_args(Part)):
         raise InputError(f"needs must be a list of {', '.join(get_args(Part))}, not {parts!r}")

@@ -5,11 +5,12 @@ from collections import deque
 from dataclasses import dataclass
 
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import EngagementLevel, Person
 from readroom.core.tuning import RELEASE, Seconds, Tuning
-from readroom.cues.cue import NO_FACE, Cue, Score
+from readroom.cues.cue import Cue
 from readroom.cues.eye_contact import off_target_deg
+from readroom.measures.score import NO_FACE, Score
 
 # Each pair is where attention is 0 and where it is 1.
 OFF_TARGET_DEG = (40.0, 20.0)

@@ -1,10 +1,11 @@
 import math
 
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
-from readroom.cues.cue import NO_FACE, SpanCue
+from readroom.cues.cue import SpanCue
+from readroom.measures.score import NO_FACE
 
 CONTACT_DEG = 12.0  # off the target; the event ends at 1.35 times this
 PITCH_WEIGHT = 0.6  # pitch is measured less well than yaw

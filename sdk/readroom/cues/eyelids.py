@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold, Seconds, Tuning
 from readroom.cues.cue import Cue, SpanCue

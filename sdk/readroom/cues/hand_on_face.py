@@ -1,11 +1,12 @@
 import math
 
 from readroom.core.events import OneHanded
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import SIDES, Person
 from readroom.core.tuning import Hold
-from readroom.cues.arms import Arm, arms_of, unseen
-from readroom.cues.cue import Score, SpanCue
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import Arm, arms_of, unseen
+from readroom.measures.score import Score
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 FROM_NOSE = (0.5, 0.2)

@@ -2,12 +2,13 @@ import math
 from collections import deque
 
 from readroom.core.events import OneHanded
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import SIDES, Joint, Person, Side
 from readroom.core.tuning import Hold
-from readroom.cues.arms import Arm, Place, arms_of, unseen
-from readroom.cues.cue import Score, SpanCue
-from readroom.cues.fingers import hand_of, uprightness
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import Arm, Place, arms_of, unseen
+from readroom.measures.fingers import hand_of, uprightness
+from readroom.measures.score import Score
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
 WRIST_HEIGHT = (0.1, 0.5)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
-from readroom.cues.cue import CAMERA_MOVES, NO_FACE, Score, SpanCue
-from readroom.cues.strokes import Stroke, StrokeDetector, dominance, endings, evenness
+from readroom.cues.cue import SpanCue
+from readroom.measures.score import CAMERA_MOVES, NO_FACE, Score
+from readroom.measures.strokes import Stroke, StrokeDetector, dominance, endings, evenness
 
 MIN_STROKE_DEG = 2.4
 # Each pair is where the score is 0 and where it is 1. By the number of strokes: the fewer, the larger they must be.

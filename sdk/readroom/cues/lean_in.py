@@ -2,11 +2,12 @@ import math
 
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
-from readroom.cues.arms import shows_shoulders
-from readroom.cues.cue import CAMERA_MOVES, NO_BODY, SpanCue
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import shows_shoulders
+from readroom.measures.score import CAMERA_MOVES, NO_BODY
 from readroom.vision.body_shape import HIPS, SHOULDERS, VISIBLE
 
 BASELINE_S = 30.0

@@ -3,12 +3,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from readroom.core.events import OneHanded
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import SIDES, Hand, Joint, Person, Side
 from readroom.core.tuning import Hold
-from readroom.cues.arms import Arm, arms_of, unseen
-from readroom.cues.cue import Score, SpanCue
-from readroom.cues.fingers import INDEX, LITTLE, MIDDLE, RING, Stillness, curled, extended, hand_of
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import Arm, arms_of, unseen
+from readroom.measures.fingers import INDEX, LITTLE, MIDDLE, RING, Stillness, curled, extended, hand_of
+from readroom.measures.score import Score
 
 # Each pair is where the score is 0 and where it is 1.
 STRAIGHTNESS = (0.86, 0.98)  # shoulder to wrist, over the length of the arm

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Seconds, Tuning
-from readroom.cues.cue import CAMERA_MOVES, Cue
+from readroom.cues.cue import Cue
+from readroom.measures.score import CAMERA_MOVES
 
 ProximityZone = Literal["intimate", "personal", "social", "public"]
 ZONES: tuple[ProximityZone, ...] = get_args(ProximityZone)

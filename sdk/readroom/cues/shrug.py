@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Joint, Person
 from readroom.core.tuning import Seconds, Tuning
-from readroom.cues.arms import arms_of
 from readroom.cues.cue import Cue
+from readroom.measures.arms import arms_of
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
 
 # Lengths are in shoulder widths.

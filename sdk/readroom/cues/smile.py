@@ -3,7 +3,8 @@ import numpy as np
 from readroom.core.events import Event
 from readroom.core.state import Face, Joint, Person
 from readroom.core.tuning import Hold
-from readroom.cues.cue import NO_FACE, TURNED_AWAY, SpanCue
+from readroom.cues.cue import SpanCue
+from readroom.measures.score import NO_FACE, TURNED_AWAY
 from readroom.vision.body_shape import VISIBLE
 
 MAX_YAW_DEG = 55  # beyond this, the far corner of the mouth is a guess

@@ -2,12 +2,12 @@ import math
 from typing import ClassVar
 
 from readroom.core.events import OneHanded
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import SIDES, Hand, Person
 from readroom.core.tuning import Hold
-from readroom.cues.arms import between_shoulders, shows_shoulders
-from readroom.cues.cue import Score, SpanCue
-from readroom.cues.fingers import (
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import between_shoulders, shows_shoulders
+from readroom.measures.fingers import (
     INDEX,
     LITTLE,
     MIDDLE,
@@ -20,6 +20,7 @@ from readroom.cues.fingers import (
     points_of,
     reach,
 )
+from readroom.measures.score import Score
 
 # Each pair is where the score is 0 and where it is 1.
 UPRIGHT = (0.3, 0.9)  # the cosine of the thumb's angle from the vertical

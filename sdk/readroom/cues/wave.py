@@ -8,29 +8,30 @@ from typing import NamedTuple
 
 from readroom._core import Means
 from readroom.core.events import OneHanded
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import SIDES, Body, Hand, Person, Side
 from readroom.core.tuning import Hold
-from readroom.cues.arms import Arm, arms_of, between_shoulders, unseen
-from readroom.cues.cue import CAMERA_MOVES, Score, SpanCue
-from readroom.cues.fingers import INDEX, MIDDLE, RING, extended, facing, hand_of, uprightness
-from readroom.cues.strokes import Stroke, StrokeDetector, dominance, endings, evenness
+from readroom.cues.cue import SpanCue
+from readroom.measures.arms import Arm, arms_of, between_shoulders, unseen
+from readroom.measures.fingers import INDEX, MIDDLE, RING, extended, facing, hand_of, uprightness
+from readroom.measures.score import CAMERA_MOVES, Score
+from readroom.measures.strokes import Stroke, StrokeDetector, dominance, endings, evenness
 
 
 # Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
-class Demand(NamedTuple):
+class Thresholds(NamedTuple):
     size: tuple[float, float]
     height: tuple[float, float]
     """Of the wrist, above the shoulders."""
 
 
 # By the number of strokes: the fewer, the plainer they must be. An open palm that faces the camera lowers the bar.
-WITH_PALM = {2: Demand((0.06, 0.3), (-0.6, -0.1)), 3: Demand((0.04, 0.26), (-0.7, -0.2))}
+WITH_PALM = {2: Thresholds((0.06, 0.3), (-0.6, -0.1)), 3: Thresholds((0.04, 0.26), (-0.7, -0.2))}
 WITHOUT_PALM = {
-    2: Demand((0.15, 0.65), (-0.25, 0.25)),
-    3: Demand((0.15, 0.65), (-0.55, -0.05)),
-    4: Demand((0.05, 0.35), (-0.6, -0.1)),
-    6: Demand((0.1, 0.5), (-0.6, -0.1)),
+    2: Thresholds((0.15, 0.65), (-0.25, 0.25)),
+    3: Thresholds((0.15, 0.65), (-0.55, -0.05)),
+    4: Thresholds((0.05, 0.35), (-0.6, -0.1)),
+    6: Thresholds((0.1, 0.5), (-0.6, -0.1)),
 }
 UNEVEN_FROM = 6  # strokes: so many are a wave even where blur makes the joints jump
 WHILE_TALKING, SEEN_NOT_PALM = 0.4, 0.3  # the hand must then be so much higher: talkers swing theirs all the time
@@ -52,7 +53,7 @@ class Wave(OneHanded):
     type = "wave"
 
 
-class _Sample(NamedTuple):
+class _WaveSample(NamedTuple):
     t: float
     arm: Arm
     apart: float
@@ -69,7 +70,7 @@ class _Motion:
 
     def __init__(self) -> None:
         self._forearm, self._fingers = StrokeDetector(MIN_STROKE), StrokeDetector(MIN_STROKE)
-        self._samples: deque[_Sample] = deque()
+        self._samples: deque[_WaveSample] = deque()
 
     def add(self, t: float, body: Body, arm: Arm, other: Arm | None, hand: Hand | None) -> None:
         centre, shape, apart = between_shoulders(body), None, math.inf
@@ -83,7 +84,7 @@ class _Motion:
             shape = opened, min(opened, ramp(uprightness(hand), *UPRIGHT), ramp(facing(hand, arm.rightward), *FACING))
         if other:
             apart = math.hypot(arm.tip.out + other.tip.out, arm.tip.up - other.tip.up, arm.tip.out - other.tip.out)
-        self._samples.append(_Sample(t, arm, apart, centre[1], body.shoulder_px, shape))
+        self._samples.append(_WaveSample(t, arm, apart, centre[1], body.shoulder_px, shape))
         while t - self._samples[0].t > KEPT_S:
             self._samples.popleft()
 
@@ -101,7 +102,7 @@ class _Motion:
                 found.append((min(goes_on, _nothing_else(self._since(run[-2].start))), (run[0].start, run[-1].end)))
         return max(found, default=((0.0, "the hand is not swinging"), None))
 
-    def _since(self, t: float) -> list[_Sample]:
+    def _since(self, t: float) -> list[_WaveSample]:
         return list(takewhile(lambda each: each.t >= t, reversed(self._samples)))[::-1] or [self._samples[-1]]
 
     def _score(self, strokes: list[Stroke], talking: float) -> Score:
@@ -125,7 +126,7 @@ def _rhythm(strokes: list[Stroke]) -> Score:
     )
 
 
-def _shown(strokes: list[Stroke], during: list[_Sample], higher: float) -> Score:
+def _shown(strokes: list[Stroke], during: list[_WaveSample], higher: float) -> Score:
     """Whether the hand is held as for others to see, and its strokes are large enough for that."""
     count, arms = len(strokes), [each.arm for each in during]
     size = (statistics.median if count >= UNEVEN_FROM else min)([abs(each.size) for each in strokes])
@@ -134,7 +135,7 @@ def _shown(strokes: list[Stroke], during: list[_Sample], higher: float) -> Score
     is_known = 2 * len(shapes) > len(during)
     opened, palm = map(statistics.median, zip(*shapes)) if is_known else (1.0, 0.0)
 
-    def meets(demand: Demand, height: float) -> Score:
+    def meets(demand: Thresholds, height: float) -> Score:
         return min(
             (ramp(size, *demand.size), "the strokes are too small"),
             (ramp(height, *demand.height), "the hand is too low"),
@@ -164,12 +165,12 @@ def _shown(strokes: list[Stroke], during: list[_Sample], higher: float) -> Score
     )
 
 
-def _hands_apart(during: list[_Sample]) -> Score:
+def _hands_apart(during: list[_WaveSample]) -> Score:
     apart = min((each.apart for each in during if each.arm.wrist.up < ABOVE_CLAPPING), default=math.inf)
     return ramp(apart, *HANDS_APART), "the hands meet"
 
 
-def _nothing_else(during: list[_Sample]) -> Score:
+def _nothing_else(during: list[_WaveSample]) -> Score:
     """Clapping, throwing and jumping swing the hands too."""
     heights = [each.shoulders_y for each in during]
     return min(

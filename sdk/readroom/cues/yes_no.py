@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from readroom.core.events import Event
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Seconds, Tuning
-from readroom.cues.cue import Cue, Score, SpanCue
+from readroom.cues.cue import Cue, SpanCue
 from readroom.cues.eye_contact import off_target_deg
 from readroom.cues.head_gestures import HeadGestureCue, HeadShakeCue, NodCue
 from readroom.cues.thumbs import ThumbsDownCue, ThumbsUpCue
+from readroom.measures.score import Score
 
 VALUES = {"nod": "yes", "head_shake": "no", "thumbs_up": "yes", "thumbs_down": "no"}
 # Each pair is where the score is 0 and where it is 1.

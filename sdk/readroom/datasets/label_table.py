@@ -13,7 +13,7 @@ COLUMNS = ("path", "label", "subject")
 
 
 @dataclass(frozen=True)
-class Clip:
+class LabelledClip:
     path: Path
     label: str
     subject: str
@@ -29,16 +29,16 @@ def read_labels(table: Path, columns: Sequence[str]) -> Iterator[Row]:
     return read_rows(table, columns, identity)
 
 
-def read_table(table: Path) -> tuple[list[Clip], list[str]]:
+def read_table(table: Path) -> tuple[list[LabelledClip], list[str]]:
     """Paths are relative to the table. Also returns a line for each row that was skipped."""
-    clips: dict[Path, Clip] = {}
+    clips: dict[Path, LabelledClip] = {}
     skipped = []
     for row in read_labels(table, COLUMNS):
         path, label, subject = map(row.text, COLUMNS)
         if missing := [name for name in COLUMNS if not row.text(name)]:
             skipped.append(f"{row.place}: no {' or '.join(missing)}")
             continue
-        clip = Clip(locate(table.parent, path), plain(label), whole_number(subject))
+        clip = LabelledClip(locate(table.parent, path), plain(label), whole_number(subject))
         if clips.setdefault(clip.path, clip) != clip:
             raise InputError(f"{row.place}: {path} is listed twice, with another label or subject")
     return list(clips.values()), skipped

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from readroom.core.errors import InputError
-from readroom.datasets.label_table import Clip, read_table
+from readroom.datasets.label_table import LabelledClip, read_table
 
 VIDEO = {".mp4", ".mov", ".mkv", ".webm", ".avi", ".flv", ".mpg", ".mpeg", ".m4v"}
 LOSSLESS_SOUND = {".wav", ".flac"}
@@ -17,7 +17,7 @@ Named = tuple[str, str, str]  # the performance, its label and its actor
 log = logging.getLogger("readroom")
 
 
-def find_clips(source: Path) -> tuple[list[Clip], list[str]]:
+def find_clips(source: Path) -> tuple[list[LabelledClip], list[str]]:
     """And a line for each row of a table that was skipped."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
@@ -48,16 +48,16 @@ def ravdess(stem: str) -> Named | None:
     return (match[1], RAVDESS[int(match[2]) - 1], match[3]) if match else None
 
 
-def by_name(files: list[Path], parse: Callable[[str], Named | None]) -> list[Clip]:
+def by_name(files: list[Path], parse: Callable[[str], Named | None]) -> list[LabelledClip]:
     """Both corpora hold each performance in several forms. The fullest is taken: picture with sound, then lossless."""
-    clips: dict[str, Clip] = {}
+    clips: dict[str, LabelledClip] = {}
     for path in sorted(files, key=lambda p: (p.suffix not in VIDEO, p.suffix not in LOSSLESS_SOUND, p.stem)):
         if named := parse(path.stem):
-            clips.setdefault(named[0], Clip(path, named[1], named[2]))
+            clips.setdefault(named[0], LabelledClip(path, named[1], named[2]))
     return list(clips.values())
 
 
-def _by_folder(source: Path, files: list[Path]) -> list[Clip]:
+def _by_folder(source: Path, files: list[Path]) -> list[LabelledClip]:
     """LABEL/SUBJECT/clip or, with nothing to tell people apart, LABEL/clip."""
     places = [(path, path.relative_to(source).parts) for path in files if path.parent != source]
     if any(len(parts) == 2 for _, parts in places):
@@ -67,5 +67,6 @@ def _by_folder(source: Path, files: list[Path]) -> list[Clip]:
             source,
         )
     return [
-        Clip(path, parts[0].lower(), parts[1].lower() if len(parts) > 2 else "/".join(parts)) for path, parts in places
+        LabelledClip(path, parts[0].lower(), parts[1].lower() if len(parts) > 2 else "/".join(parts))
+        for path, parts in places
     ]

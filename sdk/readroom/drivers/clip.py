@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from readroom.core.arrays import Image
 from readroom.core.errors import MediaWarning
 from readroom.core.items import Frame
+from readroom.core.numeric import Image
 from readroom.drivers.replay import Source
 from readroom.vision.rotation import upright
 
 
 @dataclass(frozen=True)
-class Clip:
+class ReplayedClip:
     source: Source
     origin: float | None
     """The time in the file that is stream time 0."""

@@ -12,11 +12,11 @@ from typing import Any, Literal
 
 from readroom.core.errors import ReadroomError
 from readroom.core.events import Event
-from readroom.core.items import DeviceChange, Effort, Frame, Item, Nudge, Sound
+from readroom.core.items import DeviceChange, Effort, Frame, Item, Sound, Wakeup
 from readroom.core.rates import LEVELS
 from readroom.drivers.governor import Governor, Spent
 from readroom.drivers.meter import Meter
-from readroom.pipeline.engine import Engine
+from readroom.engine.engine import Engine
 from readroom.sinks.attached import Step
 from readroom.sources.sequencer import Sequencer
 
@@ -33,9 +33,9 @@ class Outlet:
 
 
 def step_of(
-    engine: Engine, item: Item | Nudge | None, events: list[Event], origin: float | None, is_last: bool = False
+    engine: Engine, item: Item | Wakeup | None, events: list[Event], origin: float | None, is_last: bool = False
 ) -> Step:
-    cause = None if isinstance(item, Nudge) else item
+    cause = None if isinstance(item, Wakeup) else item
     seen = engine.upright(cause) if isinstance(cause, Frame) else cause
     return Step(seen, events, engine.people, engine.speaker, engine.voice, origin, is_last, cause, engine.earlier)
 
@@ -123,7 +123,7 @@ class LiveDriver:
     def _run(self) -> None:
         raise NotImplementedError
 
-    def _step(self, item: Item | Nudge, arrived: float | None = None) -> None:
+    def _step(self, item: Item | Wakeup, arrived: float | None = None) -> None:
         """`arrived` is when a frame reached us, on `time.monotonic`."""
         started = time.monotonic()
         events = self._engine.step(item)

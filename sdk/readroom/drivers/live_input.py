@@ -16,10 +16,10 @@ from readroom.drivers.driver import Outlet
 from readroom.drivers.meter import Meter
 from readroom.drivers.push import PushDriver
 from readroom.drivers.watch import WatchDriver
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
 from readroom.language.stage import Words
 from readroom.language.worker import Worker
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import Plan
 from readroom.recording.entries import Entry
 from readroom.recording.recorder import Recorder
 from readroom.recording.settings import forms_in_use, stored_options

@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import Literal
 
 from readroom.core.errors import InputError
-from readroom.core.items import Frame, Item, Nudge, Sound
+from readroom.core.items import Frame, Item, Sound, Wakeup
 from readroom.drivers.driver import LiveDriver, Outlet
-from readroom.pipeline.engine import Engine
+from readroom.engine.engine import Engine
 from readroom.sources.framer import HOP_S
 from readroom.sources.host_clock import HostClock
 from readroom.sources.sequencer import MAX_SKEW_S
@@ -102,7 +102,7 @@ class PushDriver(LiveDriver):
         while item := self._next():
             self._step(item, self._frame_due)
 
-    def _next(self) -> Item | Nudge | None:
+    def _next(self) -> Item | Wakeup | None:
         with self._changed:
             while True:
                 now, self._turns = time.monotonic(), self._turns + 1
@@ -123,7 +123,7 @@ class PushDriver(LiveDriver):
                     return item
                 if self._has_news:
                     self._has_news = False
-                    return Nudge()
+                    return Wakeup()
                 self._flushes_done = self._flushes_asked
                 self._changed.wait(patience_s if patience_s > 0 else None)
 

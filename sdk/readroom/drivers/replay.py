@@ -12,8 +12,8 @@ from readroom.core.events import Event
 from readroom.core.items import Frame, Hop, Item, Sound
 from readroom.core.time_of_day import ClockReading, RecordedClock
 from readroom.drivers.driver import step_of
+from readroom.engine.engine import Engine
 from readroom.language.stage import Words
-from readroom.pipeline.engine import Engine
 from readroom.recording.entries import Origin, StreamEnd
 from readroom.recording.recorded_run import RecordedRun
 from readroom.sinks.attached import Step
@@ -55,7 +55,7 @@ def steps(
         yield item, engine.step(item)
 
 
-class Pace:
+class ReplayClock:
     """Keeps a replay to the pace of its recording."""
 
     def __init__(self) -> None:
@@ -77,7 +77,7 @@ class Replay:
 
     def play(self, publish: Callable[[Step], bool], realtime: bool, video: str | PathLike[str] | None) -> None:
         """Stops early if `publish` returns false."""
-        source, pace = self._source, Pace()
+        source, pace = self._source, ReplayClock()
         if video is not None and not source.has_picture:
             raise InputError(f"{source.path}: it has no picture to draw on; leave out the video")
         if video is not None and Path(video).exists() and Path(video).samefile(source.path):

@@ -4,8 +4,8 @@ from readroom.core.emitter import Emitter
 from readroom.core.events import Transcript
 from readroom.core.options import Options
 from readroom.drivers.replay import Source, steps
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import Plan
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
 from readroom.sources.sequencer import Sequencer
 
 

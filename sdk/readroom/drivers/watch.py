@@ -14,7 +14,7 @@ import cv2
 
 from readroom.core.items import DeviceChange, Frame, Sound
 from readroom.drivers.driver import LiveDriver, Outlet
-from readroom.pipeline.engine import Engine
+from readroom.engine.engine import Engine
 from readroom.sinks.dispatcher import Dispatcher
 from readroom.sources.devices import Devices
 from readroom.sources.link import Change

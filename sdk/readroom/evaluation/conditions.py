@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields, replace
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Image
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Image
 from readroom.core.state import Person
 
 LEVELS = tuple(step / 10 for step in range(10))

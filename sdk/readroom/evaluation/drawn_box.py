@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.core.state import Box
 from readroom.core.trace import PersonObservation
 

@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from readroom.core.errors import InputError
-from readroom.evaluation.work import Job, Outcome
+from readroom.evaluation.work import EvaluationJob, Outcome
 
 FORMAT_VERSION = 1
 
@@ -27,7 +27,7 @@ class Journal:
         except (OSError, sqlite3.Error) as error:
             raise self._error(error) from None
 
-    def name(self, job: Job) -> str:
+    def name(self, job: EvaluationJob) -> str:
         """A file is known by its size and time, so that going on does not read every clip again."""
         media = [
             hashlib.sha256(each).hexdigest()

@@ -16,22 +16,22 @@ from typing import Any
 import numpy as np
 
 from readroom.behavior.observer import Modality
-from readroom.behavior.reader import Reader
-from readroom.core.arrays import Floats
+from readroom.behavior.reader import BehaviorReader
 from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
 from readroom.core.state import Box, Person
 from readroom.core.trace import Trace
 from readroom.drivers.replay import steps
+from readroom.engine import terms
+from readroom.engine.engine import Engine
+from readroom.engine.models import Models
+from readroom.engine.plan import BUILT_IN, LANGUAGE, Plan
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.drawn_box import Mark, marks_in
-from readroom.pipeline import terms
-from readroom.pipeline.engine import Engine
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import BUILT_IN, LANGUAGE, Plan
 from readroom.runtime.manifest import MODELS_DIR, Form
 from readroom.runtime.networks import Networks
 from readroom.sources.media_file import MediaFile
@@ -41,7 +41,7 @@ FOR_LABELS = ("presence", "speech", "emotion")
 NOT_PERCEPTION = ("questions", "training", "cli", "sinks", "reports", "evaluation")
 
 
-class Clip:
+class DecodedMedia:
     """An item's media, decoded. Nothing of its name is kept."""
 
     def __init__(self, media: Sequence[Path | bytes], cleanup: ExitStack) -> None:
@@ -114,7 +114,7 @@ class Perceiver:
         self._version = code_version(False, bool(options.get("commercial"))) + settings_version(options, forms)
         self._models: dict[tuple[str, ...], tuple[Plan, Models]] = {}
 
-    def pieces(self, clip: Clip, condition: Condition) -> Iterator[Frame | Sound]:
+    def pieces(self, clip: DecodedMedia, condition: Condition) -> Iterator[Frame | Sound]:
         def people_in(frame: Frame) -> Iterable[Person]:
             # As a still, since a face must be hidden from its first frame, and not only once it counts as someone.
             finder().step(replace(frame, still=True))
@@ -127,7 +127,7 @@ class Perceiver:
 
         return condition.apply(clip, int(clip.digest[:15], 16), people_in)
 
-    def perceive(self, clip: Clip, condition: Condition, everything: bool, transcribes: bool) -> Perceived:
+    def perceive(self, clip: DecodedMedia, condition: Condition, everything: bool, transcribes: bool) -> Perceived:
         cues: tuple[str, ...] = tuple(sorted(BUILT_IN - LANGUAGE)) if everything else FOR_LABELS
         if transcribes and clip.has_sound:
             cues += ("transcript",)
@@ -148,7 +148,7 @@ class Perceiver:
             self._models[cues][1].prepare(plan)
         return self._models[cues]
 
-    def _run(self, clip: Clip, condition: Condition, cues: tuple[str, ...]) -> dict[str, Any]:
+    def _run(self, clip: DecodedMedia, condition: Condition, cues: tuple[str, ...]) -> dict[str, Any]:
         plan, models = self._models_for(cues)
         trace = Trace(plan.types, keeps_pictures=plan.options.projector is not None)
         engine, marks, marked_t = models.engine(plan, Emitter(plan.types), trace), list[Mark](), -np.inf
@@ -157,8 +157,8 @@ class Perceiver:
             if isinstance(item, Frame) and item.bgr is not None and item.t - marked_t >= MARKS_EVERY_S:
                 marks, marked_t = [*marks, *marks_in(item.bgr, item.t)], item.t
         engine.finish()
-        reader = engine.behavior and engine.behavior.judge
-        descriptors = reader.descriptors(trace.main_person(), -np.inf) if isinstance(reader, Reader) else {}
+        reader = engine.behavior and engine.behavior.classifier
+        descriptors = reader.descriptors(trace.main_person(), -np.inf) if isinstance(reader, BehaviorReader) else {}
         return {"trace": trace.to_dict(), "marks": marks, "descriptors": descriptors}
 
 

@@ -16,7 +16,7 @@ import cv2
 
 from readroom.core import extras
 from readroom.core.errors import InputError, ReadroomError
-from readroom.evaluation.work import Answerer, Job, Outcome, Setup
+from readroom.evaluation.work import Answerer, EvaluationJob, Outcome, Setup
 
 Pending = Callable[[], Outcome]
 CRASHED = Outcome("unreadable", reason="it crashed the process that read it")
@@ -31,7 +31,7 @@ class Pool:
     def __init__(self, setup: Setup) -> None:
         self._answerer = cache(lambda: Answerer(setup))
 
-    def submit(self, job: Job) -> Pending:
+    def submit(self, job: EvaluationJob) -> Pending:
         return lambda: self._answerer()(job)
 
     def close(self) -> None:
@@ -50,7 +50,7 @@ def _worker_answerer(pickled_setup: bytes) -> Answerer:
     return Answerer(pickle.loads(pickled_setup))
 
 
-def _answer(pickled_setup: bytes, job: Job) -> Outcome:
+def _answer(pickled_setup: bytes, job: EvaluationJob) -> Outcome:
     """Ray may send this function by value. Importing the real cache keeps its models loaded between jobs."""
     from readroom.evaluation.pools import _worker_answerer
 
@@ -67,7 +67,7 @@ class Processes(Pool):
             os.environ.setdefault(name, "1")
         self.size, self._pool = size, _start(size)
 
-    def submit(self, job: Job) -> Pending:
+    def submit(self, job: EvaluationJob) -> Pending:
         try:
             future = self._pool.submit(_answer, self._setup, job)
         except BrokenProcessPool:
@@ -85,7 +85,7 @@ class Processes(Pool):
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def _alone(self, job: Job) -> Outcome:
+    def _alone(self, job: EvaluationJob) -> Outcome:
         """A crash takes down every job in the pool. Only the one that caused it crashes again."""
         with _start(1) as pool:
             try:
@@ -134,7 +134,7 @@ class Cluster(Pool):
         self.size = max(1, round(ray.cluster_resources().get("CPU", 1)))
         self._setup, self._remote = ray.cloudpickle.dumps(setup), ray.remote(max_retries=1)(_answer)
 
-    def submit(self, job: Job) -> Pending:
+    def submit(self, job: EvaluationJob) -> Pending:
         try:
             media = tuple(each.read_bytes() if isinstance(each, Path) else each for each in job.media)
         except OSError as error:

@@ -22,6 +22,7 @@ from readroom.core import extras
 from readroom.core.errors import InputError
 from readroom.core.files import replacing, sha256, write_whole
 from readroom.core.options import Options
+from readroom.engine.plan import Plan
 from readroom.evaluation import conditions, pools
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.by_id import ById
@@ -32,10 +33,9 @@ from readroom.evaluation.journal import Journal
 from readroom.evaluation.page import report_page
 from readroom.evaluation.perception import code_version, settings_version
 from readroom.evaluation.scoring import Tally, answer_of
-from readroom.evaluation.selection import Selection
-from readroom.evaluation.work import Job, Outcome, Setup
+from readroom.evaluation.selection import ItemSelection
+from readroom.evaluation.work import EvaluationJob, Outcome, Setup
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
-from readroom.pipeline.plan import Plan
 from readroom.runtime import manifest
 from readroom.runtime.networks import Networks
 
@@ -82,7 +82,7 @@ def evaluate(
     rules, folder = BENCHMARKS[benchmark], Path(out or f"eval-{benchmark}")
     data = Data(Path(path).absolute(), Path(media).absolute() if media else None, allow_outside, columns or {})
     texts = ById(Path(transcripts), ("text", "transcript")) if transcripts else None
-    selection = Selection(rules, data, tasks, limit, texts, words_only)
+    selection = ItemSelection(rules, data, tasks, limit, texts, words_only)
     extra = list(conditions.ABLATIONS.values()) * ablations
     extra += [each for levels in conditions.SWEEPS.values() for each in levels] * sweep
     tallies = {condition: Tally(rules) for condition in (CLEAN, *extra)}
@@ -164,7 +164,7 @@ def _version(setup: Setup) -> str:
     return repr((code, settings, setup.hears_words, extras.has("language"), solver))
 
 
-def _score_warnings(setup: Setup, selection: Selection) -> list[str]:
+def _score_warnings(setup: Setup, selection: ItemSelection) -> list[str]:
     def letters(name: str) -> str:
         return re.sub(r"[\W_]", "", name.lower())
 
@@ -186,7 +186,7 @@ def _score_warnings(setup: Setup, selection: Selection) -> list[str]:
     return cautions
 
 
-def _predicted(selection: Selection, replies: ById) -> Iterator[tuple[Item, Condition, Outcome]]:
+def _predicted(selection: ItemSelection, replies: ById) -> Iterator[tuple[Item, Condition, Outcome]]:
     for item in selection.items(with_bytes=False):
         if any(found := replies.find(item)):
             yield item, CLEAN, Outcome("answered", found[0])
@@ -198,7 +198,7 @@ def _predicted(selection: Selection, replies: ById) -> Iterator[tuple[Item, Cond
 
 
 def _solved(
-    selection: Selection, tried: Sequence[Condition], journal: Journal, pool: pools.Pool
+    selection: ItemSelection, tried: Sequence[Condition], journal: Journal, pool: pools.Pool
 ) -> Iterator[tuple[Item, Condition, Outcome]]:
     waiting: deque[tuple[Item, Condition, str, Outcome | pools.Pending]] = deque()
 
@@ -214,7 +214,7 @@ def _solved(
     for item in selection.items():
         media = tuple(each for each in item.media if isinstance(each, bytes) or each.is_file())
         for condition in tried:
-            job, bare = Job(item.ask, media, condition), replace(item, media=())
+            job, bare = EvaluationJob(item.ask, media, condition), replace(item, media=())
             if item.refusal or (item.media and not media):
                 missing = Outcome("missing", reason=item.refusal or "the clip is not there")
                 waiting.append((bare, condition, "", missing))

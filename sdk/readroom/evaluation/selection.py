@@ -13,7 +13,7 @@ from readroom.evaluation.items import Benchmark, Data, Item
 MOST_LISTED = 50
 
 
-class Selection:
+class ItemSelection:
     """The annotations are read through once when it is made, so a wrong layout is refused before any clip is read."""
 
     def __init__(

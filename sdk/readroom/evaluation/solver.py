@@ -12,8 +12,8 @@ from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
 from readroom.behavior.reader import WORDS_WEIGHT
 from readroom.core import extras
-from readroom.core.arrays import Floats
 from readroom.core.errors import InputError, MissingExtra
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
 from readroom.datasets.tables import plain
 from readroom.evaluation import drawn_box
@@ -25,7 +25,7 @@ from readroom.language.understanding import Logits, Understanding
 from readroom.questions.facts import Facts
 from readroom.questions.findings import Feeling, Option
 from readroom.questions.meaning import Meaning
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.scanner import scan
 
 CLINICAL = ("anxiety", "depression", "ptsd")
@@ -85,7 +85,10 @@ class OwnSolver:
         if seen is None:
             return Reply(None, reason="no face, voice or words could be read")
         feeling, facts, meaning = Feeling("", [], seen), Facts(perceived.trace), Meaning(self._model_cache)
-        fits = {option: feeling.fit(Option(option, {}, Cast(facts), meaning)) or 0.0 for option in sorted(case.options)}
+        fits = {
+            option: feeling.fit(Option(option, {}, PersonResolver(facts), meaning)) or 0.0
+            for option in sorted(case.options)
+        }
         ranked = sorted(fits, key=lambda option: -fits[option])
         if not ranked or not fits[ranked[0]]:
             return Reply(None, reason="none of the options is one of the model's labels, or means one")
@@ -103,7 +106,11 @@ def _pointed_at(question: str, perceived: Perceived) -> tuple[str, int | None]:
             return drawn_box.MENTION.sub("", question), person or None
     facts = Facts(trace)
     named = [each.tags["who"] for each in scan(question[-2000:], facts, None) if "who" in each.tags]
-    people = Cast(facts).find(named[0]) if len(named) == 1 and named[0] not in ("speaker", "everyone", "other") else []
+    people = (
+        PersonResolver(facts).find(named[0])
+        if len(named) == 1 and named[0] not in ("speaker", "everyone", "other")
+        else []
+    )
     if not people and re.search(r"(?i)\bthe speaker\b", question) and not re.match(r"(?i)wh(o|ich)", question):
         people = [each.person for each in facts.of("speech") if each.person]
     return question, max(people, key=people.count, default=None)

@@ -15,7 +15,7 @@ from readroom.core.options import Options
 from readroom.evaluation.case import Case, Reply, Solver
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.items import Ask
-from readroom.evaluation.perception import Clip, Perceived, Perceiver
+from readroom.evaluation.perception import DecodedMedia, Perceived, Perceiver
 from readroom.evaluation.solver import OwnSolver
 from readroom.language.model_cache import ModelCache
 from readroom.questions.facts import Facts
@@ -26,7 +26,7 @@ MOST_HAPPENINGS = 80
 
 
 @dataclass(frozen=True)
-class Job:
+class EvaluationJob:
     ask: Ask
     media: tuple[Path | bytes, ...]
     condition: Condition
@@ -61,11 +61,11 @@ class Answerer:
         self._perceiver = Perceiver(setup.options, setup.forms, setup.cache)
         self._solver = setup.solver or OwnSolver(options)
 
-    def __call__(self, job: Job) -> Outcome:
+    def __call__(self, job: EvaluationJob) -> Outcome:
         try:
             with ExitStack() as cleanup, warnings.catch_warnings():
                 warnings.simplefilter("ignore", MediaWarning)
-                return self._answer(job, Clip(job.media, cleanup))
+                return self._answer(job, DecodedMedia(job.media, cleanup))
         except InputError as error:
             return Outcome("unreadable", reason=str(error))
         except ModelError:
@@ -73,7 +73,7 @@ class Answerer:
         except Exception as error:
             return Outcome("abstained", reason=f"the solver raised {type(error).__name__}: {error}")
 
-    def _answer(self, job: Job, clip: Clip) -> Outcome:
+    def _answer(self, job: EvaluationJob, clip: DecodedMedia) -> Outcome:
         ask, seed = job.ask, int(clip.digest[:15], 16) + sum((job.ask.words or "").encode(errors="replace"))
         condition = job.condition.settled(seed, clip.has_picture, clip.has_sound)
         has_words = self._setup.hears_words and "words" not in condition.hidden

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from readroom.core import extras
-from readroom.core.arrays import Image
 from readroom.core.errors import InputError
 from readroom.core.events import Event, Turn
+from readroom.core.numeric import Image
 from readroom.room import Room
 
 extras.require("pipecat", "the Pipecat processor")

@@ -15,7 +15,7 @@ import numpy as np
 
 from readroom.behavior.archive import opened, write_archive
 from readroom.behavior.observer import FEATURES_VERSION, Modality
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.language.model_cache import Backbone
 from readroom.runtime.manifest import MODELS_DIR
 from readroom.runtime.session import Network

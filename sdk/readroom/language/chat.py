@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.language.llama import Llama
 from readroom.language.projector import Projector
 from readroom.language.transcriber import log_probabilities

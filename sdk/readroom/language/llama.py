@@ -15,8 +15,8 @@ from typing import Any
 import llama_cpp as c
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.errors import ModelError
+from readroom.core.numeric import Floats
 
 CONTEXT_TOKENS, BATCH_TOKENS = 2048, 128
 LOG_LEVEL_ERROR = 4

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from readroom.core import extras
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.language import gguf_files
 from readroom.language.sentences import SentenceEncoder
 from readroom.language.transcriber import Transcriber

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.core.arrays import Floats
-from readroom.cues.conversation import Conversation, Utterance
-from readroom.voice.pipeline import LOUDNESS_DB, MEL, AudioPipeline
+from readroom.audio.pipeline import LOUDNESS_DB, MEL, AudioPipeline
+from readroom.conversation.conversation import Conversation, Utterance
+from readroom.core.numeric import Floats
 
 PAUSE_S, MARGIN_S, SHORTEST_S = 0.5, 0.2, 0.15
 ANY_PAUSE_AFTER_S, LONGEST_S = 10.0, 25.0

@@ -8,8 +8,8 @@ import llama_cpp
 import numpy as np
 from llama_cpp import mtmd_cpp as c
 
-from readroom.core.arrays import Image
 from readroom.core.errors import ModelError
+from readroom.core.numeric import Image
 from readroom.language.llama import BATCH_TOKENS, Llama, on_log
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.networks import Networks
 
 MOST_TOKENS, LONGEST_WORD = 128, 100

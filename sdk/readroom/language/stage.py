@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from readroom.audio.pipeline import AudioPipeline
 from readroom.behavior.model import probabilities
 from readroom.behavior.observer import Modality
-from readroom.behavior.reader import Reader
+from readroom.behavior.reader import BehaviorReader
+from readroom.conversation.conversation import Conversation
 from readroom.core import events
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
-from readroom.cues.conversation import Conversation
+from readroom.core.numeric import Floats
 from readroom.language.phrases import Phrase, PhraseCutter
 from readroom.language.transcriber import Heard, Transcriber
 from readroom.language.understanding import Logits, Understanding
 from readroom.language.worker import Worker
-from readroom.voice.pipeline import AudioPipeline
 
 SARCASM_ON = 0.6  # a probability
 
@@ -45,7 +45,7 @@ class LanguageStage:
         transcriber: Transcriber,
         understanding: Understanding | None,
         emitter: Emitter,
-        reader: Reader | None,
+        reader: BehaviorReader | None,
         worker: Worker | None,
     ) -> None:
         self.worker = worker

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.audio.embedding import encoder_input
+from readroom.audio.pipeline import FRAME_S
+from readroom.core.numeric import Floats
 from readroom.runtime.networks import Networks
-from readroom.voice.embedding import encoder_input
-from readroom.voice.pipeline import FRAME_S
 
 WINDOW_FRAMES = 3000  # what Whisper was trained on; with less padding it repeats itself
 NO_SPEECH_TOKEN = 50362

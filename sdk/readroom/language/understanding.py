@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from readroom.behavior.observer import Modality
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.language.adapter import CONTEXT_WEIGHTS, Adapter
 from readroom.language.model_cache import Backbone, ModelCache
 

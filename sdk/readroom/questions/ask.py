@@ -15,7 +15,7 @@ from readroom.questions.findings import Option
 from readroom.questions.literals import CLOCK
 from readroom.questions.meaning import SMALL_WORDS, Meaning, stem, words_of
 from readroom.questions.parser import parse
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.query import Query
 from readroom.questions.reasoned import reason
 from readroom.questions.scanner import scan
@@ -44,9 +44,9 @@ def ask(
         if isinstance(question, str) and (clock := CLOCK.search(question)) and is_dated:
             raise NoEvidence(f"{clock[0]} could be a time of day; give seconds of the stream, or use `readroom visits`")
         if query.unread:
-            answer = _unmeasured(query, Cast(facts), model_cache, question, offered)
+            answer = _unmeasured(query, PersonResolver(facts), model_cache, question, offered)
         else:
-            answer = _measured(query, Cast(facts), meaning, offered or own)
+            answer = _measured(query, PersonResolver(facts), meaning, offered or own)
     except NoEvidence as missing:
         answer = Answer.unknown(str(missing))
     return replace(answer, understood=query)
@@ -64,7 +64,7 @@ def _checked(question: object, options: Sequence[str] | None) -> list[str]:
     return offered
 
 
-def _measured(query: Query, cast: Cast, meaning: Meaning, offered: Sequence[str]) -> Answer:
+def _measured(query: Query, cast: PersonResolver, meaning: Meaning, offered: Sequence[str]) -> Answer:
     """Where "she" could be several people, it must not matter which, or only one of them must have done it."""
     options = [Option(each, Slots(scan(each, cast.facts, meaning)), cast, meaning) for each in offered]
     execution = Execution(query, cast)
@@ -85,7 +85,9 @@ def _measured(query: Query, cast: Cast, meaning: Meaning, offered: Sequence[str]
     return answers[0]
 
 
-def _unmeasured(query: Query, cast: Cast, models: ModelCache, question: object, options: Sequence[str]) -> Answer:
+def _unmeasured(
+    query: Query, cast: PersonResolver, models: ModelCache, question: object, options: Sequence[str]
+) -> Answer:
     """The language model may find it in what was said, or in a picture. It does not stand in for a measurement."""
     facts, unread = cast.facts, ", ".join(map(repr, query.unread))
     is_why, sees = "why" in query.unread, bool(facts.trace.pictures)

@@ -6,7 +6,7 @@ import numpy as np
 
 from readroom.behavior.model import probabilities
 from readroom.behavior.overall import overall_logits
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.questions.facts import Facts, Happening, NoEvidence, Span
 from readroom.questions.findings import Course, Feeling, Peak
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from readroom.behavior.model import probabilities
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.questions.facts import Happening, Span
 from readroom.questions.literals import Tags
 from readroom.questions.meaning import SMALL_WORDS, Meaning
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.quotes import place_in, spelled
 from readroom.questions.vocabulary import PLAIN_NAMES
 
@@ -36,7 +36,7 @@ class Option(NamedTuple):
     text: str
     slots: Tags
     """What its words say, as a question's would."""
-    cast: Cast
+    cast: PersonResolver
     meaning: Meaning
 
     def says(self, pattern: str) -> bool:

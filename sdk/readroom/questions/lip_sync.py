@@ -4,14 +4,14 @@ from statistics import median
 
 from readroom.questions.facts import Happening, NoEvidence, Span
 from readroom.questions.findings import Verdict
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.query import Query
 from readroom.questions.selection import select
 
 MAX_OFFSET_S, AFTER_SPEECH_S = 0.2, 0.5
 
 
-def lip_sync(query: Query, cast: Cast, during: list[Span]) -> Verdict:
+def lip_sync(query: Query, cast: PersonResolver, during: list[Span]) -> Verdict:
     """By the mouth that matches best, as each stretch of speech ends."""
     measured = []
     for speech in select(Query("when", "speech"), cast, None, during):

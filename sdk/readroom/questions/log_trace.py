@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from readroom.core.options import Options
 from readroom.core.state import Box
 from readroom.core.trace import Evidence, PersonObservation, Trace
+from readroom.engine.plan import CONVERSATION, LANGUAGE, Plan
 from readroom.events import Emotion, Event, Presence, Proximity
-from readroom.pipeline.plan import CONVERSATION, LANGUAGE, Plan
 from readroom.questions.facts import Facts, Happening, Span
 
 STEP_S, MOST_STEPS = 0.5, 200  # in which a state that held is told again

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.language.model_cache import ModelCache
 from readroom.questions.vocabulary import FEELINGS
 

@@ -11,7 +11,7 @@ BEHIND = 0.7  # the share of a box that lies in another's
 MINOR = 0.4  # of the main person's time and size in view; "she" does not mean someone with less
 
 
-class Cast:
+class PersonResolver:
     def __init__(self, facts: Facts) -> None:
         self.facts, self.stays = facts, list[Happening]()
         self.first_id: dict[int | None, int] = {}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.language.model_cache import ModelCache
 from readroom.questions.answer import Answer
 from readroom.questions.facts import Facts, Happening, Span

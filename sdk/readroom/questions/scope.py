@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from readroom.questions.facts import STROKED, Happening, NoEvidence, Span
 from readroom.questions.feelings import Feelings
 from readroom.questions.findings import Somebody
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.query import Query
 from readroom.questions.selection import (
     EDGE_S,
@@ -30,7 +30,7 @@ CROWDED = "more people were there than max_people"
 S = TypeVar("S", bound="Scope")
 
 
-class Floor(NamedTuple):
+class LowerBound(NamedTuple):
     """The least that an amount can be, and why it may be more."""
 
     least: float
@@ -44,7 +44,7 @@ def weight(happening: Happening) -> float:
 class Scope:
     """`meant` settles whom a word such as "main" or "left" means, where it could mean several."""
 
-    def __init__(self, query: Query, cast: Cast, meant: list[int] | None = None) -> None:
+    def __init__(self, query: Query, cast: PersonResolver, meant: list[int] | None = None) -> None:
         self.query, self.cast, self.facts, self._meant = query, cast, cast.facts, meant
         self.window, self.label = window(query, cast.facts.whole), (query.having or {}).get("label")
         self.is_bounded = (query.at_least, query.at_most) != (None, None)
@@ -102,20 +102,20 @@ class Scope:
             return fmean(map(length, found)) if query.pick == "mean" and found else seconds
         return len(found) if unit == "spans" else times
 
-    def floor(self, amount: float, found: list[Happening]) -> Floor | None:
+    def floor(self, amount: float, found: list[Happening]) -> LowerBound | None:
         """None if nothing can have been missed."""
         query = self.query
         if self.is_partly_forgotten:
-            return Floor(amount, forgotten(self.facts.whole))
+            return LowerBound(amount, forgotten(self.facts.whole))
         if query.what == "clap" and query.unit == "times" and found and not (query.negated or query.edge):
-            return Floor(amount, "claps are not counted one by one")
+            return LowerBound(amount, "claps are not counted one by one")
         crowds = [count for t, count in self.facts.trace.crowds if any(a <= t <= b for a, b in self.during)]
         if not crowds or self.people or query.what in ("speech", "words", "clip") or query.unit in SUFFIXES:
             return None
         is_of_some = query.edge or query.negated or query.between or query.min_s or query.max_s
         if query.what in ("presence", "face") and not (is_of_some or (query.ask == "count" and query.never)):
             amount = max(amount, *crowds) if not query.at_once else max(amount, max(crowds) >= query.at_once)
-        return Floor(amount, CROWDED)
+        return LowerBound(amount, CROWDED)
 
     def who(self) -> Somebody:
         query, found, is_least = self.query, self.found(), self.query.pick in ("least", "shortest")

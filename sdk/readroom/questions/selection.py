@@ -9,7 +9,7 @@ from itertools import pairwise
 from readroom.core.events import BUILT_IN
 from readroom.questions.facts import SAME_BOUT_S, STROKED, Facts, Happening, NoEvidence, Span, bouts
 from readroom.questions.literals import NUMBERS
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.query import Query
 from readroom.questions.vocabulary import DOINGS, FEELINGS
 
@@ -35,7 +35,7 @@ GROUPS = {"action": ACTIONS, "gesture": ACTIONS - HEARD - EXPRESSIONS - {"eye_co
 GROUPS |= {"hand_gesture": GROUPS["gesture"] - {*STROKED, "lean_in", "shrug"}, "expression": EXPRESSIONS - {"blink"}}
 
 
-def select(query: Query, cast: Cast, people: list[int] | None, during: list[Span]) -> list[Happening]:
+def select(query: Query, cast: PersonResolver, people: list[int] | None, during: list[Span]) -> list[Happening]:
     """In order of time, cut to `during`. Without `people`, anyone's."""
     found = [each for each in _happenings(query, cast, people) if people is None or each.person in people]
     if query.what in ("words", "distance") and (query.negated or query.at_once or query.between):
@@ -101,7 +101,7 @@ def covers(label: str, found: str | None) -> bool:
     return label == found or is_wider or (label == "negative" and label in FEELINGS.get(found or "", ()))
 
 
-def _happenings(query: Query, cast: Cast, people: list[int] | None) -> list[Happening]:
+def _happenings(query: Query, cast: PersonResolver, people: list[int] | None) -> list[Happening]:
     facts, trace, what = cast.facts, cast.facts.trace, query.what
     wanted = ({"level": "engaged"} if what == "engagement" else {}) | (query.having or {})
     topic = "" if what in trace.types.difference(BUILT_IN) else what  # a user's cue may be named like one
@@ -177,7 +177,7 @@ def _words(facts: Facts, query: Query, text: str | None) -> list[Happening]:
     return found
 
 
-def _gaps(query: Query, found: list[Happening], cast: Cast, people: list[int] | None) -> list[Happening]:
+def _gaps(query: Query, found: list[Happening], cast: PersonResolver, people: list[int] | None) -> list[Happening]:
     """The rest of each person's stay; or, of silence or an empty room, the rest of the stream."""
     whole = cast.facts.whole
     is_of_all = query.who == "everyone" and (query.ask != "whether" or not query.never or query.what == "presence")

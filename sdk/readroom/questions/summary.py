@@ -7,7 +7,7 @@ from numbers import Integral
 
 from readroom.core.errors import InputError
 from readroom.questions.facts import Facts, Happening, Span, bouts
-from readroom.questions.people import Cast
+from readroom.questions.people import PersonResolver
 from readroom.questions.selection import EDGE_S
 from readroom.questions.vocabulary import DOINGS
 
@@ -31,7 +31,7 @@ def summarize(
     span = Span(min(max(start, facts.whole.start), facts.whole.end), facts.whole.end)
     done = _within(bouts(facts.happenings), span, person)
     said = _within(facts.of("transcript") if words is None else words, span, person)
-    cast = Cast(facts)
+    cast = PersonResolver(facts)
     heading = _heading(cast, span, person)
     for most in LEVELS_OF_DETAIL:
         lines = [heading, *_people(cast, done, most), *_quotes(facts, said, 2 * most)]
@@ -68,7 +68,7 @@ def _within(happenings: Sequence[Happening], span: Span, person: int | None) -> 
     ]
 
 
-def _heading(cast: Cast, span: Span, person: int | None) -> str:
+def _heading(cast: PersonResolver, span: Span, person: int | None) -> str:
     facts, trace = cast.facts, cast.facts.trace
     seen = [each for each, observations in facts.observations.items() if observations[-1].t >= span.start]
     count = len({stay.person for stay in cast.stays if stay.span.end >= min(span.start, span.end - EDGE_S)})
@@ -79,7 +79,9 @@ def _heading(cast: Cast, span: Span, person: int | None) -> str:
     return f"From {span.start:.1f} to {span.end:.1f} s: {people}{'' if trace.has_sound else ', no sound'}."
 
 
-def _newest(cast: Cast, heading: str, done: Sequence[Happening], said: Sequence[Happening], max_chars: int) -> str:
+def _newest(
+    cast: PersonResolver, heading: str, done: Sequence[Happening], said: Sequence[Happening], max_chars: int
+) -> str:
     """The last words, and then as much as fits: the heading, and things done from the newest back, presence last."""
     quotes = [_last_words(cast.facts, said[-1], max_chars)] if said else []
     headings = [heading] if len("\n".join([heading, *quotes])) <= max_chars else []
@@ -103,7 +105,7 @@ def _last_words(facts: Facts, said: Happening, max_chars: int) -> str:
     return line
 
 
-def _people(cast: Cast, happenings: Sequence[Happening], most: int) -> list[str]:
+def _people(cast: PersonResolver, happenings: Sequence[Happening], most: int) -> list[str]:
     doings: dict[int | None, dict[str, list[str]]] = {}
     for each in happenings:
         if each.type != "blink" and (told := phrase(each)):
@@ -118,7 +120,7 @@ def _people(cast: Cast, happenings: Sequence[Happening], most: int) -> list[str]
     return lines
 
 
-def _uncounted(cast: Cast, person: int | None) -> str:
+def _uncounted(cast: PersonResolver, person: int | None) -> str:
     """Why an id adds nobody to the heading's count."""
     if person not in cast.first_id or person in cast.everyone:
         return ""

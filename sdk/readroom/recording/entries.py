@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from readroom.core import items
-from readroom.core.arrays import Floats
-from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Nudge
+from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Wakeup
+from readroom.core.numeric import Floats
 from readroom.core.rates import LEVELS
 from readroom.core.time_of_day import ClockReading
 from readroom.language.stage import Words
@@ -40,7 +40,7 @@ class Played:
     samples: Floats
 
 
-Taken = Item | Nudge | Words | Origin | StreamEnd | ClockReading
+Taken = Item | Wakeup | Words | Origin | StreamEnd | ClockReading
 """What the engine takes, in which a hop holds its own playback."""
 Entry = Taken | Played
 PLAIN: dict[str, type[Any]] = {
@@ -49,7 +49,7 @@ PLAIN: dict[str, type[Any]] = {
     "effort": Effort,
     "words": Words,
     "origin": Origin,
-    "nudge": Nudge,
+    "nudge": Wakeup,
     "end": StreamEnd,
     "clock": ClockReading,
 }
@@ -112,7 +112,7 @@ def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
         raise ValueError("no such level")
     if kind == "words":
         fields = fields | {"found": {task: logits for task, logits in fields["found"].items() if logits}}
-    return Nudge() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
+    return Wakeup() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
 
 
 def _samples(record: Record) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import av
 import numpy as np
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 
 # The encoder, its pixel format and its options. In RGB, with a quantizer of 0, every bit comes back.
 LOSSLESS = "libx264rgb", "bgr24", {"preset": "ultrafast", "tune": "zerolatency", "qp": "0"}

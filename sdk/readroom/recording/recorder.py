@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from readroom.core.errors import InputError
-from readroom.core.items import Frame, Hop, Nudge
+from readroom.core.items import Frame, Hop, Wakeup
 from readroom.core.time_of_day import ClockReading, now
 from readroom.recording.entries import Entry, Origin, Packer, Played, StreamEnd
 from readroom.recording.records import FIRST_LINE, Record
@@ -96,7 +96,7 @@ class Recorder:
         self._has_time |= isinstance(step.item, Frame | Hop)
         if isinstance(step.item, Hop) and step.item.played is not None:
             self.add(Played(step.item.played))
-        self.add(StreamEnd() if step.is_last else step.given or step.item or Nudge())
+        self.add(StreamEnd() if step.is_last else step.given or step.item or Wakeup())
 
     def add(self, entry: Entry) -> None:
         if self.state != "recording" or self._thread is None:

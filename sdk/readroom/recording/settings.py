@@ -12,7 +12,7 @@ from readroom.core.errors import MediaWarning
 from readroom.core.options import FILE, SPECS, Options, Regions, Zone, plain_option
 from readroom.core.tuning import merged_tuning
 from readroom.core.validation import plain
-from readroom.pipeline.plan import ALWAYS, BEHAVIOR, BUILT_IN, FROM_WORDS, Plan
+from readroom.engine.plan import ALWAYS, BEHAVIOR, BUILT_IN, FROM_WORDS, Plan
 from readroom.runtime.manifest import Form
 from readroom.runtime.networks import Networks
 

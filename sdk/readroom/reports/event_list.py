@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import cv2
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.core.state import Box
 from readroom.reports.charts import clock
 from readroom.reports.episodes import Episode, told, who

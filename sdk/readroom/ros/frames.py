@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.core.state import Joint, Person
 from readroom.ros.messages import Message, message
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 
 SELLION = 168  # of the mesh: the bridge of the nose
 # The columns are each frame's axes, for an upright person who looks along the line of sight into the camera.
@@ -16,7 +16,7 @@ FACE_AXES = np.array([[0, 1, 0], [0, 0, -1], [-1, 0, 0]])  # x out of the face, 
 GAZE_AXES = np.array([[-1, 0, 0], [0, 1, 0], [0, 0, -1]])  # x to their right, y down, z along the gaze
 
 
-def transforms(person: Person, camera: Camera, mirrored: bool, header: Message, rotate: int = 0) -> list[Message]:
+def transforms(person: Person, camera: CameraModel, mirrored: bool, header: Message, rotate: int = 0) -> list[Message]:
     """`camera` is that of the upright picture, which was turned by `rotate`. The optical frame was not."""
     face, head = person.face, person.head
     point = face.points[SELLION] if face else person.body.points[Joint.NOSE] if person.body else None

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from readroom import events
-from readroom.core.arrays import Image
 from readroom.core.items import Frame, Hop
+from readroom.core.numeric import Image
 from readroom.core.options import Options
 from readroom.core.state import Box, Person, Reading
 from readroom.ros import frames, points
 from readroom.ros.messages import Action, Expect, Message, Post, Retire, full_name, message
 from readroom.sinks.attached import Step
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 
 EVENTS_TOPIC = "/readroom/events"
 GAZING_TOPIC = "/humans/interactions/gazing"
@@ -75,7 +75,7 @@ class Humans:
             self._sent_t = item.t if isinstance(item, Frame | Hop) else max(self._sent_t, 0.0)
             yield from self._state(step, header)
         if isinstance(item, Frame):
-            yield from self._vision(step, Camera.of(self._options, item.width, item.height), header, crops)
+            yield from self._vision(step, CameraModel.of(self._options, item.width, item.height), header, crops)
         if self._with_sound and isinstance(item, Hop) and speaking is not None:
             samples = (item.samples * 32768).round().clip(-32768, 32767).astype("<i2")
             yield Post(f"{_voice(speaking)}audio", message("audio_common_msgs/AudioData", data=samples.view(np.uint8)))
@@ -118,7 +118,7 @@ class Humans:
         is_located = person.distance_m is not None and bool(person.face or person.body)
         yield Post(f"{under}location_confidence", message("std_msgs/Float32", data=float(is_located)))
 
-    def _vision(self, step: Step, camera: Camera, header: Message, crops: Mapping[str, Image]) -> Iterator[Post]:
+    def _vision(self, step: Step, camera: CameraModel, header: Message, crops: Mapping[str, Image]) -> Iterator[Post]:
         size, transforms = (camera.width, camera.height), []
         for person in step.people:
             yield from self._face(person, size, header, crops.get(f"f{person.id}"))

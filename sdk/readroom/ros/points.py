@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from readroom.behavior.face_motion import MESH_OF_68
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.core.state import Body, Box, Face, Joint, Person
 from readroom.ros.messages import Message, message
 

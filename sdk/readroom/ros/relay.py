@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from readroom.core.arrays import Image
 from readroom.core.items import Frame, Hop
+from readroom.core.numeric import Image
 from readroom.core.options import Options
 from readroom.ros import messages, points
 from readroom.ros.mapping import Humans
@@ -23,7 +23,7 @@ Header = tuple[int, str]
 """The stamp in nanoseconds, and the camera's frame."""
 
 
-class Outlet(Protocol):
+class TopicWriter(Protocol):
     """Used only on the relay's thread."""
 
     def send(self, actions: Iterable[Action], stamp_ns: int) -> None: ...
@@ -40,7 +40,7 @@ class Relay:
     def __init__(
         self,
         name: str,
-        outlet: Outlet,
+        outlet: TopicWriter,
         options: Options,
         header_of: Callable[[float], Header],
         *,

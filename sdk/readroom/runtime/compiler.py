@@ -8,7 +8,7 @@ import onnx
 
 from readroom.core.errors import ModelError
 from readroom.runtime import from_tflite, from_whisper, gpu_graphs, quantize_native, rewrite, to_native
-from readroom.runtime.manifest import Calibration, Channels, Form, Source
+from readroom.runtime.manifest import Calibration, ChannelRanges, Form, Source
 from readroom.runtime.quantize import quantize, quantize_on_the_fly
 
 DAMAGE = (struct.error, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, MemoryError)
@@ -46,7 +46,7 @@ def compile_network(
     return model.SerializeToString()
 
 
-def compile_native(source: Source, path: Path, channels: Mapping[int, Channels]) -> bytes:
+def compile_native(source: Source, path: Path, channels: Mapping[int, ChannelRanges]) -> bytes:
     return quantize_native.quantize(to_native.lower(convert(source, path)), channels).to_bytes()
 
 

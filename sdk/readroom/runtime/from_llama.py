@@ -10,7 +10,7 @@ import gguf
 import numpy as np
 from safetensors import deserialize
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 QUANTIZATION = gguf.GGMLQuantizationType.Q8_0
 PRE_TOKENIZER = "smollm"  # llama.cpp's name for how this family splits text before merging

@@ -8,7 +8,7 @@ import onnx
 from onnx import TensorProto
 from safetensors.numpy import load_file
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.graph import Graph, Operand, ints
 from readroom.runtime.quantize import round_weights
 

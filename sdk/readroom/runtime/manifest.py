@@ -52,7 +52,7 @@ class Source:
         return self.wheel or f"huggingface.co/{self.hub}"
 
 
-class Channels(msgspec.Struct, omit_defaults=True):
+class ChannelRanges(msgspec.Struct, omit_defaults=True):
     """For each channel of an activation: the range that its 256 levels cover, and its mean."""
 
     high: list[float]
@@ -89,6 +89,6 @@ def channels_path(network: str) -> Path:
     return MODELS_DIR / "calibration" / f"{network}.channels.json"
 
 
-def channels(network: str) -> dict[int, Channels]:
+def channels(network: str) -> dict[int, ChannelRanges]:
     """Of the layers that our own kernels read as int8, by their place in the program."""
-    return msgspec.json.decode(channels_path(network).read_bytes(), type=dict[int, Channels])
+    return msgspec.json.decode(channels_path(network).read_bytes(), type=dict[int, ChannelRanges])

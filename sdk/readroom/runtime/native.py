@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from readroom._core import Network, kernel_names
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.providers import Provider
 
 Operator = Literal["image", "convolution", "depthwise", "max_pool", "resize", "depth_to_space", "mean", "copy"]
@@ -41,14 +41,14 @@ class Layer(msgspec.Struct, omit_defaults=True):
         return (len(self.integers) + len(self.weights) // 4) * self.height * self.width
 
 
-class Output(msgspec.Struct):
+class ProgramOutput(msgspec.Struct):
     layers: list[int]
     sigmoid: bool = False
 
 
 class Program(msgspec.Struct):
     layers: list[Layer]
-    outputs: list[Output]
+    outputs: list[ProgramOutput]
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Program":

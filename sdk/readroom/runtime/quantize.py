@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.graph import Graph
 
 Ranges = Mapping[str, Sequence[float]]

@@ -6,13 +6,13 @@ from copy import copy
 
 import numpy as np
 
-from readroom.core.arrays import Floats
-from readroom.runtime.manifest import Channels
+from readroom.core.numeric import Floats
+from readroom.runtime.manifest import ChannelRanges
 from readroom.runtime.native import Layer, Program
 from readroom.runtime.to_native import as_bytes
 
 
-def quantize(program: Program, read_as_int8: Mapping[int, Channels]) -> Program:
+def quantize(program: Program, read_as_int8: Mapping[int, ChannelRanges]) -> Program:
     """Every convolution that reads one of these layers runs in int8. Depthwise layers and sums stay float."""
     layers = [copy(layer) for layer in program.layers]
     floats_read = Counter(index for output in program.outputs for index in output.layers)
@@ -27,7 +27,7 @@ def quantize(program: Program, read_as_int8: Mapping[int, Channels]) -> Program:
     return Program(layers, program.outputs)
 
 
-def _grid(channels: Channels) -> tuple[Floats, Floats]:
+def _grid(channels: ChannelRanges) -> tuple[Floats, Floats]:
     """Each channel's step, and the level that stands for 0, which is exact."""
     low, high = np.minimum(channels.low or 0.0, 0.0), np.maximum(channels.high, 0.0)
     step = np.maximum(high - low, 1e-6) / 255
@@ -44,7 +44,7 @@ def _largest(weights: Floats) -> Floats:
     return np.maximum(np.abs(weights).max(axis=(1, 2)), np.abs(pairs).max(axis=(1, 2)))
 
 
-def _round_weights(layer: Layer, channels: Channels) -> None:
+def _round_weights(layer: Layer, channels: ChannelRanges) -> None:
     step, zero, mean = (np.tile(each, layer.kernel**2) for each in (*_grid(channels), channels.mean))
     weights = _values(layer.weights, layer.channels) * step
     scales = np.maximum(_largest(weights.reshape(layer.channels, layer.kernel**2, -1)), 1e-12)[:, None] / 127
@@ -56,7 +56,7 @@ def _round_weights(layer: Layer, channels: Channels) -> None:
     layer.weights, layer.integers, layer.scales = b"", integers.astype(np.int8).tobytes(), as_bytes(scales)
 
 
-def _write_bytes(layer: Layer, channels: Channels, and_floats: bool) -> None:
+def _write_bytes(layer: Layer, channels: ChannelRanges, and_floats: bool) -> None:
     step, zero = _grid(channels)
     if not and_floats and not zero.any() and layer.activation in ("relu", "relu6"):
         is_capped = layer.activation == "relu" or max(channels.high) <= 6

@@ -9,8 +9,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnxruntime.capi import onnxruntime_pybind11_state as native
 
-from readroom.core.arrays import Floats
 from readroom.core.errors import ModelError
+from readroom.core.numeric import Floats
 from readroom.runtime import processor
 from readroom.runtime.providers import NAMES, SEE, Provider
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from readroom.core.errors import ModelError
 from readroom.runtime.graph import Graph, attributes_of, shapes_of
-from readroom.runtime.native import Activation, Layer, Operator, Output, Program
+from readroom.runtime.native import Activation, Layer, Operator, Program, ProgramOutput
 
 ACTIVATIONS: dict[str, Activation] = {"Relu": "relu", "Clip": "relu6", "PRelu": "prelu"}
 WITHOUT_WEIGHTS: dict[str, Operator] = {
@@ -36,20 +36,20 @@ class _Lowering:
         self._constants = Graph.with_constants_of(model).constants
         self._readers = Counter(name for node in graph.node for name in node.input)
         self._layers = [Layer("image", *self._shapes[graph.input[0].name][1:])]
-        self._values = {graph.input[0].name: Output([0])}
+        self._values = {graph.input[0].name: ProgramOutput([0])}
         self._last_names = {0: ""}
         for node in graph.node:
             self._values[node.output[0]] = self._translate(node)
         self.program = _in_order(self._layers, [self._values[each.name] for each in graph.output])
 
-    def _translate(self, node: onnx.NodeProto) -> Output:
+    def _translate(self, node: onnx.NodeProto) -> ProgramOutput:
         op, x = node.op_type, self._values[node.input[0]]
         if op in SAME_VALUES:
             return x
         if op == "Sigmoid":
-            return Output(x.layers, sigmoid=True)
+            return ProgramOutput(x.layers, sigmoid=True)
         if op == "Concat":
-            return Output([index for name in node.input for index in self._values[name].layers])
+            return ProgramOutput([index for name in node.input for index in self._values[name].layers])
         if op in ("Conv", "Gemm"):
             index = self._convolution(node)
         elif op in WITHOUT_WEIGHTS:
@@ -66,7 +66,7 @@ class _Lowering:
         else:
             raise ModelError(f"the operator {op} has no kernel")
         self._last_names[index] = node.output[0]
-        return Output([index])
+        return ProgramOutput([index])
 
     def _index(self, name: str) -> int:
         return self._values[name].layers[0]
@@ -104,7 +104,7 @@ class _Lowering:
             raise ModelError(f"this form of {node.op_type} has no kernel")
 
 
-def _in_order(layers: list[Layer], outputs: list[Output]) -> Program:
+def _in_order(layers: list[Layer], outputs: list[ProgramOutput]) -> Program:
     """Each layer after those that it reads: a fused sum may read a later one."""
     places: dict[int, int] = {-1: -1}
     ordered: list[Layer] = []
@@ -117,4 +117,4 @@ def _in_order(layers: list[Layer], outputs: list[Output]) -> Program:
             ordered.append(layer)
         return places[index]
 
-    return Program(ordered, [Output([place(index) for index in each.layers], each.sigmoid) for each in outputs])
+    return Program(ordered, [ProgramOutput([place(index) for index in each.layers], each.sigmoid) for each in outputs])

@@ -24,7 +24,7 @@ _calling: ContextVar[object] = ContextVar("calling", default=None)  # it follows
 
 
 @dataclass(frozen=True)
-class Selection:
+class EventFilter:
     types: frozenset[str]
     """Empty for all."""
     phases: frozenset[str]
@@ -41,7 +41,7 @@ class Dispatcher:
         """If it is a list, what callbacks raise goes there and not to the log."""
         self._lanes = _Lane(), _Lane()
         # Weak, so that an iterator that was abandoned stops collecting.
-        self._streams: weakref.WeakKeyDictionary[EventStream, Selection] = weakref.WeakKeyDictionary()
+        self._streams: weakref.WeakKeyDictionary[EventStream, EventFilter] = weakref.WeakKeyDictionary()
         self._progress = threading.Condition()
 
     @property
@@ -52,7 +52,7 @@ class Dispatcher:
     def in_callback(self) -> bool:
         return _calling.get() is self
 
-    def subscribe(self, callback: Callback, selection: Selection) -> None:
+    def subscribe(self, callback: Callback, selection: EventFilter) -> None:
         loop = _running_loop()
         is_async = inspect.iscoroutinefunction(callback) or inspect.iscoroutinefunction(type(callback).__call__)
         with self._progress:
@@ -63,7 +63,7 @@ class Dispatcher:
             for lane in self._lanes:
                 lane.callbacks = tuple(each for each in lane.callbacks if each[0] != callback)
 
-    def stream(self, selection: Selection) -> EventStream:
+    def stream(self, selection: EventFilter) -> EventStream:
         stream = EventStream()
         with self._progress:
             self._streams[stream] = selection
@@ -155,7 +155,7 @@ class _Lane:
 
     def __init__(self) -> None:
         self.queue = EventQueue()
-        self.callbacks: tuple[tuple[Callback, Selection, Loop], ...] = ()
+        self.callbacks: tuple[tuple[Callback, EventFilter, Loop], ...] = ()
         self.queued = self.delivered = 0
         self.thread: threading.Thread | None = None
         self.waits_on: Loop = None

@@ -6,8 +6,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.events import Event
+from readroom.core.numeric import Floats, Image
 from readroom.core.state import Person
 from readroom.sinks.event_table import details
 from readroom.vision.body_shape import VISIBLE

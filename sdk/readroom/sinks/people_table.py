@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.items import Frame
+from readroom.core.numeric import Floats
 from readroom.core.state import Box, Gaze, Head, People, Person
 from readroom.sinks.attached import Step
 from readroom.sinks.columns import Column, Row

@@ -6,13 +6,13 @@ from collections import deque
 import numpy as np
 
 from readroom._core import Prosody
-from readroom.core.arrays import Floats
+from readroom.audio.pipeline import FRAME_S
 from readroom.core.events import Speech
 from readroom.core.items import Hop
+from readroom.core.numeric import Floats
 from readroom.sinks.attached import Step
 from readroom.sinks.columns import Column, Row
 from readroom.sources.framer import HOP_S
-from readroom.voice.pipeline import FRAME_S
 
 HELD_S = 60.0  # rows wait this long for the end of their speech, which may correct the speaker
 PROSODY = (  # in the order of the core's rows, each with its decimals, and whether it needs a pitch

@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 
 from readroom._core import FrameRing
-from readroom.core.arrays import Image
 from readroom.core.errors import DeviceError, InputError
 from readroom.core.items import Frame, check_size
+from readroom.core.numeric import Image
 from readroom.sources import gstreamer, picamera
 from readroom.sources.display import Display
 from readroom.sources.link import Link

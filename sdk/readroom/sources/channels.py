@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.errors import InputError
 from readroom.core.items import Sound
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
 
 MEMORY_S = 1.0

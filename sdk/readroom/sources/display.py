@@ -11,7 +11,7 @@ import numpy as np
 from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.reformatter import VideoReformatter
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.sources.tone_mapping import HLG, PQ, ToneMapper
 
 # From release 17 on, PyAV follows a frame's colour tags, and starts a pool of threads unless told not to.

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 SETTLE_S = 0.2  # a device that has just been opened hands over old sound in a burst
 PROMPTEST_OF_S = 6.0  # of sound; longer than any burst in which a working device delivers it

@@ -6,8 +6,8 @@ from typing import Any
 import av
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.items import Hop, Sound
+from readroom.core.numeric import Floats
 from readroom.sources.drift import DriftCorrector
 
 RATE_HZ, HOP = 16000, 512

@@ -16,9 +16,9 @@ from typing import IO
 
 import numpy as np
 
-from readroom.core.arrays import Image
 from readroom.core.errors import DeviceError, InputError
 from readroom.core.items import check_size
+from readroom.core.numeric import Image
 
 LAUNCHER = "gst-launch-1.0"
 GRACE_S = 2.0  # to release the camera, before the process is killed

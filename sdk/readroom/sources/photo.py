@@ -13,8 +13,8 @@ from typing import IO, Any
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Image
 from readroom.core.errors import InputError, MediaWarning
+from readroom.core.numeric import Image
 from readroom.sources.display import in_square_pixels, opaque, oriented
 
 # How a file starts, and its reader. `PIL.Image.open` would refuse a huge one without telling its size.

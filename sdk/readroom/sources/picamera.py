@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from readroom.core.arrays import Image
 from readroom.core.errors import DeviceError
+from readroom.core.numeric import Image
 
 NAME = re.compile(r"picamera(?::(\d+))?")
 """With the camera's number, on a board that has two."""

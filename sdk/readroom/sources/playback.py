@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.items import Hop, Sound
+from readroom.core.numeric import Floats
 from readroom.sources.framer import HOP, HOP_S, JITTER_S, RATE_HZ, AudioFramer
 
 MOST_WAITING_S = 1800.0

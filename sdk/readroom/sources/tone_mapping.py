@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 
 PQ, HLG = 16, 18  # transfer characteristics, as ITU-T H.273 numbers them
 PRIMARIES_BT2020 = 9

@@ -14,16 +14,16 @@ import numpy as np
 from tqdm import tqdm
 
 from readroom.behavior.observer import FEATURES_VERSION, Modality
-from readroom.core.arrays import Floats
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
-from readroom.datasets.label_table import Clip
+from readroom.core.numeric import Floats
+from readroom.datasets.label_table import LabelledClip
 from readroom.drivers.transcribe import transcribe
+from readroom.engine.plan import BUILT_IN
 from readroom.language.model_cache import Backbone
-from readroom.pipeline.plan import BUILT_IN
 from readroom.sources.media_file import MediaFile
 from readroom.training.examples import Example
-from readroom.training.extract import Extractor
+from readroom.training.extract import ExampleExtractor
 from readroom.training.fit_adapter import AdapterSettings
 from readroom.training.lines import Line, read_corpus
 from readroom.training.recipe import read_recipe
@@ -66,10 +66,10 @@ def descriptors_of(example: Example) -> dict[Modality, Floats]:
     return {name: np.average(views[name].features, 0, views[name].weights) for name in sorted(DESCRIBED & views.keys())}
 
 
-def lines_of_clips(clips: Sequence[Clip], task: str, cache: Path, workers: int) -> tuple[list[Line], list[str]]:
+def lines_of_clips(clips: Sequence[LabelledClip], task: str, cache: Path, workers: int) -> tuple[list[Line], list[str]]:
     """A clip's last phrase is the utterance, and those before it are its context. Also a line for each one skipped."""
-    named = [Clip(each.path, str(index), each.subject) for index, each in enumerate(clips)]
-    examples, skipped = Extractor(cache, DESCRIBED).examples(named, "data", workers)
+    named = [LabelledClip(each.path, str(index), each.subject) for index, each in enumerate(clips)]
+    examples, skipped = ExampleExtractor(cache, DESCRIBED).examples(named, "data", workers)
     print(f"Transcribing {len(examples)} clips", file=sys.stderr)
     lines = []
     for example in tqdm([each for each in examples if each.views], unit="clip", disable=None, leave=False):

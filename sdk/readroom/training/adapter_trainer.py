@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.language.adapter import CONTEXT_WEIGHTS, Adapter, Inputs
 from readroom.language.model_cache import Backbone
 from readroom.runtime.quantize import measure_ranges, quantize

@@ -7,7 +7,7 @@ import av
 import numpy as np
 from scipy import signal
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.sources.framer import RATE_HZ
 
 

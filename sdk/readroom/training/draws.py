@@ -7,7 +7,7 @@ import numpy as np
 
 from readroom.behavior.face_motion import SHAPE_SIZE, TRUST_AFTER_S, WINDOW_S
 from readroom.behavior.observer import Modality
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.training.examples import Example, Views
 from readroom.training.fit_vectors import Draw
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from readroom.behavior.observer import Modality
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 
 class Views(NamedTuple):

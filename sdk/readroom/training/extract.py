@@ -19,16 +19,16 @@ import numpy as np
 from tqdm import tqdm
 
 from readroom.behavior.observer import FEATURES_VERSION, Modality, Observation, Observer
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
-from readroom.datasets.label_table import Clip
+from readroom.datasets.label_table import LabelledClip
 from readroom.drivers.replay import steps
-from readroom.pipeline.engine import Engine
-from readroom.pipeline.plan import Plan
+from readroom.engine.engine import Engine
+from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.sources.framer import RATE_HZ, AudioFramer
 from readroom.sources.media_file import MediaFile
@@ -91,7 +91,7 @@ def read_sound(path: Path) -> Floats:
 
 
 @dataclass(frozen=True)
-class Extractor:
+class ExampleExtractor:
     cache: Path
     modalities: frozenset[Modality]
     degraded_copies: int = 0
@@ -100,7 +100,7 @@ class Extractor:
     degraded_share: float = 1.0
     are_face_crops: bool = False
 
-    def examples(self, clips: Sequence[Clip], corpus: str, workers: int) -> tuple[list[Example], list[str]]:
+    def examples(self, clips: Sequence[LabelledClip], corpus: str, workers: int) -> tuple[list[Example], list[str]]:
         """And a line for each clip that was skipped."""
         examples, skipped = [], []
         paths = [clip.path for clip in clips]
@@ -172,7 +172,7 @@ class Extractor:
         return observe(_networks(), [sound], Collector(self.modalities & HEARD))
 
 
-def _sessions(clips: Sequence[Clip], corpus: str) -> list[str]:
+def _sessions(clips: Sequence[LabelledClip], corpus: str) -> list[str]:
     """A name for each clip's session. A voice's baseline must come from clips that were degraded alike."""
     totals, seen, names = Counter(clip.subject for clip in clips), Counter[str](), []
     for clip in clips:

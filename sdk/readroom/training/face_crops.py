@@ -6,7 +6,7 @@ import numpy as np
 
 from readroom.behavior import face_pixels
 from readroom.behavior.observer import Modality
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.runtime.networks import Networks
 from readroom.training.examples import Views
 from readroom.vision import measure

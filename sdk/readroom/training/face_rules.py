@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from readroom.behavior.model import Part
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.graph import Graph
 from readroom.runtime.quantize import quantize
 from readroom.vision.face_shape import BROWS, INNER_BROWS, LOWER_LIDS, MOUTH_CORNERS, UPPER_LIDS

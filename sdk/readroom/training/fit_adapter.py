@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
-from readroom.core.arrays import Floats
-from readroom.core.field_types import Count, Finite, NonNegative, PositiveCount
+from readroom.core.numeric import Floats
+from readroom.core.validation import Count, Finite, NonNegative, PositiveCount
 from readroom.runtime.graph import Graph, ints
 from readroom.training.fit_vectors import BATCH, LIMIT, MIN_STEPS
 

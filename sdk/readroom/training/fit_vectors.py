@@ -9,10 +9,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.graph import Graph
 from readroom.training.examples import Example
-from readroom.training.settings import Settings
+from readroom.training.settings import TrainingSettings
 
 BATCH, MIN_STEPS = 128, 300
 LIMIT = 4.0  # standard deviations: a stranger's odd feature must not outvote the rest
@@ -20,7 +20,7 @@ Draw = Callable[[np.random.Generator], Floats]
 """One row for each example, different in each epoch."""
 
 
-def fit(examples: Sequence[Example], draw: Draw, labels: Sequence[str], settings: Settings) -> onnx.ModelProto:
+def fit(examples: Sequence[Example], draw: Draw, labels: Sequence[str], settings: TrainingSettings) -> onnx.ModelProto:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     first = draw(random)

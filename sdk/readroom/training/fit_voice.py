@@ -11,11 +11,11 @@ from torch.nn import functional
 
 from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.voice_features import PROSODY_SIZE
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.runtime.graph import Graph, Operand, ints
 from readroom.training.examples import Example
 from readroom.training.fit_vectors import LIMIT, absent_labels, add_layers, smoothed_loss
-from readroom.training.settings import Settings
+from readroom.training.settings import TrainingSettings
 from readroom.training.voice_draws import VoiceDraws
 
 COMPONENTS, MOST_ROWS = 384, 4000  # of the principal axes, and the clips from which they are found
@@ -54,7 +54,7 @@ class Axes:
         return np.concatenate([((each - self.mean) * self.gain).clip(-LIMIT, LIMIT) @ self.matrix for each in rows])
 
 
-def fit(examples: Sequence[Example], labels: Sequence[str], settings: Settings) -> onnx.ModelProto:
+def fit(examples: Sequence[Example], labels: Sequence[str], settings: TrainingSettings) -> onnx.ModelProto:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     some = [examples[index].views["voice"] for index in random.permutation(len(examples))[:MOST_ROWS]]

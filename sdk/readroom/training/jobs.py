@@ -9,7 +9,7 @@ from typing import Any
 from readroom.behavior.model import Model
 from readroom.core import extras
 from readroom.core.errors import InputError
-from readroom.datasets.label_table import Clip
+from readroom.datasets.label_table import LabelledClip
 from readroom.datasets.layouts import find_clips
 from readroom.language.adapter import Adapter
 from readroom.language.model_cache import Backbone
@@ -27,7 +27,7 @@ def is_for_an_adapter(recipe: Path) -> bool:
 
 
 @dataclass
-class Job:
+class ExtractionJob:
     data: Path
     cache: Path
     workers: int
@@ -71,7 +71,7 @@ class Job:
         self._check((each.labels[task], each.subject) for each in lines)
         return AdapterTrainer([backbone], self.cache).train(lines, {"corpora": {"data": "not stated"}})
 
-    def _clips(self, recipe: Recipe) -> tuple[list[Clip], list[str]]:
+    def _clips(self, recipe: Recipe) -> tuple[list[LabelledClip], list[str]]:
         found, bad_rows = find_clips(self.data.absolute())
         clips = [replace(clip, label=label) for clip in found if (label := recipe.label_for(clip.label))]
         self._check((clip.label, clip.subject) for clip in clips)

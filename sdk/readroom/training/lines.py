@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from readroom.behavior.observer import Modality
-from readroom.core.arrays import Floats
 from readroom.core.errors import InputError
+from readroom.core.numeric import Floats
 from readroom.datasets.punctuation import as_spoken
 
 Split = Literal["train", "dev", "test"]

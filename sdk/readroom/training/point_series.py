@@ -9,14 +9,14 @@ import numpy as np
 
 from readroom.behavior import body_motion, face_motion
 from readroom.behavior.observer import EVERY_S, Modality
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError
 from readroom.core.items import Frame
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
 from readroom.core.state import Body
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import Plan
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
 from readroom.sources.media_file import MediaFile
 from readroom.training.examples import Example, Views
 
@@ -46,7 +46,7 @@ def examples(path: Path, corpus: str, paired_clips: Path | None) -> list[Example
     if everything[0].points.shape[1] == 68:
         if paired_clips is None:
             raise InputError(f"{path}: dlib's points need `paired_clips` in the recipe")
-        bridge = Bridge.fit(paired_takes(path, paired_clips))
+        bridge = DlibToMesh.fit(paired_takes(path, paired_clips))
         views = [_face_views(bridge.apply(each.points), each.fps) for each in everything]
     else:
         views = [_body_views(each) for each in everything]
@@ -54,7 +54,7 @@ def examples(path: Path, corpus: str, paired_clips: Path | None) -> list[Example
 
 
 @dataclass(frozen=True)
-class Bridge:
+class DlibToMesh:
     """A linear map from dlib's points to what our mesh would have given for the same frame."""
 
     dlib_mean: Floats
@@ -62,7 +62,7 @@ class Bridge:
     matrix: Floats
 
     @classmethod
-    def fit(cls, takes: list[tuple[Floats, Floats]]) -> "Bridge":
+    def fit(cls, takes: list[tuple[Floats, Floats]]) -> "DlibToMesh":
         x = np.concatenate([_dlib_series(dlib) for dlib, _ in takes])
         y = np.concatenate([mesh for _, mesh in takes])
         dx, dy = x - x.mean(axis=0), y - y.mean(axis=0)
@@ -112,7 +112,7 @@ def _face_views(series: Floats, fps: float) -> dict[Modality, Views]:
     for end in np.arange(2 * EVERY_S["points"], times[-1], EVERY_S["points"]):
         window = (times <= end) & (times >= end - face_motion.WINDOW_S)
         summary = face_motion.summarize(face_motion.resampled(times[window], series[window], face_motion.RATE_HZ))
-        found.append((face_motion.Baseline().features(summary), np.ptp(times[window])))
+        found.append((face_motion.MotionBaseline().features(summary), np.ptp(times[window])))
     return _views("points", found)
 
 

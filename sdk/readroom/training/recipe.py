@@ -13,11 +13,11 @@ import msgspec
 from readroom.behavior.live_rules import LiveRules
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
-from readroom.core.field_types import Count, Finite, PositiveCount
+from readroom.core.validation import Count, Finite, PositiveCount
 from readroom.datasets.layouts import find_clips
 from readroom.training import annotations, point_series
 from readroom.training.examples import Example
-from readroom.training.extract import Extractor
+from readroom.training.extract import ExampleExtractor
 from readroom.training.settings import DEFAULTS, settings_for
 
 FORMAT_VERSION = 2
@@ -100,7 +100,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 clips = [replace(clip, label=corpus.could_be[0]) for clip in clips] if corpus.could_be else clips
                 clips = [clip for clip in clips[:: corpus.every] if self.label_for(clip.label)]
                 degrading = corpus.degraded_copies, noises, rooms, corpus.degraded_share
-                extractor = Extractor(cache, frozenset(corpus.modalities), *degrading, corpus.face_crops)
+                extractor = ExampleExtractor(cache, frozenset(corpus.modalities), *degrading, corpus.face_crops)
                 found, bad_clips = extractor.examples(clips, corpus.name, workers)
                 skipped += bad_rows + bad_clips
             found = [

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from readroom.behavior.model import probabilities
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 
 BINS = 10
 FAMILIAR_PERCENTILE, UNFAMILIAR_FACTOR = 95, 1.5

@@ -7,10 +7,10 @@ import msgspec
 
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
-from readroom.core.field_types import Count, Finite, NonNegative, PositiveCount
+from readroom.core.validation import Count, Finite, NonNegative, PositiveCount
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     epochs: PositiveCount = 30
     hidden: Count = 0
     """Units in the hidden layer. 0 fits a linear model."""
@@ -27,18 +27,20 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Likewise, added to a label's logit before it is scaled."""
 
 
-DEFAULTS: dict[Modality, Settings] = {
-    "voice": Settings(hidden=256, epochs=8, dropout=0.15),
-    "sound": Settings(hidden=64, epochs=15, dropout=0.3),
-    "points": Settings(hidden=256, epochs=150, dropout=0.1),
-    "body": Settings(hidden=64, epochs=60),
-    "pixels": Settings(epochs=20),
-    "mesh": Settings(hidden=128),
+DEFAULTS: dict[Modality, TrainingSettings] = {
+    "voice": TrainingSettings(hidden=256, epochs=8, dropout=0.15),
+    "sound": TrainingSettings(hidden=64, epochs=15, dropout=0.3),
+    "points": TrainingSettings(hidden=256, epochs=150, dropout=0.1),
+    "body": TrainingSettings(hidden=64, epochs=60),
+    "pixels": TrainingSettings(epochs=20),
+    "mesh": TrainingSettings(hidden=128),
 }
 
 
-def settings_for(modality: Modality, changes: Mapping[str, Mapping[str, Any]]) -> Settings:
+def settings_for(modality: Modality, changes: Mapping[str, Mapping[str, Any]]) -> TrainingSettings:
     try:
-        return msgspec.convert({**msgspec.structs.asdict(DEFAULTS[modality]), **changes.get(modality, {})}, Settings)
+        return msgspec.convert(
+            {**msgspec.structs.asdict(DEFAULTS[modality]), **changes.get(modality, {})}, TrainingSettings
+        )
     except msgspec.ValidationError as error:
         raise InputError(f"the recipe's settings for {modality}: {error}") from None

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from readroom.behavior.observer import FEATURES_VERSION
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.language.model_cache import Backbone, ModelCache
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from readroom.core.errors import InputError
 from readroom.core.events import BUILT_IN
 from readroom.cues.custom import check_name
-from readroom.cues.gesture import Gesture, Kind
+from readroom.gestures.gesture import Gesture, Kind
 from readroom.questions.executor import TOPICS
 from readroom.training.teach_clips import kind_of
 from readroom.training.teach_fit import fit, is_distinct

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.core.arrays import Floats
-from readroom.cues.gesture import Kind
-from readroom.cues.posture import KINDS, REST, SPREAD, TICK_S, columns, mirrored
-from readroom.cues.template import MOST_FRAMES, STRIDE
+from readroom.core.numeric import Floats
+from readroom.gestures.gesture import Kind
+from readroom.gestures.posture import KINDS, REST, SPREAD, TICK_S, columns, mirrored
+from readroom.gestures.template import MOST_FRAMES, STRIDE
 
 LIMBS = ("arm", "other_arm", "leg", "other_leg", "trunk")
 AWAY = 2.5  # in the spreads of `posture`: a part that is so far from rest belongs to the gesture

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from readroom.core.arrays import Floats
-from readroom.cues.gesture import Gesture, Kind, Sides
-from readroom.cues.posture import KINDS, PARTS, REST, SPREAD, TICK_S, columns, mirrored
-from readroom.cues.template import STRIDE, Template
+from readroom.core.numeric import Floats
+from readroom.gestures.gesture import Gesture, Kind, Sides
+from readroom.gestures.posture import KINDS, PARTS, REST, SPREAD, TICK_S, columns, mirrored
+from readroom.gestures.template import STRIDE, GestureTemplate
 from readroom.training.teach_clips import AWAY, LIMBS, departure, held_posture, is_led_by_left, is_repeated, stroke
 
 # Speeds are in shoulder widths a second. Distances are in the spreads of `posture`, or where it says so in limits.
@@ -66,12 +66,12 @@ def fit(name: str, examples: Sequence[Floats], others: Sequence[Floats], kind: K
     return Gesture(name, template.against(np.where(np.isnan(kept), template.mean, kept)), sides)
 
 
-def is_distinct(template: Template) -> bool:
+def is_distinct(template: GestureTemplate) -> bool:
     """Whether it can be told from someone at rest."""
     return template.limit >= LEAST_LIMIT
 
 
-def _without_strays(found: list[_Found], template: Template) -> list[_Found]:
+def _without_strays(found: list[_Found], template: GestureTemplate) -> list[_Found]:
     """One example that has missed the gesture, or shows another, would let much else in."""
     away = np.array([_from_rest(each.frames, template.weights, template.unseen) for each in found])
     weighted = np.array([each.frames for each in found]) * template.weights
@@ -81,12 +81,12 @@ def _without_strays(found: list[_Found], template: Template) -> list[_Found]:
     return [each for each, keep in zip(found, is_kept) if keep] or found
 
 
-def _as_seen(template: Template) -> Floats:
+def _as_seen(template: GestureTemplate) -> Floats:
     """Its mean, with a hand that plays no part out of sight."""
     return np.where((template.weights == 0) & np.isnan(REST), np.nan, template.mean)
 
 
-def _template(aligned: Sequence[Floats], repeats: bool) -> Template:
+def _template(aligned: Sequence[Floats], repeats: bool) -> GestureTemplate:
     """With no others. Each of `aligned` is frames x columns."""
     given = np.array(aligned)
     is_seen, is_pose = ~np.isnan(given), given.shape[1] == 1
@@ -96,7 +96,9 @@ def _template(aligned: Sequence[Floats], repeats: bool) -> Template:
     weights, unseen = _weights(examples, is_seen.mean(axis=(0, 1)) >= MOSTLY, repeats)
     from_rest = FROM_REST["pose" if is_pose else "movement"] * _from_rest(examples.mean(axis=0), weights, unseen)
     limit = max(min(POSE_LIMIT if is_pose else MOVEMENT_LIMIT, from_rest), 1e-3)
-    return Template(examples, examples[:0], weights, unseen, limit, REPEATED_STILL_MARGIN if repeats else STILL_MARGIN)
+    return GestureTemplate(
+        examples, examples[:0], weights, unseen, limit, REPEATED_STILL_MARGIN if repeats else STILL_MARGIN
+    )
 
 
 def _weights(examples: Floats, is_known: Floats, repeats: bool) -> tuple[Floats, Floats]:
@@ -145,7 +147,7 @@ def _from_rest(frames: Floats, weights: Floats, unseen: Floats) -> float:
     return float(np.sqrt(np.nansum(np.where(np.isnan(frames), 0, apart) ** 2, axis=1).mean()))
 
 
-def _find(template: Template, rows: Floats, is_mirrored: bool, most: int = 1) -> list[_Found]:
+def _find(template: GestureTemplate, rows: Floats, is_mirrored: bool, most: int = 1) -> list[_Found]:
     """The best matches in a take that are a second or more apart."""
     rows = mirrored(rows) if is_mirrored else rows
     distance, _, paths = template.match(rows)
@@ -156,6 +158,6 @@ def _find(template: Template, rows: Floats, is_mirrored: bool, most: int = 1) ->
     return found
 
 
-def _align(template: Template, examples: Sequence[Floats]) -> list[_Found]:
+def _align(template: GestureTemplate, examples: Sequence[Floats]) -> list[_Found]:
     sides = ([_find(template, rows, flag)[0] for flag in (False, True)] for rows in examples)
     return [min(both, key=lambda each: each.distance) for both in sides]

@@ -5,21 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from readroom.core.arrays import Floats
 from readroom.core.emitter import Emitter
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Floats
 from readroom.core.options import Options
 from readroom.core.state import Person
 from readroom.cues.catalog import CUES
-from readroom.cues.close_ups import close_up_hand, rows_with
 from readroom.cues.cue import Moment
-from readroom.cues.cue_set import CueSet
-from readroom.cues.gesture import Gesture
-from readroom.cues.posture import Postures
-from readroom.cues.taught import HOLDS, best_match, taught_cue
 from readroom.drivers.replay import steps
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import Plan
+from readroom.engine.cue_set import CueSet
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
+from readroom.gestures.close_ups import close_up_hand, rows_with
+from readroom.gestures.gesture import Gesture
+from readroom.gestures.posture import Postures
+from readroom.gestures.taught import HOLDS, best_match, taught_cue
 
 SHIPPED = sorted({cue.event.type for cue in CUES if "body" in cue.needs} - {"engagement"} | {"nod", "head_shake"})
 """The cues that a taught gesture may be confused with."""

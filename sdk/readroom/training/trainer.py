@@ -13,16 +13,16 @@ import onnx
 from tqdm import tqdm
 
 from readroom.behavior.face_pixels import standardize
-from readroom.behavior.model import Model, Output, Part, by_source
+from readroom.behavior.model import Model, Part, PartOutput, by_source
 from readroom.behavior.observer import Modality
 from readroom.behavior.voice_baseline import with_baseline
-from readroom.core.arrays import Floats
 from readroom.core.errors import InputError
+from readroom.core.numeric import Floats
 from readroom.runtime.quantize import measure_ranges, quantize
 from readroom.training import draws, fit_pixels, fit_vectors, fit_voice
 from readroom.training.examples import Example, Views
 from readroom.training.scores import best_scale, familiar_range, score
-from readroom.training.settings import Settings, settings_for
+from readroom.training.settings import TrainingSettings, settings_for
 from readroom.training.soft_labels import SoftLabels
 
 MIN_SUBJECTS = 3
@@ -97,7 +97,7 @@ class Trainer:
     ) -> tuple[Part, dict[Example, Floats], str]:
         settings = settings_for(modality, self.changes)
         folds, how = _folds(having, everyone, settings)
-        outputs: dict[Example, Output] = {}
+        outputs: dict[Example, PartOutput] = {}
         turns = sorted({fold for fold in folds if fold is not None})[: 1 if modality == "pixels" else None]
         print(f"Fitting {modality} on {len(having)} examples", file=sys.stderr)
         for turn in tqdm(turns, unit="fold", disable=None, leave=False):
@@ -117,11 +117,13 @@ class Trainer:
         return score(list(predicted.values()), [self.labels.index(each.label) for each in predicted])
 
 
-def clip_output(part: Part, views: Views) -> Output:
+def clip_output(part: Part, views: Views) -> PartOutput:
     """Of a clip alone, weighed as `Timeline.emotion` weighs it."""
     features = with_baseline(views.features) if part.baseline else views.features
     output = part.read(features, span_s=np.cbrt(views.weights))
-    return Output._make(None if each is None else np.average(each, axis=0, weights=views.weights) for each in output)
+    return PartOutput._make(
+        None if each is None else np.average(each, axis=0, weights=views.weights) for each in output
+    )
 
 
 def subject_of(example: Example) -> str:
@@ -141,7 +143,7 @@ def check_trainable(labelled: Iterable[tuple[str, str]]) -> None:
         )
 
 
-def _folds(having: Sequence[Example], everyone: Sequence[Example], settings: Settings) -> tuple[list[Any], str]:
+def _folds(having: Sequence[Example], everyone: Sequence[Example], settings: TrainingSettings) -> tuple[list[Any], str]:
     """Whole corpora when there are enough with several classes, since a user's room is always a new corpus.
 
     None is for what can't be scored, and is always trained on.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from readroom.behavior.voice_baseline import trust_after
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.training.examples import Example
 
 Indices = NDArray[np.intp]
@@ -24,7 +24,7 @@ DEGRADED_WEIGHT = 0.2  # beside a clean clip. More costs accuracy on clean stran
 ONE_LABEL_WEIGHT = 0.03  # such a corpus mostly lends its voices: otherwise its way of reading is learned as that label
 
 
-class Batch(NamedTuple):
+class VoiceBatch(NamedTuple):
     clips: Indices
     windows: Floats
     baselines: Floats
@@ -66,7 +66,7 @@ class VoiceDraws:
         self.calm_mean = means[self._neutral or 0]
         self._emotions = (means - self.calm_mean) * (self._own < max(OWN_EMOTION.values()))[:, None]
 
-    def batch(self, size: int, random: np.random.Generator) -> Batch:
+    def batch(self, size: int, random: np.random.Generator) -> VoiceBatch:
         def amount(most: float) -> Floats:
             return most * random.random((size, 1), np.float32)
 
@@ -77,7 +77,7 @@ class VoiceDraws:
         stranger = amount(OTHER_VOICE) * (self._offsets[one] - self._offsets[other])
         stranger += amount(1) * amount(ODD_REST) * trust * self._emotions[self._labels[one]]
         acting = amount(OTHER_ACTING) * (self._acting[one] - self._acting[other])
-        return Batch(clips, self._windows[views] + stranger + acting, baselines + stranger, trust)
+        return VoiceBatch(clips, self._windows[views] + stranger + acting, baselines + stranger, trust)
 
     def _baselines(self, clips: Indices, random: np.random.Generator) -> tuple[Floats, Floats]:
         """The mean of a few other clips of the session: present, absent or wrong."""

@@ -4,7 +4,7 @@ import math
 from typing import Protocol, TypeVar
 
 from readroom.core.options import Options
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 from readroom.vision.region import Region
 
 CLEARLY_NEARER = 1.25  # a newcomer's head must be this much larger to take someone's place, so that they don't swap
@@ -26,13 +26,13 @@ def could_be(head: Region, poster: Region) -> bool:
 
 
 class Admission:
-    def __init__(self, options: Options, camera: Camera) -> None:
+    def __init__(self, options: Options, camera: CameraModel) -> None:
         self._options, self._camera = options, camera
         self._passed_over: list[tuple[Region, float]] = []
         self.posters: dict[int, Region] = {}
         """The heads of the posters that are in view, each under a number of its own."""
 
-    def rescale(self, camera: Camera) -> None:
+    def rescale(self, camera: CameraModel) -> None:
         x, y = camera.width / self._camera.width, camera.height / self._camera.height
         self._passed_over = [(head.stretched(x, y), when) for head, when in self._passed_over]
         self._camera = camera

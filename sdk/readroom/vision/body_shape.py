@@ -2,7 +2,7 @@
 
 import math
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.core.state import Joint
 from readroom.vision.region import Region
 

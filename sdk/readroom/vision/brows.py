@@ -2,7 +2,7 @@
 
 from readroom._core import Means
 from readroom.core.baseline import Baseline
-from readroom.core.maths import ramp
+from readroom.core.numeric import ramp
 from readroom.core.state import Face, Head
 from readroom.vision.face_shape import BROWS, INNER_BROWS
 

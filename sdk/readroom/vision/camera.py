@@ -11,14 +11,14 @@ HEAD_M = 0.15  # the size of a head's region: about its width
 
 
 @dataclass(frozen=True)
-class Camera:
+class CameraModel:
     width: int
     height: int
     fov_deg: float
     """Horizontal, in the upright picture."""
 
     @classmethod
-    def of(cls, options: Options, width: int, height: int) -> "Camera":
+    def of(cls, options: Options, width: int, height: int) -> "CameraModel":
         """For an upright picture of this size. The option `fov_deg` runs along the camera's own width."""
         if options.rotate in (0, 180):
             return cls(width, height, options.fov_deg)

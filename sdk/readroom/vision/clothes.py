@@ -6,7 +6,7 @@ from collections import deque
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.vision.region import Region
 
 SPAN_HEADS, BELOW_HEADS = 1.8, 1.6  # a square from the chin down

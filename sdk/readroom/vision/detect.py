@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from readroom._core import decode
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.runtime.networks import Networks
 from readroom.vision.region import Region, angle_of
 

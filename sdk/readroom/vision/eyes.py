@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from readroom._core import Means, Patch
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.core.rates import Rates
 from readroom.runtime.networks import Networks
 from readroom.vision import measure

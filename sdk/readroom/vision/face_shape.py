@@ -4,8 +4,7 @@ import math
 from types import MappingProxyType
 
 from readroom._core import Means, frontalize
-from readroom.core.arrays import Floats
-from readroom.core.maths import ramp
+from readroom.core.numeric import Floats, ramp
 from readroom.core.state import Face, Gaze, Head
 
 # Points that expressions hardly move, from which the head's own axes are taken.

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from readroom._core import Means, Patch
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.runtime.networks import Networks
 from readroom.vision import measure
 from readroom.vision.admission import Admission

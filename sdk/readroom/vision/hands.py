@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from readroom._core import Patch
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.core.rates import Rates
 from readroom.core.state import Joint
 from readroom.runtime.networks import Networks

@@ -9,8 +9,8 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from readroom._core import Means
-from readroom.core.arrays import Floats, Image
 from readroom.core.errors import InputError
+from readroom.core.numeric import Floats, Image
 from readroom.vision.body_shape import head_of
 from readroom.vision.region import Region
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.items import Frame
+from readroom.core.numeric import Floats, Image
 from readroom.core.state import Body, Face, Joint, People, Person
 from readroom.runtime.networks import Networks
 from readroom.vision import measure

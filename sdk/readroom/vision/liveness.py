@@ -2,17 +2,17 @@
 
 import math
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.vision.landmarks import Landmarks
 from readroom.vision.region import Region, angle_of
-from readroom.vision.template import Template, Verdict
+from readroom.vision.template import FaceChange, Template
 
 POSTER_AFTER_S = 4.4
 FROZEN_AFTER_S = 15.0  # for one that has seemed alive, in case that was something passing in front of it
 LOOK_EVERY_S, LOOK_AT_LIVING_EVERY_S = 0.06, 1.0  # a blink lasts a tenth of a second
 LONGEST_STEP_S = 1.5  # a longer time between two looks shows nothing about what lay between
 # After a change that has lasted this long, the face is compared with how it looks then.
-RENEW_AFTER_S = {Verdict.OTHER: 0.1, Verdict.UNCLEAR: 1.0}
+RENEW_AFTER_S = {FaceChange.OTHER: 0.1, FaceChange.UNCLEAR: 1.0}
 CHANGES_WITHIN_S = 4.0  # one change of the whole face may be a lamp; two are life
 STIR_CHANGE = 1.1  # a slight change that passes, as of a jaw. The second within that time starts the wait again.
 
@@ -55,19 +55,19 @@ class Liveness:
             return
         self._looked_t = t
         verdict, head, change = self._template.compare(bgr, face or self._head, in_halves=not self.is_alive)
-        self._has_changed |= face is not None and verdict is not Verdict.SAME
+        self._has_changed |= face is not None and verdict is not FaceChange.SAME
         if face and change >= STIR_CHANGE and self._stirred_t < self._same_t:
             if t - self._stirred_t < CHANGES_WITHIN_S:
                 self._same_s = 0.0
             self._stirred_t = t
-        if verdict is Verdict.SAME:
+        if verdict is FaceChange.SAME:
             self._head, self._same_t = head, t
             self._same_s += min(step_s, LONGEST_STEP_S)
-        elif face and (verdict is Verdict.MOVED_WITHIN or self.is_alive):
+        elif face and (verdict is FaceChange.MOVED_WITHIN or self.is_alive):
             self.is_alive = True
             self._renew(bgr, face, t)
         elif face and t - self._same_t >= RENEW_AFTER_S[verdict]:
-            if verdict is Verdict.OTHER:
+            if verdict is FaceChange.OTHER:
                 self.is_alive, self._changed_t = t - self._changed_t < CHANGES_WITHIN_S, t
             self._renew(bgr, face, t)
 

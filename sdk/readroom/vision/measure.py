@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from readroom._core import Means, bounds, spread
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.runtime.networks import Networks
 from readroom.vision.detect import body_region
 from readroom.vision.region import Region, angle_of

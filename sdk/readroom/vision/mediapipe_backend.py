@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.errors import ModelError
+from readroom.core.numeric import Floats, Image
 from readroom.vision.body_shape import head_of
 from readroom.vision.landmarks import Landmarks, Part, match_heads
 from readroom.vision.measure import depth_in_pixels, visible_within

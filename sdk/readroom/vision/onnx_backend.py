@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.runtime.networks import Networks
 from readroom.vision.admission import Admission
 from readroom.vision.bodies import BodyTrack, BodyTracker

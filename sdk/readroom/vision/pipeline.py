@@ -7,7 +7,7 @@ from readroom.core.options import Options
 from readroom.core.state import People, Person
 from readroom.runtime.networks import Networks
 from readroom.vision.admission import Admission
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 from readroom.vision.landmarks import Backend, Part
 from readroom.vision.legibility import Legibility
 from readroom.vision.mediapipe_backend import MediaPipeBackend
@@ -18,7 +18,7 @@ from readroom.vision.tracker import Tracker
 MOST_STRETCH = 1.4  # from 4:3 to 16:9 is the same view; from wide to tall is another
 
 
-def _is_same_view(before: Camera, after: Camera) -> bool:
+def _is_same_view(before: CameraModel, after: CameraModel) -> bool:
     return 1 / MOST_STRETCH < after.width / after.height * before.height / before.width < MOST_STRETCH
 
 
@@ -26,14 +26,14 @@ class VisionPipeline:
     def __init__(self, options: Options, parts: Set[Part], networks: Networks, ids: Iterator[int]) -> None:
         self._options, self._parts, self._networks, self._ids = options, parts, networks, ids
         self.schedule = Schedule()
-        self._view: tuple[Camera, Admission, Tracker] | None = None
+        self._view: tuple[CameraModel, Admission, Tracker] | None = None
         self._backend: Backend | None = None
         self._legibility = Legibility(networks if options.backend == "onnx" else None)
 
     def look(self, frame: Frame) -> People:
         """`frame` is upright."""
         is_known = self._view and (self._view[0].width, self._view[0].height) == (frame.width, frame.height)
-        camera = self._view[0] if self._view and is_known else Camera.of(self._options, frame.width, frame.height)
+        camera = self._view[0] if self._view and is_known else CameraModel.of(self._options, frame.width, frame.height)
         if self._view is None or not _is_same_view(self._view[0], camera):
             self.close()
             admission = Admission(self._options, camera)

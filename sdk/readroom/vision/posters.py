@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.vision.admission import could_be
 from readroom.vision.region import Region
-from readroom.vision.template import Template, Verdict
+from readroom.vision.template import FaceChange, Template
 
 LOOK_EVERY_S = 0.06  # so as not to miss the blink of someone who was taken for one
 LOOK_FOR_HIDDEN_EVERY_S = 0.19
@@ -54,12 +54,12 @@ class Posters(Generic[T]):
                 continue
             verdict, head, _ = poster.template.compare(bgr, poster.head)
             was_in_view, poster.looked_t = poster.is_in_view, t
-            poster.is_in_view = verdict in (Verdict.SAME, Verdict.UNCLEAR)
+            poster.is_in_view = verdict in (FaceChange.SAME, FaceChange.UNCLEAR)
             if poster.is_in_view:
-                poster.head, poster.seen_t = head if verdict is Verdict.SAME else poster.head, t
+                poster.head, poster.seen_t = head if verdict is FaceChange.SAME else poster.head, t
             elif was_in_view:
-                changed.append((poster.taken_for, verdict is Verdict.MOVED_WITHIN))
-                if verdict is Verdict.MOVED_WITHIN:
+                changed.append((poster.taken_for, verdict is FaceChange.MOVED_WITHIN))
+                if verdict is FaceChange.MOVED_WITHIN:
                     self._posters.remove(poster)
         return changed
 
@@ -68,7 +68,7 @@ class Posters(Generic[T]):
         for poster in self._posters:
             if not poster.is_in_view:
                 verdict, head, _ = poster.template.compare(bgr, face)
-                if verdict in (Verdict.SAME, Verdict.UNCLEAR):
+                if verdict in (FaceChange.SAME, FaceChange.UNCLEAR):
                     poster.head, poster.seen_t, poster.is_in_view = head, t, True
                     return True
         return False

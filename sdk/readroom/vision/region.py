@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from readroom._core import crop_into, place
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 
 
 class _Buffers(threading.local):

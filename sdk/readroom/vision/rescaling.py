@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from readroom.core.arrays import Floats
+from readroom.core.numeric import Floats
 from readroom.core.state import Person
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 from readroom.vision.landmarks import SHAPES, Landmarks
 from readroom.vision.track import Track
 
@@ -24,10 +24,10 @@ class RescaledTrack:
     def update(self, seen: Landmarks, t: float) -> None:
         self._track.update(seen if self._scale == 1 else mapped(seen, np.eye(2) / self._scale), t)
 
-    def person(self, identity: int, since: float, t: float, camera: Camera) -> Person:
+    def person(self, identity: int, since: float, t: float, camera: CameraModel) -> Person:
         if self._scale == 1:
             return self._track.person(identity, since, t, camera)
-        first = Camera(round(camera.width / self._scale), round(camera.height / self._scale), camera.fov_deg)
+        first = CameraModel(round(camera.width / self._scale), round(camera.height / self._scale), camera.fov_deg)
         return _scaled(self._track.person(identity, since, t, first), self._scale)
 
 

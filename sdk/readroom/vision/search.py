@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.core.arrays import Image
+from readroom.core.numeric import Image
 from readroom.vision.region import Region
 
 THUMBNAIL_PX = 64

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.vision.region import Region
 
 SIDE_PX, CELL_PX, MARGIN_PX = 48, 6, 12  # a cell is as wide as an eye; the margin is how far a look finds it again
@@ -35,7 +35,7 @@ _RIM, _OUTLINE, _FEATURES, _FACE = _DEPTH == 0, _DEPTH == 1, _DEPTH > 1, _DEPTH 
 _HALVES: list[Cells] = [_FACE & side for axis in (_COLUMN, _ROW) for side in (axis < _CELLS // 2, axis >= _CELLS // 2)]
 
 
-class Verdict(enum.Enum):
+class FaceChange(enum.Enum):
     SAME = enum.auto()
     MOVED_WITHIN = enum.auto()
     """The eyes or the mouth have changed more than what is around them, so nothing has come in front."""
@@ -45,7 +45,7 @@ class Verdict(enum.Enum):
 
 
 class Comparison(NamedTuple):
-    verdict: Verdict
+    verdict: FaceChange
     head: Region
     """Where it is now, unless the verdict is OTHER."""
     change: float
@@ -67,16 +67,16 @@ class Template:
         warp, changes = self._part(_FACE).fit(view)
         change = float(changes[_FACE].max())
         if change < 1:
-            return Comparison(Verdict.SAME, _moved(head, warp), change)
+            return Comparison(FaceChange.SAME, _moved(head, warp), change)
         if changes[_FEATURES].max() > max(CLEAR_CHANGE, CONCENTRATED * changes[_OUTLINE].max(), changes[_RIM].max()):
-            return Comparison(Verdict.MOVED_WITHIN, _moved(head, warp), change)
+            return Comparison(FaceChange.MOVED_WITHIN, _moved(head, warp), change)
         if change < CLEAR_CHANGE:
-            return Comparison(Verdict.UNCLEAR, _moved(head, warp), change)
+            return Comparison(FaceChange.UNCLEAR, _moved(head, warp), change)
         for half in _HALVES if in_halves else ():
             warp, changes = self._part(half).fit(view)
             if changes[half].max() < 1 and changes.max() > INTRUSION:
-                return Comparison(Verdict.UNCLEAR, _moved(head, warp), change)
-        return Comparison(Verdict.OTHER, head, change)
+                return Comparison(FaceChange.UNCLEAR, _moved(head, warp), change)
+        return Comparison(FaceChange.OTHER, head, change)
 
     def _part(self, cells: Cells) -> "_Part":
         if self._changes is None:

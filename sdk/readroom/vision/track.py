@@ -4,12 +4,11 @@ import math
 from types import MappingProxyType
 
 from readroom._core import Smoother
-from readroom.core.arrays import Floats
-from readroom.core.maths import ramp
+from readroom.core.numeric import Floats, ramp
 from readroom.core.state import SIDES, Body, Box, Face, Gaze, Hand, Head, Person, Side
 from readroom.vision.body_shape import OTHER_SIDE, VISIBLE, head_of, shoulder_width
 from readroom.vision.brows import Brows
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 from readroom.vision.face_shape import eye_turn, read_face
 from readroom.vision.landmarks import Landmarks
 from readroom.vision.region import Region
@@ -71,7 +70,7 @@ class Track:
         gaze = Gaze(pose.yaw + self._eyes.yaw, pose.pitch + self._eyes.pitch) if t - self._eyes_t <= HOLD_S else None
         return Face(points, face.shape, movements, face.eye_aspect, face.width_px, gaze, seen.irises, is_carried), pose
 
-    def person(self, identity: int, since: float, t: float, camera: Camera) -> Person:
+    def person(self, identity: int, since: float, t: float, camera: CameraModel) -> Person:
         face, head = self._face if self._face and self._t == t else (None, None)
         located = t - self._t <= HOLD_S
         x0, y0, x1, y1 = self._corners

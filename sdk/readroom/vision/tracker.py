@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
+from readroom.core.numeric import Floats, Image
 from readroom.core.options import Options
 from readroom.core.state import People, Person
 from readroom.core.tuning import Seconds, Tuning
 from readroom.vision.admission import Admission
-from readroom.vision.camera import Camera
+from readroom.vision.camera import CameraModel
 from readroom.vision.clothes import Clothes
 from readroom.vision.landmarks import Landmarks, pair_up
 from readroom.vision.liveness import Liveness, face_of
@@ -95,7 +95,7 @@ class _Identity:
             self.colour = colour if self.colour is None else self.colour + 0.25 * (colour - self.colour)
             self.patch = None if self.has_moved else (head, head.cut(bgr, 12))
 
-    def person(self, identity: int, t: float, camera: Camera, is_judged: bool) -> Person:
+    def person(self, identity: int, t: float, camera: CameraModel, is_judged: bool) -> Person:
         person = self.state.person(identity, self.since, t, camera)
         is_flat = is_judged and self.face is not None and not self.liveness.has_shown_life
         return replace(person, has_shown_life=False) if is_flat else person
@@ -141,7 +141,9 @@ class Tracker:
                 self._absent = [*(each for each in self._absent if each.id != track.id), track]
         self._admission.posters = self._posters.in_view()
 
-    def update(self, seen: Sequence[Landmarks], bgr: Image | None, t: float, camera: Camera, still: bool) -> People:
+    def update(
+        self, seen: Sequence[Landmarks], bgr: Image | None, t: float, camera: CameraModel, still: bool
+    ) -> People:
         seen = sorted((each for each in seen if self._admission.in_zone(each.head)), key=lambda each: each.head.x)
         for track in [track for track in self._tracks if self._is_gone(track, bgr, t)]:
             self._dismiss(track)

@@ -15,7 +15,7 @@ HOLD_UNTIL_NEXT = (Engagement, Proximity, Emotion)
 
 
 @dataclass(frozen=True)
-class Batch:
+class EventBatch:
     events: Sequence[Event | None]
     """None says that a client must forget what it knows: a stream begins, or the client has missed too much."""
     cursor: int
@@ -52,7 +52,7 @@ class Feed:
             self._closed = True
             self._changed.notify_all()
 
-    def join(self, cursor: int | None, with_history: bool = False) -> Batch:
+    def join(self, cursor: int | None, with_history: bool = False) -> EventBatch:
         """What a client has missed since `cursor` or, if that is not known, what it needs to start afresh."""
         with self._changed:
             if cursor is not None and (missed := self.after(cursor, 0)):
@@ -63,15 +63,15 @@ class Feed:
         earlier_streams = backlog[: len(backlog) - len(history)]
         events = {(event.id, event.phase): event for event in [*standing, *history]}.values()
         in_order = sorted(events, key=lambda event: (event.t, event.phase == "end", event.id))
-        return Batch([None, *earlier_streams, *in_order], now)
+        return EventBatch([None, *earlier_streams, *in_order], now)
 
-    def after(self, cursor: int, wait_s: float) -> Batch | None:
+    def after(self, cursor: int, wait_s: float) -> EventBatch | None:
         """None if some of them are no longer kept."""
         with self._changed:
             self._changed.wait_for(lambda: self._cursor != cursor or self._closed, wait_s)
             if not 0 <= (behind := self._cursor - cursor) <= len(self._backlog):
                 return None
-            return Batch(list(itertools.islice(reversed(self._backlog), behind))[::-1], self._cursor, self._closed)
+            return EventBatch(list(itertools.islice(reversed(self._backlog), behind))[::-1], self._cursor, self._closed)
 
     def devices(self) -> dict[str, str]:
         with self._changed:

@@ -13,8 +13,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.items import Frame, Hop
+from readroom.core.numeric import Floats, Image
 from readroom.core.state import People, Person, Voice
 from readroom.sinks.attached import Step
 from readroom.sinks.overlay import face_lines, limb_lines
@@ -26,7 +26,7 @@ VOICE_HOPS = 1000  # 32 s
 SILENCE_DB = -100.0
 
 
-class Picture:
+class PreviewPicture:
     def __init__(self, frame: Frame, people: People) -> None:
         self._size, self._people = (frame.width, frame.height), people
         self._bgr = None if frame.bgr is None else _within(frame.bgr, COPIED_SIDE_PX, cv2.INTER_NEAREST)
@@ -46,7 +46,7 @@ class Preview:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._viewers = 0
-        self._picture: Picture | None = None
+        self._picture: PreviewPicture | None = None
         self._taken_at = -math.inf
         self._voice: deque[tuple[float, Voice]] = deque(maxlen=VOICE_HOPS)
 
@@ -55,7 +55,7 @@ class Preview:
             self._voice.append((step.item.t, step.voice))
         elif isinstance(step.item, Frame) and self._viewers and time.monotonic() - self._taken_at >= PICTURE_STEP_S:
             self._taken_at = time.monotonic()
-            picture = Picture(step.item, step.people)
+            picture = PreviewPicture(step.item, step.people)
             with self._changed:
                 self._picture = picture if self._viewers else None
                 self._changed.notify_all()
@@ -74,7 +74,7 @@ class Preview:
                 self._viewers -= 1
                 self._picture = self._picture if self._viewers else None
 
-    def picture_after(self, shown: Picture | None, wait_s: float) -> Picture | None:
+    def picture_after(self, shown: PreviewPicture | None, wait_s: float) -> PreviewPicture | None:
         """The newest, so a viewer on a slow link sees fewer pictures and not older ones."""
         with self._changed:
             return self._picture if self._changed.wait_for(lambda: self._picture is not shown, wait_s) else None

@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Generator
 
-from readroom.web.feed import Batch, Feed
-from readroom.web.preview import Picture, Preview
+from readroom.web.feed import EventBatch, Feed
+from readroom.web.preview import Preview, PreviewPicture
 from readroom.web.status import Status
 
 RETRY_MS = 1000
@@ -26,7 +26,7 @@ def events(feed: Feed, last_id: str) -> Generator[str, None, None]:
 def dashboard(status: Status, preview: Preview) -> Generator[str, None, None]:
     """The events with their recent history, and between them `view` messages. Only our own page reads this."""
     feed = status.feed
-    shown: Picture | None = None
+    shown: PreviewPicture | None = None
     heard_t = -math.inf
     with preview.viewing():
         batch = feed.join(None, with_history=True)
@@ -40,13 +40,13 @@ def dashboard(status: Status, preview: Preview) -> Generator[str, None, None]:
             yield f"{_sse_text(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"
 
 
-def _next(feed: Feed, batch: Batch, wait_s: float) -> Batch:
+def _next(feed: Feed, batch: EventBatch, wait_s: float) -> EventBatch:
     if (following := feed.after(batch.cursor, wait_s)) is None:
         raise TimeoutError
     return following
 
 
-def _sse_text(feed: Feed, batch: Batch, earlier: bool = False) -> str:
+def _sse_text(feed: Feed, batch: EventBatch, earlier: bool = False) -> str:
     """What a client starts afresh with is not a run of the feed, so it can resume only from the last of that."""
     is_afresh = earlier and None in batch.events[:1]
     messages = []

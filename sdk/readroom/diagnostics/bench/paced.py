@@ -12,12 +12,12 @@ from readroom.core.items import Frame
 from readroom.diagnostics.bench.scene import Scene, arrival
 from readroom.drivers.driver import LiveDriver, Outlet
 from readroom.drivers.meter import Meter
+from readroom.engine.engine import Engine
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
 from readroom.language.worker import Worker
-from readroom.pipeline.engine import Engine
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import Plan
 from readroom.sinks.attached import Step
-from readroom.sinks.dispatcher import Dispatcher, Selection
+from readroom.sinks.dispatcher import Dispatcher, EventFilter
 
 WARM_UP_S = 1.0  # the first frame is searched all over, which happens once
 
@@ -63,7 +63,7 @@ def measure_live(plan: Plan, scene: Scene) -> dict[str, Any]:
             people.append(len(step.people))
             dispatcher.publish([marker(id=0, phase="instant", t=t, onset=t, person=None, confidence=1)])
 
-    dispatcher.subscribe(note, Selection(frozenset(), frozenset({"instant"})))
+    dispatcher.subscribe(note, EventFilter(frozenset(), frozenset({"instant"})))
     engine = models.engine(plan, Emitter(plan.types), None, Worker())
     driver = _PacedDriver(engine, Outlet(publish, lambda: None, meter), scene)
     try:

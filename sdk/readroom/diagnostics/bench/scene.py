@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Image
 from readroom.core.errors import InputError
 from readroom.core.items import Frame, Sound
+from readroom.core.numeric import Image
 from readroom.sources.media_file import MediaFile
 
 MOST_BYTES = 400 << 20

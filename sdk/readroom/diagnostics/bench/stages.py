@@ -8,8 +8,8 @@ from readroom.core.emitter import Emitter
 from readroom.core.items import Frame
 from readroom.diagnostics.bench.scene import Scene
 from readroom.drivers.replay import steps
-from readroom.pipeline.models import Models
-from readroom.pipeline.plan import Plan
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Runs
 

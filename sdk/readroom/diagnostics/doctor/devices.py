@@ -8,10 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Floats, Image
 from readroom.core.errors import DeviceError
 from readroom.core.items import Frame, Sound
-from readroom.diagnostics.doctor.finding import Finding
+from readroom.core.numeric import Floats, Image
+from readroom.diagnostics.doctor.finding import Diagnosis
 from readroom.diagnostics.doctor.orientation import check_orientation
 from readroom.sources.camera import safe_name
 from readroom.sources.devices import Devices
@@ -29,9 +29,9 @@ SYSTEM_CAMERAS = Path("/sys/class/video4linux")
 
 def check_camera(
     camera: int | str | None, seconds: float, resolution: tuple[int, int], rotate: int = 0
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     if camera is None:
-        yield Finding("camera", "ok", "none, as asked")
+        yield Diagnosis("camera", "ok", "none, as asked")
         return
     name, times, last, earlier = safe_name(camera), [], None, None
     try:
@@ -45,39 +45,39 @@ def check_camera(
         return
     if last is None or len(times) < 2:
         fix = "Check its cable and its power, or the network, and that no other program is using it."
-        yield Finding("camera", "problem", f"{name} opens, but gave {len(times)} pictures in {seconds:g} s", fix)
+        yield Diagnosis("camera", "problem", f"{name} opens, but gave {len(times)} pictures in {seconds:g} s", fix)
         return
     height, width = last.shape[:2]
     fps = (len(times) - 1) / max(times[-1] - times[0], 1e-3)
     detail, values = f"{name}: {width}x{height} at {fps:.0f} fps", {"width": width, "height": height, "fps": fps}
     if fps < MIN_FPS:
         fix = "Nods and blinks will be missed. Add light, since cameras slow down in the dark, or lower --resolution."
-        yield Finding("camera", "warning", detail, fix, values)
+        yield Diagnosis("camera", "warning", detail, fix, values)
     else:
-        yield Finding("camera", "ok", detail, None, values)
+        yield Diagnosis("camera", "ok", detail, None, values)
     yield judge_light(last)
     yield from check_orientation([last] if earlier is None else [last, earlier], rotate)
 
 
-def judge_light(bgr: Image) -> Finding:
+def judge_light(bgr: Image) -> Diagnosis:
     grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
     mean, white = float(grey.mean()), float((grey >= WHITE).mean())
     level, values = f"brightness {mean:.0f} of 255", {"brightness": mean, "white_share": white}
     if is_dark(bgr):
         level += ", too dark to read faces"
     if mean < BLACK:
-        return Finding("light", "problem", f"black: {level}", "Open the lens cover, or turn on a light.", values)
+        return Diagnosis("light", "problem", f"black: {level}", "Open the lens cover, or turn on a light.", values)
     if mean < DIM or is_dark(bgr):
-        return Finding("light", "warning", f"dim: {level}", "Add light from the camera's side.", values)
+        return Diagnosis("light", "warning", f"dim: {level}", "Add light from the camera's side.", values)
     if white > MAX_WHITE_SHARE:
         fix = "Turn the camera away from windows and lamps, or lower its exposure."
-        return Finding("light", "warning", f"glare: {white:.0%} of the picture is white", fix, values)
-    return Finding("light", "ok", level, None, values)
+        return Diagnosis("light", "warning", f"glare: {white:.0%} of the picture is white", fix, values)
+    return Diagnosis("light", "ok", level, None, values)
 
 
-def check_microphone(microphone: int | str | None, seconds: float) -> Iterator[Finding]:
+def check_microphone(microphone: int | str | None, seconds: float) -> Iterator[Diagnosis]:
     if microphone is None:
-        yield Finding("microphone", "ok", "none, as asked")
+        yield Diagnosis("microphone", "ok", "none, as asked")
         return
     try:
         sounds = [each for each in _sampled(Devices(None, microphone), seconds) if isinstance(each, Sound)]
@@ -87,13 +87,13 @@ def check_microphone(microphone: int | str | None, seconds: float) -> Iterator[F
     heard_s = sum(len(sound.samples) / sound.rate for sound in sounds)
     if heard_s < max(BLOCK_S, seconds / 4):
         detail = f"{microphone} opens, but gave {heard_s:.1f} s of sound in {seconds:g} s"
-        yield Finding("microphone", "problem", detail, "Check its cable, and that the sound server is running.")
+        yield Diagnosis("microphone", "problem", detail, "Check its cable, and that the sound server is running.")
         return
-    yield Finding("microphone", "ok", f"{microphone}: {sounds[0].rate} Hz", None, {"rate_hz": sounds[0].rate})
+    yield Diagnosis("microphone", "ok", f"{microphone}: {sounds[0].rate} Hz", None, {"rate_hz": sounds[0].rate})
     yield judge_sound(np.concatenate([sound.samples for sound in sounds]), sounds[0].rate)
 
 
-def judge_sound(samples: Floats, rate: int) -> Finding:
+def judge_sound(samples: Floats, rate: int) -> Diagnosis:
     size = round(BLOCK_S * rate)
     blocks = samples[: len(samples) // size * size].reshape(-1, size)
     levels = 20 * np.log10(np.maximum(blocks.std(axis=1), 1e-6))  # without the offset that a dead input may have
@@ -103,16 +103,16 @@ def judge_sound(samples: Floats, rate: int) -> Finding:
     values = {"floor_db": floor, "loudest_db": loudest, "clipped_share": clipped}
     if loudest < MUTE_DB:
         fix = "Unmute it (`alsamixer`, F4), or choose another with --microphone. If it has a noise gate, speak."
-        return Finding("sound", "problem", "nothing but silence", fix, values)
+        return Diagnosis("sound", "problem", "nothing but silence", fix, values)
     if clipped > MAX_CLIPPED_SHARE:
-        return Finding("sound", "warning", f"{clipped:.1%} of it is clipped", "Lower the input's gain.", values)
+        return Diagnosis("sound", "warning", f"{clipped:.1%} of it is clipped", "Lower the input's gain.", values)
     if loudest < FAINT_DB:
         fix = "Run this again while you speak. If it stays faint, raise the input's gain."
-        return Finding("sound", "warning", f"faint: {level}", fix, values)
+        return Diagnosis("sound", "warning", f"faint: {level}", fix, values)
     if floor > NOISY_DB:
         fix = "Move the microphone away from fans, motors and loudspeakers, or lower its gain."
-        return Finding("sound", "warning", f"noisy: {level}", fix, values)
-    return Finding("sound", "ok", level, None, values)
+        return Diagnosis("sound", "warning", f"noisy: {level}", fix, values)
+    return Diagnosis("sound", "ok", level, None, values)
 
 
 def _sampled(devices: Devices, seconds: float) -> Iterator[object]:
@@ -123,9 +123,9 @@ def _sampled(devices: Devices, seconds: float) -> Iterator[object]:
             yield from devices.take()
 
 
-def _not_opened(name: str, error: DeviceError, more: str) -> Finding:
+def _not_opened(name: str, error: DeviceError, more: str) -> Diagnosis:
     cause, end, fix = str(error).partition("). ")
-    return Finding(name, "problem", cause + end[:1], f"{fix or 'Check its name.'} {more}".strip())
+    return Diagnosis(name, "problem", cause + end[:1], f"{fix or 'Check its name.'} {more}".strip())
 
 
 def _cameras() -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     name: str
     status: Literal["ok", "warning", "problem"]
     """With a warning it runs, but less well than it could."""

@@ -10,9 +10,9 @@ from readroom.core import extras
 from readroom.core.errors import ModelError
 from readroom.core.options import Options
 from readroom.diagnostics.doctor import packages
-from readroom.diagnostics.doctor.finding import Finding
-from readroom.pipeline.models import real_time_networks
-from readroom.pipeline.plan import Plan
+from readroom.diagnostics.doctor.finding import Diagnosis
+from readroom.engine.models import real_time_networks
+from readroom.engine.plan import Plan
 from readroom.runtime import engines, processor, providers
 from readroom.runtime.manifest import Form
 from readroom.runtime.networks import Networks, gpu_form
@@ -29,7 +29,7 @@ def needed(plan: Plan) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def check_store(options: Options) -> Iterator[Finding]:
+def check_store(options: Options) -> Iterator[Diagnosis]:
     plan, store = Plan.of(options), Store()
     if plan.reads_emotion:
         plan.load_emotion_model()
@@ -45,16 +45,16 @@ def check_store(options: Options) -> Iterator[Finding]:
             )
             detail = f"{state} in {store.folder}: {', '.join(bad)}"
             if (state, bad) == ("missing", ["turn_detector"]):
-                yield Finding("models", "warning", f"{detail}; without it, turns end after a fixed pause", fix)
+                yield Diagnosis("models", "warning", f"{detail}; without it, turns end after a fixed pause", fix)
             else:
-                yield Finding("models", "problem", detail, fix)
+                yield Diagnosis("models", "problem", detail, fix)
     if all(each <= {"ready"} for each in states.values()):
-        yield Finding("models", "ok", f"all {len(names)} networks that these settings need are in {store.folder}")
+        yield Diagnosis("models", "ok", f"all {len(names)} networks that these settings need are in {store.folder}")
     if options.device == "tensorrt" and providers.works("tensorrt"):
         form = gpu_form(options.precision)
         if bad := [name for name in names if forms(name, True) and not engines.path(store, name, form).exists()]:
             detail = f"the first start will take minutes to build engines for {', '.join(bad)}"
-            yield Finding("models", "warning", detail, "Run `readroom models build`.")
+            yield Diagnosis("models", "warning", detail, "Run `readroom models build`.")
 
 
 def _files(name: str, options: Options) -> list[tuple[Form, bool]]:
@@ -69,22 +69,22 @@ def _files(name: str, options: Options) -> list[tuple[Form, bool]]:
     return [(form, False) for form in forms(name) if settled in (None, form)]
 
 
-def check_providers(options: Options) -> Iterator[Finding]:
+def check_providers(options: Options) -> Iterator[Diagnosis]:
     cpu = f"{processor.name()}, {os.cpu_count()} cores"
     if options.device == "cpu":
-        yield Finding("provider", "ok", f"the CPU, as asked: {cpu}")
+        yield Diagnosis("provider", "ok", f"the CPU, as asked: {cpu}")
         return
     provider: providers.Provider = "cuda" if options.device == "auto" else options.device
     reason = _driver_too_old(provider) or providers.why_not(provider)
     if reason is None:
-        yield Finding("provider", "ok", f"{provider} on {providers.gpu().name}")
+        yield Diagnosis("provider", "ok", f"{provider} on {providers.gpu().name}")
     elif options.device != "auto":
-        yield Finding("provider", "problem", f'device "{provider}" can\'t be used', reason)
+        yield Diagnosis("provider", "problem", f'device "{provider}" can\'t be used', reason)
     else:
         try:
-            yield Finding("provider", "warning", f"{providers.gpu().name} is there, but the CPU will be used", reason)
+            yield Diagnosis("provider", "warning", f"{providers.gpu().name} is there, but the CPU will be used", reason)
         except ModelError:
-            yield Finding("provider", "ok", f"the CPU, as there is no NVIDIA GPU: {cpu}")
+            yield Diagnosis("provider", "ok", f"the CPU, as there is no NVIDIA GPU: {cpu}")
 
 
 def _driver_too_old(provider: providers.Provider) -> str | None:

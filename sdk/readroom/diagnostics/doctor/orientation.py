@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from readroom.core.arrays import Image
 from readroom.core.items import Frame
+from readroom.core.numeric import Image
 from readroom.core.options import Options
-from readroom.diagnostics.doctor.finding import Finding
+from readroom.diagnostics.doctor.finding import Diagnosis
 from readroom.runtime.networks import Networks
 from readroom.runtime.store import Store, forms
 from readroom.vision.onnx_backend import NETWORKS
@@ -18,7 +18,7 @@ LEVEL_DEG = 45.0
 CAUSES = {90: "on its side", 180: "upside down", 270: "on its side"}
 
 
-def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Finding]:
+def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Diagnosis]:
     """Nothing if it is, if nobody is in view, or if the face networks would have to be fetched."""
     networks = _stored_networks()
     if networks is None:
@@ -29,7 +29,7 @@ def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Findin
         wanted = (rotate + turn) % 360
         detail = f"the picture is {CAUSES[turn]}, so cues are lost"
         fix = f"Give --rotate {wanted}, or mount the camera upright."
-        yield Finding("rotation", "problem" if turn == 180 else "warning", detail, fix, {"rotate": wanted})
+        yield Diagnosis("rotation", "problem" if turn == 180 else "warning", detail, fix, {"rotate": wanted})
 
 
 def _stored_networks() -> Networks | None:

@@ -6,9 +6,9 @@ from typing import Any
 import av
 import numpy as np
 
-from readroom.core.arrays import Floats
 from readroom.core.errors import InputError
 from readroom.core.items import MAX_CHANNELS, check_rate
+from readroom.core.numeric import Floats
 
 SOUND_TYPES = ("audio_common_msgs/msg/AudioData", "audio_common_msgs/msg/AudioDataStamped")
 INFO_TYPE = "audio_common_msgs/msg/AudioInfo"

@@ -5,9 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from readroom.core.arrays import Image
 from readroom.core.errors import InputError
 from readroom.core.items import check_size
+from readroom.core.numeric import Image
 
 PICTURE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 # Channels, and the conversion to BGR. OpenCV names a Bayer pattern by its second row and column.

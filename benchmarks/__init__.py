@@ -1,0 +1,1 @@
+"""The scripts behind the published figures. Run one from the clone's root: `python -m benchmarks.speed`."""

@@ -1,0 +1,229 @@
+"""The engine: a synchronous function of timestamped frames and sound. It owns no thread and reads no clock."""
+
+import math
+from dataclasses import replace
+
+from readroom.audio.pipeline import AudioPipeline
+from readroom.behavior.observer import Observer
+from readroom.conversation.conversation import Conversation
+from readroom.core import events
+from readroom.core.emitter import Emitter
+from readroom.core.events import Event
+from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Wakeup
+from readroom.core.rates import LEVELS, UNINTERPOLATED
+from readroom.core.state import People, Person, Signal, Voice
+from readroom.core.trace import Trace
+from readroom.cues.cue import Moment
+from readroom.engine.cue_set import CueSet
+from readroom.engine.plan import Plan
+from readroom.engine.turns import Turns
+from readroom.gestures.close_ups import report_close_ups
+from readroom.language.stage import LanguageStage
+from readroom.runtime.networks import Networks
+from readroom.vision.pipeline import VisionPipeline
+from readroom.vision.rotation import upright
+
+SOUND_GONE_S, PICTURE_GONE_S = 1.0, 5.0  # while only the other one arrives
+
+
+class Engine:
+    """The state of one stream."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        networks: Networks,
+        emitter: Emitter,
+        behavior: Observer | None,
+        language_stage: LanguageStage | None = None,
+        trace: Trace | None = None,
+    ) -> None:
+        self.people = People()
+        self.behavior, self.language_stage, self.trace = behavior, language_stage, trace or Trace(plan.types)
+        self.options = plan.options
+        self._plan, self._emitter, self._networks = plan, emitter, networks
+        self._vision = VisionPipeline(plan.options, plan.parts, networks, emitter.person_ids)
+        self.schedule = self._vision.schedule
+        if plan.options.every_frame:
+            self.schedule.rates = UNINTERPOLATED
+        self.earlier: dict[int, list[tuple[float, Person]]] = {}
+        """For those who arrived in the last step: the frames in which they were seen before they counted."""
+        self._audio = AudioPipeline(networks, not plan.options.echo_cancelled) if plan.listens else None
+        detector = networks.turn_detector if plan.ends_turns else None
+        self._conversation = Conversation(emitter, self._audio, plan.options, detector) if self._audio else None
+        self._turns: Turns | None = None
+        if self._conversation and plan.gives_turns:
+            self._turns = Turns(emitter, self._conversation, behavior, language_stage)
+        self._cues: dict[int, CueSet] = {}
+        self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
+        self.frame_t = -math.inf
+        """Of the last frame that was not skipped."""
+        self._moving = False
+        self._turned: tuple[Frame, Frame] | None = None
+
+    @property
+    def speaker(self) -> Person | None:
+        utterance = self._conversation.utterance if self._conversation else None
+        return next((person for person in self.people if utterance and person.id == utterance.speaker), None)
+
+    @property
+    def voice(self) -> Voice | None:
+        return self._audio.voice if self._audio and self._emitter.t - self._audio.t < SOUND_GONE_S else None
+
+    def upright(self, frame: Frame) -> Frame:
+        """The frame to which `people` refer: the one that was given, turned by the option `rotate`."""
+        if not self.options.rotate:
+            return frame
+        if self._turned is None or self._turned[0] is not frame:
+            self._turned = frame, upright(frame, self.options.rotate)
+        return self._turned[1]
+
+    def step(self, item: Item | Wakeup) -> list[Event]:
+        self.earlier = {}
+        if isinstance(item, HostState):
+            self._set(item)
+        elif isinstance(item, DeviceChange):
+            self._change_device(item)
+        elif isinstance(item, Effort):
+            self.schedule.rates = UNINTERPOLATED if self.options.every_frame else LEVELS[item.level]
+        elif not isinstance(item, Wakeup):
+            self._emitter.advance(item.t)
+            if isinstance(item, Frame):
+                self._see(item)
+            else:
+                self._hear(item)
+        self._report()
+        return self._written()
+
+    def finish(self) -> list[Event]:
+        """Ends every open event."""
+        self._stop_listening()
+        if self.language_stage:
+            self.language_stage.wait()
+        self._report(is_last=True)
+        self._close_vision()
+        if self.behavior:
+            self.behavior.classifier.forget(None)
+        return self._written()
+
+    def _report(self, is_last: bool = False) -> None:
+        words = self.language_stage.report() if self.language_stage else []
+        if self._turns:
+            self._turns.report(words, is_last)
+        if any(("speech" in each.active) != ("speech" in self._emitter.active(each.id)) for each in self.people):
+            people = (replace(each, active=self._emitter.active(each.id)) for each in self.people)
+            self.people = People(people, self.people.untracked)  # so that they agree with `speaker` between frames
+
+    def _written(self) -> list[Event]:
+        written = self._emitter.take()
+        if self._turns:
+            self._turns.note(written)
+        self.trace.advance(self._emitter.t, written)
+        return written
+
+    def _set(self, state: HostState) -> None:
+        if state.name == "moving":
+            self._moving = state.on
+        elif self._conversation:
+            self._conversation.set_host_speaking(state.on)
+
+    def _change_device(self, change: DeviceChange) -> None:
+        self._emitter.advance(change.t)
+        self._emitter.instant(events.Device, None, change.t, 1.0, name=change.name, state=change.state)
+        if change.name == "camera" and change.state != "connected":
+            self._close_vision()
+        elif change.name == "microphone" and change.state != "connected":
+            self._stop_listening()
+
+    def _see(self, frame: Frame) -> None:
+        t = frame.t
+        if t - self.frame_t < self.schedule.rates.frame_s:
+            return
+        self.frame_t, frame = t, self.upright(frame)
+        if self._audio and t - self._audio.t > SOUND_GONE_S:
+            self._stop_listening()
+        people = self._vision.look(frame)
+        self._update_presence(people)
+        if self._conversation:
+            self._conversation.see(people, t)
+        if self.behavior:
+            self.behavior.see(frame, people, self._moving)
+        now = Moment(t, frame.still, self._moving)
+        is_silent = bool(self.voice and self._conversation and self._conversation.is_silent)
+        known = [self._completed(person, {}) for person in people]
+        for person in known:
+            self._cues[person.id].step(person, now, is_silent)
+        report_close_ups(self._plan.gestures, self._networks, frame, people, self._emitter, self.options)
+        self.people = People((self._completed(each, self._signals(each)) for each in people), people.untracked)
+        if self._turns:
+            self._turns.see(self.people, t)
+        self.trace.see(frame, self.people, self.speaker)
+
+    def _hear(self, hop: Hop) -> None:
+        self.trace.has_sound = True
+        if hop.t - self.frame_t > PICTURE_GONE_S:
+            self._close_vision()
+        if not self._audio or not self._conversation:
+            return
+        if hop.t - self._audio.t > SOUND_GONE_S:
+            self._stop_listening()
+        self._audio.hear(hop)
+        self._conversation.hear(self.schedule.executor)
+        if self.behavior:
+            self.behavior.hear(self._audio, self._conversation)
+        if self.language_stage:
+            self.language_stage.hear(self._audio, self._conversation)
+
+    def _stop_listening(self) -> None:
+        if self._audio and self._conversation and self._conversation.floor:
+            was_speaking = self._conversation.utterance is not None
+            self._conversation.stop(self._audio.t)
+            if self.behavior and was_speaking:
+                self.behavior.hear(self._audio, self._conversation)
+        if self.language_stage:
+            self.language_stage.end_phrase()
+
+    def _close_vision(self) -> None:
+        self._vision.close()
+        self._update_presence(People())
+        self.people = People()
+
+    def _update_presence(self, people: People) -> None:
+        last_seen, stays = self._vision.last_seen(), {(each.id, each.since) for each in people}
+        for person in [each for each in self.people if (each.id, each.since) not in stays]:
+            event_id, seen_t = self._presences.pop(person.id)
+            del self._cues[person.id]
+            if self._conversation:
+                self._conversation.forget(person.id)
+            if self.behavior:
+                self.behavior.forget(person.id)
+            self._emitter.end_all_of(person.id, seen_t, but=event_id)
+            self._emitter.end(event_id, seen_t, box=person.box)
+        for person in people:
+            if person.id in self._presences:
+                event_id = self._presences[person.id][0]
+            else:
+                confidence = 0.95 if person.face else 0.8
+                event_id = self._emitter.start(events.Presence, person.id, person.since, confidence, box=person.box)
+                self._cues[person.id] = CueSet(self._plan.cues, self._emitter, person.id, self.options)
+                self.earlier[person.id] = self._vision.earlier(person.id)
+                self._cues[person.id].catch_up(self.earlier[person.id], self._moving)
+            self._presences[person.id] = event_id, last_seen[person.id]
+
+    def _signals(self, person: Person) -> dict[str, Signal]:
+        signals = self._cues[person.id].signals
+        signals["presence"] = Signal(1) if person.face or person.body else Signal(0, reason="not seen")
+        if self._conversation:
+            signals["speech"] = self._conversation.signal(person.id) if self.voice else Signal(0, reason="no sound")
+        return signals
+
+    def _completed(self, person: Person, signals: dict[str, Signal]) -> Person:
+        """With what the stages after vision know."""
+        return replace(
+            person,
+            signals=signals,
+            active=self._emitter.active(person.id),
+            engagement=self._cues[person.id].engagement,
+            emotion=self.behavior.classifier.reading(person.id) if self.behavior else None,
+            lip_sync=self._conversation.lip_sync.get(person.id) if self._conversation else None,
+        )

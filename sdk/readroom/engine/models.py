@@ -1,0 +1,69 @@
+"""The loaded models of a room, from which an engine is made for each stream."""
+
+from readroom.audio import echo
+from readroom.behavior.model import LAUGHTER_MODEL, Model
+from readroom.behavior.observer import Observer
+from readroom.behavior.reader import BehaviorReader
+from readroom.core import extras
+from readroom.core.emitter import Emitter
+from readroom.core.trace import Trace
+from readroom.engine.engine import Engine
+from readroom.engine.plan import Plan
+from readroom.language.adapter import WORDS_ADAPTER, Adapter
+from readroom.language.model_cache import ModelCache
+from readroom.language.stage import LanguageStage
+from readroom.language.understanding import Understanding
+from readroom.language.worker import Worker
+from readroom.runtime.networks import Networks
+from readroom.vision import mediapipe_backend, onnx_backend
+
+
+def real_time_networks(plan: Plan) -> list[str]:
+    names = [name for part in sorted(plan.parts) for name in onnx_backend.NETWORKS[part]]
+    for_sound = {"speech_detector": plan.listens, "turn_detector": plan.ends_turns, "voice_encoder": plan.has_behavior}
+    return (names if plan.options.backend == "onnx" else []) + [name for name, runs in for_sound.items() if runs]
+
+
+class Models:
+    def __init__(self, plan: Plan, networks: Networks | None = None) -> None:
+        options = plan.options
+        if options.backend == "mediapipe":
+            mediapipe_backend.require()
+        if options.playback_channel is not None and not options.echo_cancelled:
+            echo.require()
+        self.model_cache = ModelCache.shared(options.language_model, options.projector)
+        if options.language_model is not None:
+            self.model_cache.chat  # noqa: B018 (a bad file is refused now, and not at the first question)
+        self.networks = networks or Networks(options.precision, device=options.device)
+        self._emotion = plan.load_emotion_model() if plan.reads_emotion else None
+        self._laughter = Model.load(LAUGHTER_MODEL) if "laughter" in plan.types else None
+        self._adapters: list[Adapter] = []
+
+    def prepare(self, plan: Plan) -> None:
+        """Loads every network that the plan can need, so that none is fetched or compiled in mid-stream."""
+        adapters = []
+        if plan.uses_shipped_adapter:
+            extras.require("language", "reading words for behavior")
+            adapters.append(Adapter.load(WORDS_ADAPTER))
+        adapters += [plan.adapter] if plan.adapter else []
+        for backbone in sorted({name for adapter in adapters for name in adapter.inputs.backbones}):
+            self.model_cache.state(backbone, "")
+        self._adapters = adapters
+        if plan.transcribes:
+            self.model_cache.transcriber  # noqa: B018
+        for name in real_time_networks(plan):
+            self.networks.turn_detector if name == "turn_detector" else self.networks[name]
+
+    def understanding(self) -> Understanding | None:
+        return Understanding(self.model_cache, self._adapters) if self._adapters else None
+
+    def engine(self, plan: Plan, emitter: Emitter, trace: Trace | None = None, worker: Worker | None = None) -> Engine:
+        trace = trace or Trace(plan.types)
+        reader = observer = language_stage = None
+        if plan.has_behavior:
+            described = set(plan.adapter.inputs.descriptors if plan.adapter else ())
+            reader = BehaviorReader(self._emotion, self._laughter, described, emitter, trace)
+            observer = Observer(self.networks, reader)
+        if plan.transcribes:
+            language_stage = LanguageStage(self.model_cache.transcriber, self.understanding(), emitter, reader, worker)
+        return Engine(plan, self.networks, emitter, observer, language_stage, trace)

@@ -1,3 +1,0 @@
-"""What readroom raises."""
-
-from readroom.core.errors import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Gestures that users teach: their file, their postures, and how they are found."""

@@ -1,0 +1,1 @@
+"""What several cues measure alike: arms, fingers, strokes, and how much someone talks."""

@@ -1,0 +1,90 @@
+"""The arms in the body's own units, for the cues that read them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from readroom._core import Means
+from readroom.core.state import SIDES, Body, Joint, Person, Side
+from readroom.measures.score import NO_BODY, Score
+from readroom.vision.body_shape import SHOULDERS, VISIBLE
+
+_SHOULDERS = Means(SHOULDERS)
+
+
+class Place(NamedTuple):
+    """From the point between the shoulders, in shoulder widths."""
+
+    out: float
+    """Across the picture, toward this arm's own side. Negative past the middle of the body."""
+    up: float
+    near: float
+    """Toward the camera."""
+
+
+@dataclass(frozen=True)
+class Arm:
+    side: Side
+    rightward: float
+    """1 if `out` is toward the picture's right, else -1."""
+    shoulder: Place
+    elbow: Place | None
+    wrist: Place
+    tip: Place
+    """The forefinger's knuckle if it is seen, else the wrist."""
+    head: Place
+
+    @cached_property
+    def forearm_slope(self) -> float:
+        """The sine of its angle above the horizontal. With the elbow out of sight, it counts as upright."""
+        if self.elbow is None:
+            return 1.0
+        return (self.tip.up - self.elbow.up) / max(math.dist(self.tip[:2], self.elbow[:2]), 1e-6)
+
+    @cached_property
+    def frontal(self) -> float:
+        """The shoulders' width in the picture: 1 from the front, 0 from the side."""
+        return abs(2 * self.shoulder.out)
+
+
+def shows_shoulders(body: Body) -> bool:
+    return min(body.visibility.item(Joint.LEFT_SHOULDER), body.visibility.item(Joint.RIGHT_SHOULDER)) >= VISIBLE
+
+
+def between_shoulders(body: Body) -> list[float]:
+    return _SHOULDERS(body.points)[0]
+
+
+def arms_of(person: Person) -> dict[Side, Arm]:
+    """Only those whose wrist is in sight."""
+    return _arms(person.body) if person.body else {}
+
+
+@lru_cache(maxsize=1)  # a person's cues run one after another, on the same body
+def _arms(body: Body) -> dict[Side, Arm]:
+    if not shows_shoulders(body):
+        return {}
+    seen = (body.visibility >= VISIBLE).tolist()
+    if not seen[Joint.LEFT_WRIST] and not seen[Joint.RIGHT_WRIST]:
+        return {}
+    relative = (body.points - np.array(between_shoulders(body), np.float32)) / body.shoulder_px
+    left_is_rightward = 1 if relative[Joint.LEFT_SHOULDER, 0] >= 0 else -1
+    arms = {}
+    for index, side in enumerate(SIDES):
+        elbow, wrist, tip = Joint.LEFT_ELBOW + index, Joint.LEFT_WRIST + index, Joint.LEFT_INDEX + index
+        if seen[wrist]:
+            rightward = left_is_rightward * (1 - 2 * index)
+            joints = [Joint.LEFT_SHOULDER + index, elbow, wrist, tip if seen[tip] else wrist, Joint.NOSE]
+            places = [Place(x * rightward, -y, -z) for x, y, z in relative[joints].tolist()]
+            arms[side] = Arm(side, rightward, places[0], places[1] if seen[elbow] else None, *places[2:])
+    return arms
+
+
+def unseen(person: Person) -> Score:
+    """Why `arms_of` lacks an arm."""
+    if not person.body:
+        return NO_BODY
+    return 0.0, "wrist not seen" if shows_shoulders(person.body) else "shoulders not seen"

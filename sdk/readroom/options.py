@@ -1,3 +1,0 @@
-"""A room's options."""
-
-from readroom.core.options import *  # noqa: F403

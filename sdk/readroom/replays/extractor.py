@@ -1,0 +1,131 @@
+"""Replays a clip into tables of features."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from readroom.core.errors import InputError
+from readroom.core.items import Frame, Hop
+from readroom.core.options import Options
+from readroom.core.trace import Trace
+from readroom.drivers.replay import Source
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
+from readroom.recording.event_log import EventLog
+from readroom.recording.recorded_run import RecordedRun
+from readroom.replays.inputs import open_input
+from readroom.replays.player import play_stream
+from readroom.sinks.attached import Step
+from readroom.sinks.columns import Column, Row, arrays
+from readroom.sinks.people_table import PeopleTable
+from readroom.sinks.sound_table import SoundTable
+from readroom.sources.channels import Channels
+from readroom.sources.tracks import Track
+
+Table = dict[str, NDArray[Any]]
+TRACE_S = 120.0  # what the engine remembers, as in live use
+BLOCK_ROWS = 500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Features:
+    """A clip as two tables, each an array by column name. docs/analysis.md describes the columns."""
+
+    people: Table
+    """A row for each person and frame."""
+    sound: Table
+    """A row for each 10 ms."""
+
+    def __repr__(self) -> str:
+        return f"<Features with {len(self.people['time_s'])} rows of people and {len(self.sound['time_s'])} of sound>"
+
+
+def open_clip(path: str | os.PathLike[str], given: Mapping[str, Any], **tracks: Track) -> Source:
+    if isinstance(source := open_input(path, Channels.of(Options.of(given)), **tracks), EventLog):
+        raise InputError(f"{path}: an event log holds no frames or sound; give the clip or a recording")
+    return source
+
+
+def options_for(source: Source, given: Mapping[str, Any]) -> Options:
+    """Every frame, unless told otherwise. Speech is always listened for, since the table of sound holds it."""
+    given = {"every_frame": True} | dict(given)
+    given = source.options(given) if isinstance(source, RecordedRun) else given
+    cues = Options.of(given).cues
+    return Options.of(given | ({} if cues is None else {"cues": [*cues, "speech"]}))
+
+
+class FeatureExtractor:
+    """Loads the networks once, for any number of clips."""
+
+    def __init__(self, options: Options, landmarks: bool) -> None:
+        self.options, self._landmarks = options, landmarks
+        self._plan = plan = Plan.of(options)
+        self._models = Models(plan)
+        self._models.prepare(plan)
+        self._cues = sorted({"speech", *(cue.event.type for cue in plan.cues)})
+        self._emotions = plan.load_emotion_model().labels if plan.reads_emotion else ()
+        self.columns = {name: table.columns for name, table in self._tables().items()}
+
+    def run(
+        self,
+        source: Source,
+        writers: Mapping[str, Callable[[Sequence[Row]], None]],
+        on_progress: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        """Gives each table's rows to its writer as they come, and the stream time to `on_progress`."""
+        tables = self._tables()
+
+        def publish(step: Step) -> bool:
+            for name, table in tables.items():
+                if rows := table.step(step):
+                    writers[name](rows)
+            if isinstance(step.item, Frame | Hop):
+                on_progress(step.item.t)
+            return True
+
+        play_stream(source, self._plan, self._models, Trace(self._plan.types, TRACE_S), publish, False, None)
+
+    def _tables(self) -> dict[str, PeopleTable | SoundTable]:
+        return {"people": PeopleTable(self._cues, self._emotions, self._landmarks), "sound": SoundTable()}
+
+
+class _InMemory:
+    """Packs rows into arrays as they come: as Python's objects they take several times the room."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns = columns
+        self._rows: list[Row] = []
+        self._blocks: list[Table] = []
+
+    def __call__(self, rows: Sequence[Row]) -> None:
+        self._rows += rows
+        if len(self._rows) >= BLOCK_ROWS:
+            self._blocks.append(arrays(self._columns, self._rows))
+            self._rows = []
+
+    def table(self) -> Table:
+        blocks = [*self._blocks, arrays(self._columns, self._rows)]
+        return {each.name: np.concatenate([block.pop(each.name) for block in blocks]) for each in self._columns}
+
+
+def features(
+    path: str | os.PathLike[str],
+    *,
+    landmarks: bool = False,
+    video_track: Track = None,
+    audio_track: Track = None,
+    **options: Any,
+) -> Features:
+    """Every frame of a clip, a still, a recording or a bag. It takes the options of `Room`, with `every_frame` on.
+
+    >>> pandas.DataFrame(features("clip.mp4").people).groupby("person")["movement_smile"].mean()
+    """
+    source = open_clip(path, options, video_track=video_track, audio_track=audio_track)
+    extractor = FeatureExtractor(options_for(source, options), bool(landmarks))
+    kept = {name: _InMemory(columns) for name, columns in extractor.columns.items()}
+    extractor.run(source, kept)
+    return Features(**{name: each.table() for name, each in kept.items()})

@@ -1,0 +1,102 @@
+"""Replays whatever a path holds into a timeline."""
+
+from collections.abc import Callable
+from functools import partial
+from os import PathLike
+
+from readroom.core.emitter import Emitter
+from readroom.core.errors import InputError
+from readroom.core.events import BUILT_IN as KINDS
+from readroom.core.events import Event
+from readroom.core.state import People
+from readroom.core.time_of_day import RecordedClock
+from readroom.core.trace import Trace
+from readroom.drivers.clip import ReplayedClip
+from readroom.drivers.replay import Replay, ReplayClock, Source
+from readroom.drivers.transcribe import transcribe
+from readroom.engine.engine import Engine
+from readroom.engine.models import Models
+from readroom.engine.plan import BUILT_IN, LANGUAGE, Plan
+from readroom.language.model_cache import ModelCache
+from readroom.questions.log_trace import trace_of
+from readroom.recording.event_log import EventLog
+from readroom.recording.recorded_run import RecordedRun
+from readroom.recording.settings import forms_in_use, stored_options
+from readroom.runtime.networks import Networks
+from readroom.sinks.attached import Step
+from readroom.timeline import Timeline
+
+Publish = Callable[[Step], bool]
+"""Returns false to stop the replay."""
+
+
+def play_stream(
+    source: Source,
+    plan: Plan,
+    models: Models,
+    trace: Trace,
+    publish: Publish,
+    realtime: bool,
+    video: str | PathLike[str] | None,
+) -> Timeline:
+    clock = RecordedClock()
+    emitter, has_its_words = Emitter(plan.types, clock), False
+    if isinstance(source, RecordedRun):
+        models = _at_recorded_precision(source, plan, models)
+        has_its_words = source.stored_options == stored_options(plan)
+
+    def new_engine() -> Engine:
+        engine = models.engine(plan, emitter, trace)
+        if engine.language_stage:
+            engine.language_stage.is_deaf = has_its_words
+        return engine
+
+    run = Replay(source, new_engine, clock)
+    run.play(publish, realtime, video)
+    origin = 0.0 if isinstance(source, RecordedRun) else run.origin
+    clip = ReplayedClip(source, origin, plan.options.rotate)
+    words = partial(transcribe, source, origin, plan.options.echo_cancelled)
+    return Timeline(trace, models.model_cache, words, clip, source.damage)
+
+
+def play_log(
+    log: EventLog,
+    plan: Plan,
+    publish: Publish = lambda _: True,
+    realtime: bool = False,
+    video: str | PathLike[str] | None = None,
+) -> Timeline:
+    """Its events as they are, but for the types that the options turn off."""
+    if video is not None:
+        raise InputError(f"{log.path}: it has no picture to draw on; leave out the video")
+    off, pace = BUILT_IN - plan.wanting(tuple(LANGUAGE)).types, ReplayClock()
+    played: list[Event] = []
+    owed: set[int] = set()
+    unplayed = (event for event in log.events if event.type not in off or type(event) is not KINDS[event.type])
+    try:
+        for event in unplayed:
+            played.append(event)
+            owed ^= set() if event.phase == "instant" else {event.id}
+            try:
+                if realtime:
+                    pace.wait_for(event.t)
+            finally:
+                goes_on = publish(Step(None, [event], People(), None, None, None))
+            if not goes_on:
+                break
+    finally:
+        ends = [event for event in unplayed if event.id in owed] if owed else []
+        publish(Step(None, ends, People(), None, None, None, is_last=True))
+    model_cache = ModelCache.shared(plan.options.language_model, plan.options.projector)
+    return Timeline(trace_of(played + ends, plan.types), model_cache, damage=log.damage)
+
+
+def _at_recorded_precision(run: RecordedRun, plan: Plan, models: Models) -> Models:
+    """`auto` is measured on each device, and may have come out otherwise where the recording was made."""
+    here = forms_in_use(models.networks)
+    wanted = here | {name: form for name, form in run.forms.items() if name in here}
+    if plan.options.precision != "auto" or wanted == here or "fp16" in wanted.values():  # only a GPU has fp16
+        return models
+    models = Models(plan, Networks("fp32", wanted))
+    models.prepare(plan)
+    return models

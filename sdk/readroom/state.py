@@ -1,3 +1,0 @@
-"""What readroom knows about the people in view."""
-
-from readroom.core.state import *  # noqa: F403

@@ -1,0 +1,75 @@
+"""A host that speaks into a measured room, and someone who speaks over it."""
+
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import fftconvolve
+
+from readroom.core.numeric import Floats
+from readroom.sources.framer import RATE_HZ
+from readroom.training.extract import read_sound
+from testbed.shared_data import DATA, labelled
+
+HELD_OUT_ROOMS = ("lecture", "meeting", "kitchen", "corridor")
+ECHO_LOUDER_DB = (10, 5, 0, -5)
+ECHO_LEVEL, SAID_S = 0.05, 3.0
+sound_of = cache(read_sound)
+
+
+class Scene(NamedTuple):
+    room: str
+    played: Floats
+    echo: Floats
+    """With the room's hiss."""
+    said: Floats
+    """As the microphone hears it."""
+    onsets: tuple[float, ...]
+    echo_louder_db: float
+
+
+def onset_of(speech: Floats) -> int:
+    """The first 10 ms within 20 dB of the loudest."""
+    levels = speech[: len(speech) // 160 * 160].reshape(-1, 160).std(axis=1)
+    return 160 * int(np.argmax(levels > 0.1 * levels.max()))
+
+
+def _by_subject(folder: Path) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for row in labelled(folder):
+        found.setdefault(row["subject"], []).append(folder / row["path"])
+    return found
+
+
+def scenes(count: int, held_out: bool, seconds: float = 24.0) -> Iterator[Scene]:
+    """Each starts with a canceller that knows nothing. Someone speaks 2 to 6 s in, and again in the second half."""
+    readers = [
+        clips
+        for reader, clips in _by_subject(DATA / "speech/librispeech").items()
+        if zlib.crc32(reader.encode()) % 2 == held_out
+    ]
+    rooms = [each for each in _by_subject(DATA / "sound/rooms").items() if (each[0] in HELD_OUT_ROOMS) == held_out]
+    size = round(seconds * RATE_HZ)
+    for index in range(count):
+        random = np.random.default_rng([index, held_out])
+        room, responses = rooms[index % len(rooms)]
+        host, person = (readers[each] for each in random.choice(len(readers), 2, replace=False))
+        loudspeaker, mouth = (sound_of(responses[each]) for each in random.choice(len(responses), 2, replace=False))
+        sentences = [sound_of(host[each]) for each in random.permutation(len(host))]
+        played = np.concatenate([each[onset_of(each) :] for each in sentences])[:size]
+        echo = fftconvolve(np.pad(played, (round(random.uniform(0, 0.2) * RATE_HZ), 0)), loudspeaker)[:size]
+        echo *= ECHO_LEVEL / echo.std()
+        said, louder_db = np.zeros(size), ECHO_LOUDER_DB[index // len(rooms) % len(ECHO_LOUDER_DB)]
+        onsets = (random.uniform(2, 6), random.uniform(seconds / 2, seconds - SAID_S - 1))
+        for onset in onsets:
+            words = sound_of(person[random.integers(len(person))])
+            words = words[onset_of(words) :][: round(SAID_S * RATE_HZ)]
+            heard = fftconvolve(words, mouth[max(0, int(np.abs(mouth).argmax()) - 40) :])
+            heard *= ECHO_LEVEL / heard[: len(words)].std() * 10 ** (-louder_db / 20)
+            part = said[round(onset * RATE_HZ) :][: len(heard)]
+            part += heard[: len(part)]
+        echo += random.normal(0, ECHO_LEVEL * 10 ** (-random.uniform(30, 45) / 20), size)
+        yield Scene(room, played, echo.astype(np.float32), said.astype(np.float32), onsets, louder_db)

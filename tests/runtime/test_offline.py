@@ -1,0 +1,56 @@
+"""With its models cached, the whole pipeline runs where there is no network at all."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from testbed.scenes import SAMPLE
+from tests.conftest import IN_CI
+
+# A user namespace lets anyone make one. Where those are off, root can do without.
+WAYS = (["unshare", "--net", "--map-root-user"], ["unshare", "--net"])
+PIPELINE = """
+import json, socket, sys
+
+interfaces = [name for _, name in socket.if_nameindex()]
+attempts = []
+WATCHED = ("socket.connect", "socket.getaddrinfo", "socket.sendto", "subprocess.Popen")
+sys.addaudithook(lambda event, arguments: event in WATCHED and attempts.append(f"{event} {arguments}"))
+
+import readroom
+
+timeline = readroom.replay(sys.argv[1], cues=["presence", "smile", "nod", "wave", "speech", "emotion", "transcript"])
+answer = timeline.ask("Does she nod?").answer
+events = [event.to_dict() for event in timeline]
+print(json.dumps({"interfaces": interfaces, "attempts": attempts, "events": events, "answer": answer}))
+"""
+
+
+def run(*prefix):
+    command = [*prefix, sys.executable, "-c", PIPELINE, SAMPLE]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.needs("unshare")
+def test_the_pipeline_runs_with_only_loopback():
+    way = next((each for each in WAYS if subprocess.run([*each, "true"], capture_output=True).returncode == 0), None)
+    if way is None:
+        (pytest.fail if IN_CI else pytest.skip)("this user may not make a network namespace")
+    usual = run()  # which also fills the cache
+    alone = run(*way)
+    assert alone["interfaces"] == ["lo"]
+    assert not [each for each in alone["attempts"] if each.startswith("socket") or "'pip'" in each]
+    assert (alone["events"], alone["answer"]) == (usual["events"], usual["answer"]) and alone["answer"]
+    assert {"presence", "smile", "nod", "speech", "emotion", "transcript"} <= {each["type"] for each in alone["events"]}
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    """In a bare environment, since it also stands down where it takes itself to be in CI."""
+    env = {"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", "import readroom"], env=env, check=True)
+    assert list(tmp_path.rglob("*onnxruntime*")) == []
