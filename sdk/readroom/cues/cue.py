@@ -59,6 +59,13 @@ class Cue(Generic[T]):
         self.now = now
         self.update(person)
 
+    def retune(self, options: Options) -> None:
+        """Takes up the tuning in `options` while it runs, and keeps all that it remembers."""
+        defaults = getattr(type(self), "tuning")  # noqa: B009  (mypy refuses a generic attribute of a class)
+        self.options, self.tuning = options, defaults.tuned(self.event.type, options.tuning)
+        self._threshold = self.tuning.threshold
+        self._signal, self._signalled = Signal(0, self._threshold, "not measured yet"), {}
+
     def reset(self) -> None:
         """Sets up what the cue remembers."""
 
@@ -101,6 +108,12 @@ class SpanCue(Cue[Hold]):
         self._until: dict[Side | None, float] = {}
         self._ended: dict[Side | None, float] = {}
         super().__init__(emitter, person, options, peers)
+
+    def retune(self, options: Options) -> None:
+        """Takes up the tuning in `options`. An open event stays open until its score falls below the new limit."""
+        super().retune(options)
+        for switch in self._switches.values():
+            switch.rule = self.tuning.hysteresis
 
     def level(
         self, score: Score, side: Side | None = None, span: tuple[float, float] | None = None, **payload: Any

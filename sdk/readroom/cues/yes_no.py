@@ -31,7 +31,7 @@ class YesNo(Event):
     type = "yes_no"
     is_instant = True
     value: Literal["yes", "no"]
-    by: Literal["nod", "head_shake", "thumbs_up", "thumbs_down"]
+    by: Literal["nod", "head_shake", "thumbs_up", "thumbs_down", "speech"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,10 @@ class CameraModel:
         half = math.atan(math.tan(math.radians(options.fov_deg) / 2) * width / height)
         return cls(width, height, math.degrees(2 * half))
 
+    def resized(self, width: int, height: int) -> "CameraModel":
+        """Returns the same camera for pictures of another size."""
+        return CameraModel(width, height, self.fov_deg)
+
     @cached_property
     def focal_px(self) -> float:
         return self.width / 2 / math.tan(math.radians(self.fov_deg) / 2)

@@ -32,7 +32,7 @@ class Track:
         self._head = Region(0, 0, 1)
         self._corners = (0.0, 0.0, 0.0, 0.0)
 
-    def update(self, seen: Landmarks, t: float) -> None:
+    def update(self, seen: Landmarks, t: float, camera: CameraModel | None = None) -> None:
         head = seen.head
         self._face = None if seen.face is None else self._read_face(seen, seen.face, t)
         if seen.body is not None:
