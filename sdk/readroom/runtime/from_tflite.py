@@ -25,6 +25,7 @@ class _Converter:
         self.source = self.model.Subgraphs(0)
         self.graph = Graph()
         self.values: dict[int, Any] = {}  # by TFLite's tensor index: a tensor's name, or a constant
+        self.reshaped: set[int] = set()  # tensors that are no pictures, so their axes keep TFLite's order
 
     def run(self, keep: Sequence[int] | None) -> onnx.ModelProto:
         image = self.source.Inputs(0)
@@ -51,7 +52,7 @@ class _Converter:
 
     def as_stored(self, tensor: int) -> Operand:
         """A tensor in TFLite's own order of axes."""
-        if len(self.shape(tensor)) != 4:
+        if len(self.shape(tensor)) != 4 or tensor in self.reshaped:
             return self.value(tensor)
         return self.graph.add("Transpose", self.value(tensor), perm=CHANNELS_LAST)
 
@@ -91,6 +92,7 @@ class _Converter:
             case "RESHAPE":
                 return add("Reshape", self.as_stored(tensors[0]), ints(*shape))
             case "CONCATENATION":
+                self.reshaped.add(operator.Outputs(0))
                 return add("Concat", x, *rest, axis=_options(operator, tflite.ConcatenationOptions).Axis())
             case "DEPTH_TO_SPACE":
                 return add("DepthToSpace", x, blocksize=_options(operator, tflite.DepthToSpaceOptions).BlockSize())

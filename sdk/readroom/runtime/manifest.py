@@ -23,8 +23,16 @@ class Tail:
 
 
 @dataclass(frozen=True)
+class Span:
+    """Locates a network inside a file that packs several together."""
+
+    start: int
+    size: int
+
+
+@dataclass(frozen=True)
 class Source:
-    """One file of weights, inside a wheel or in a repository on the model hub."""
+    """Describes one file of weights: in a wheel, in an npm package, or in a repository on the model hub."""
 
     path: str
     sha256: str
@@ -32,6 +40,9 @@ class Source:
     kind: str
     """Which converter reads it."""
     wheel: str | None = None
+    npm: str | None = None
+    span: Span | None = None
+    """The part of an npm package's file that is the network. `sha256` is that part's."""
     hub: str | None = None
     revision: str = "main"
     """The commit on the hub at which this file and its companions have their checksums."""
@@ -43,13 +54,15 @@ class Source:
     """The sha256 of each file beside it that is needed too, such as a vocabulary."""
     tail: Tail | None = None
     """The only part that is needed, and fetched."""
+    without: str | None = None
+    """What changes for the user when the network can't be had. None if readroom can't do without it."""
 
     def companion(self, path: str) -> "Source":
         return replace(self, path=path, sha256=self.companions[path], companions={}, tail=None)
 
     @property
     def origin(self) -> str:
-        return self.wheel or f"huggingface.co/{self.hub}"
+        return self.wheel or self.npm or f"huggingface.co/{self.hub}"
 
 
 class ChannelRanges(msgspec.Struct, omit_defaults=True):

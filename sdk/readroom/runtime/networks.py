@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import onnxruntime
@@ -45,6 +44,7 @@ class Networks:
         self.store = Store()
         self._exceptions = exceptions or {}
         self._loaded: dict[str, Runs] = {}
+        self._lacking: set[str] = set()
         self._device = device
         if device == "cuda" and precision == "int8":
             raise InputError('device "cuda" has no int8 convolutions: use device "tensorrt", or another precision')
@@ -56,17 +56,30 @@ class Networks:
             self._loaded[name] = self._load_on_gpu(name) or self._load_on_cpu(name, self._cpu_form(name))
         return self._loaded[name]
 
-    @cached_property
-    def turn_detector(self) -> Runs | None:
-        """None where an earlier release's store lacks it, and can't get it. A timeout then ends turns."""
-        name = "turn_detector"
-        self.store.try_once(name, "int8")
-        if self.store.path(name, "int8").exists():
+    def optional(self, name: str) -> Runs | None:
+        """Returns a network, or None if it can be done without and the store neither has it nor can get it.
+
+        The first None for a network comes with a warning that says what the user loses.
+        """
+        consequence = manifest.sources()[name].without
+        if name in self._lacking:
+            return None
+        if consequence is None or name in self._loaded or self.store.try_to_get(name):
             return self[name]
-        log.warning(
-            "%s has no turn detector, so turns end after a fixed pause. Run `readroom models pull`.", self.store.folder
-        )
+        self._lacking.add(name)
+        what = name.replace("_", " ")
+        log.warning("%s has no %s, so %s. Run `readroom models pull`.", self.store.folder, what, consequence)
         return None
+
+    @property
+    def person_detector(self) -> Runs | None:
+        """The network that finds people, or None if it can't be had."""
+        return self.optional("person_detector")
+
+    @property
+    def turn_detector(self) -> Runs | None:
+        """The network that hears the end of a turn, or None if it can't be had."""
+        return self.optional("turn_detector")
 
     def companions(self, name: str) -> dict[str, str]:
         """The text of the files that came with a network, such as its vocabulary."""

@@ -1,6 +1,7 @@
 """The cache of compiled networks."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from readroom.runtime.manifest import Form
 COMPILER_VERSION = 1  # raise it when the compiler's output changes, so that caches are rebuilt
 NATIVE = "native-int8"
 State = Literal["ready", "missing", "damaged"]
+log = logging.getLogger("readroom")
 
 
 def forms(network: str, gpu: bool = False) -> tuple[Form, ...]:
@@ -58,20 +60,28 @@ class Store:
         originals = (self.folder / "originals").glob(f"{manifest.sources()[network].sha256[:12]}-*")
         return any(originals) and os.access(self.folder, os.W_OK)
 
-    def try_once(self, network: str, form: Form) -> None:
-        """Pulls a network that can be done without. A failure is remembered, so that no later start waits for it.
+    def try_to_get(self, network: str) -> bool:
+        """Returns whether a network that can be done without is at hand, after fetching it if that is allowed.
 
         A store that is read-only, or was copied without its originals, is on a device that must not fetch at all.
+        A failed fetch is remembered, so that no later start waits for it.
         """
-        path = self.path(network, form)
-        failed = path.with_suffix(".unfetched")
-        if path.exists() or failed.exists() or not any(map(self.can_build, manifest.sources())):
-            return
+        paths = [self.path(network, form, gpu) for gpu in (False, True) for form in forms(network, gpu)]
+        if any(path.exists() for path in paths) or self.can_build(network):
+            return True
+        failure_mark = paths[0].with_suffix(".unfetched")
+        is_new = not any(self.folder.glob("*.model"))
+        if failure_mark.exists() or not (is_new or any(map(self.can_build, manifest.sources()))):
+            return False
         try:
-            self.pull(network, form)
-        except ModelError:
-            with suppress(OSError):
-                failed.touch()
+            self.pull(network, forms(network)[0])
+        except ModelError as error:
+            log.info("%s", error)
+            if not is_new:  # a first start with no network fails anyway, and the next must try again
+                with suppress(OSError):
+                    failure_mark.touch()
+            return False
+        return True
 
     def is_native(self, network: str, form: Form) -> bool:
         """Whether that form is a program for our own kernels."""
