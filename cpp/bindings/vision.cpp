@@ -1,7 +1,6 @@
 #include <pybind11/stl.h>
 
 #include <array>
-#include <climits>
 #include <tuple>
 
 #include "arrays.hpp"
@@ -15,23 +14,9 @@ using namespace readroom;
 
 namespace {
 
-using Pixels = py::array_t<std::uint8_t>;
 using Square = std::array<double, 4>;
 
 Region region_of(const Square& values) { return {values[0], values[1], values[2], values[3]}; }
-
-// Rows may be padded. Any other layout is copied, into `bgr` itself.
-Picture picture_of(Pixels& bgr) {
-  if (bgr.ndim() != 3 || bgr.shape(0) < 2 || bgr.shape(1) < 2 || bgr.shape(2) != 3 || bgr.size() > INT_MAX) {
-    throw py::value_error("a picture must be height x width x 3");
-  }
-  if (bgr.strides(2) != 1 || bgr.strides(1) != 3 || bgr.strides(0) < 0 ||
-      bgr.strides(0) * bgr.shape(0) > INT_MAX) {
-    bgr = Pixels(py::array_t<std::uint8_t, py::array::c_style>(bgr));
-  }
-  return {bgr.data(), static_cast<int>(bgr.shape(0)), static_cast<int>(bgr.shape(1)),
-          static_cast<int>(bgr.strides(0))};
-}
 
 void crop_into(Floats& out, Pixels bgr, const Square& square, float low, bool black_beyond, bool mirrored) {
   const auto side = out.ndim() == 4 ? out.shape(3) : 0;

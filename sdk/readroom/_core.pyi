@@ -36,6 +36,7 @@ class Prosody:
         """One row for each finished 10 ms frame: eight measures of prosody, then 80 log-mel bands."""
 
 _Region = tuple[float, float, float, float]
+_Rect = tuple[float, float, float, float]
 _Picture = NDArray[Any]
 
 def crop_into(
@@ -50,6 +51,35 @@ def decode(
     raw: NDArray[Any], logits: NDArray[Any], anchors: NDArray[Any], min_score: float
 ) -> list[tuple[float, float, NDArray[np.float32]]]:
     """For each detection, best first: its score, its size, and its centre followed by its key points."""
+
+def overlap(a: _Rect, b: _Rect, /) -> float:
+    """Returns the intersection over union of two rectangles, each given as x0, y0, x1, y1."""
+
+def merge_boxes(boxes: NDArray[Any], scores: NDArray[Any], same_overlap: float) -> list[tuple[list[float], float]]:
+    """Suppresses non-maxima, and returns each box that is left with its score, best first."""
+
+def assign(costs: Sequence[Sequence[float]], limit: float) -> dict[int, int]:
+    """Pairs rows with columns at the least total cost, leaving out pairs that cost `limit` or more."""
+
+def colours_in(bgr: _Picture, rects: Sequence[_Rect]) -> NDArray[np.float32]:
+    """Returns the square roots of each rectangle's colour histogram, which adds up to its share in the picture."""
+
+class BoxFilter:
+    """A Kalman filter on a box's centre and size, each at a constant velocity."""
+
+    def __init__(self, first: _Rect) -> None: ...
+    def warp(self, scale_x: float, scale_y: float, shift_x: float, shift_y: float) -> None:
+        """Moves the state with the picture."""
+    def predict(self, seconds: float) -> None: ...
+    def observe(self, seen: _Rect, /) -> None: ...
+    def observe_velocity(self, x: float, y: float, noise: float) -> None:
+        """Takes the centre's velocity in pixels a second. `noise` is in box sizes a second."""
+    def distance(self, seen: _Rect, /) -> float:
+        """Returns the Mahalanobis distance of a detection from the prediction."""
+    @property
+    def rect(self) -> list[float]: ...
+    @property
+    def velocity(self) -> list[float]: ...
 
 def kernel_names() -> list[str]:
     """The sets of network kernels that this processor can run, best first."""
