@@ -53,6 +53,15 @@ class Hop:
 
 
 @dataclass(frozen=True)
+class SoundDirection:
+    """Holds the direction from which a microphone array heard sound at `t`."""
+
+    t: float
+    bearing_deg: float
+    """From -180 to 180, as `Person.bearing_deg`: 0 is straight ahead, and positive is to the picture's right."""
+
+
+@dataclass(frozen=True)
 class HostState:
     t: float
     name: Literal["speaking", "moving"]
@@ -80,13 +89,22 @@ class Wakeup:
     """No input, but the language stage has something to report."""
 
 
-Item = Frame | Hop | HostState | DeviceChange | Effort
+Command = HostState
+"""What the host tells the engine. It takes effect after the input so far."""
+Item = Frame | Hop | SoundDirection | Command | DeviceChange | Effort
 
 
 def check_time(t: Any) -> float:
     if not isinstance(t, Real) or not math.isfinite(t):
         raise InputError(f"t must be a finite number of seconds, not {t!r}")
     return float(t)
+
+
+def check_bearing(bearing_deg: Any) -> float:
+    """Returns the bearing from -180 to 180 degrees. Arrays often count from 0 to 360, so that is taken too."""
+    if isinstance(bearing_deg, bool) or not isinstance(bearing_deg, Real) or not abs(float(bearing_deg)) <= 360:
+        raise InputError(f"bearing_deg must be a number of degrees from -360 to 360, not {bearing_deg!r}")
+    return math.remainder(bearing_deg, 360)
 
 
 def check_size(width: int, height: int) -> None:

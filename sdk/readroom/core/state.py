@@ -157,6 +157,10 @@ class Person:
     """False while their face has been just like a flat picture, as a poster's is until it is dropped."""
     signals: Mapping[str, Signal] = field(default_factory=dict, hash=False)
     """By the name of each cue that runs."""
+    in_view: bool = True
+    """False while they are hidden, and only remembered."""
+    group: int | None = None
+    """A number shared by people who arrived together and have stayed together. None for someone alone."""
 
 
 class People(tuple[Person, ...]):
@@ -173,6 +177,10 @@ class People(tuple[Person, ...]):
     def untracked(self) -> int:
         """How many more were noticed, but not followed because of `max_people`."""
         return self._untracked
+
+    def get(self, id: int | None) -> Person | None:
+        """Returns the person with this id, or None if they are not here."""
+        return next((person for person in self if person.id == id), None)
 
 
 class Joint:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from readroom.core import items
-from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Wakeup
+from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, SoundDirection, Wakeup
 from readroom.core.numeric import Floats
 from readroom.core.rates import LEVELS
 from readroom.core.time_of_day import ClockReading
@@ -45,6 +45,7 @@ Taken = Item | Wakeup | Words | Origin | StreamEnd | ClockReading
 Entry = Taken | Played
 PLAIN: dict[str, type[Any]] = {
     "host": HostState,
+    "direction": SoundDirection,
     "device": DeviceChange,
     "effort": Effort,
     "words": Words,
@@ -110,6 +111,8 @@ def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
         items.check_time(fields[name])
     if kind == "effort" and fields["level"] not in range(len(LEVELS)):
         raise ValueError("no such level")
+    if kind == "direction":
+        items.check_bearing(fields["bearing_deg"])
     if kind == "words":
         fields = fields | {"found": {task: logits for task, logits in fields["found"].items() if logits}}
     return Wakeup() if kind == "nudge" else msgspec.convert(fields, PLAIN[kind])
