@@ -25,7 +25,7 @@ def test_the_table_shows_only_the_chosen_cues():
         (["no such clip.mp4"], "no such clip.mp4: no such file"),
         ([SAMPLE, "--cues", "node"], "Did you mean 'nod'"),
         ([SAMPLE, "--model", SAMPLE], "synthetic_sample.mp4: damaged, or not a model"),
-        ([SAMPLE, "--cues", "nod", "--video", SAMPLE / "out.mp4"], "out.mp4: can't write"),
+        ([SAMPLE, "--cues", "nod", "--video", SAMPLE / "out.mp4"], "out.mp4: can't be written"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_message(arguments, cause):

@@ -1,8 +1,11 @@
 """Self-contained HTML. Whatever is not an `Html` is text, and is escaped."""
 
 import html
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from readroom.core.outputs import FileKind, begins_with
 
 STYLE = Path(__file__).with_name("style.css")
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -26,6 +29,11 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]], look: str 
 
     lines = [tag("tr", *(tag("th", each) for each in header)), *(tag("tr", *map(cell, row)) for row in rows)]
     return tag("div", tag("table", *lines, class_=look), class_="wide")
+
+
+def page_kind(name: str, marker: str) -> FileKind:
+    """Returns the kind of file of those of our pages whose HTML holds `marker`, near its start."""
+    return FileKind(name, begins_with(f"<!doctype html>.*?{re.escape(POLICY)}.*?{re.escape(marker)}".encode()))
 
 
 def page(title: str, *body: Html) -> bytes:

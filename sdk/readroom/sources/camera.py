@@ -19,7 +19,7 @@ from readroom.core.numeric import Image
 from readroom.sources import gstreamer, picamera
 from readroom.sources.display import Display
 from readroom.sources.link import Link
-from readroom.sources.tracks import choose_track
+from readroom.sources.tracks import choose_track, open_container
 
 CameraName = int | str | os.PathLike[str]
 RESOLUTION, FPS = (1280, 720), 30
@@ -163,7 +163,7 @@ class Camera(Link):
         """Not through OpenCV, whose copy of FFmpeg prints addresses, and can't be told not to once it is loaded."""
         with (
             av.logging.Capture() as messages,  # this thread's, in case the host has turned FFmpeg's log on
-            av.open(address, container_options=STREAM_OPTIONS, timeout=TIMEOUT_S, metadata_errors="ignore") as source,
+            open_container(address, container_options=STREAM_OPTIONS, timeout=TIMEOUT_S) as source,
         ):
             if (stream := choose_track(source, "video")) is None:
                 raise DeviceError("it has no picture")

@@ -13,9 +13,10 @@ from av.video.reformatter import VideoReformatter
 
 from readroom.core.numeric import Floats, Image
 from readroom.sources.tone_mapping import HLG, PQ, ToneMapper
+from readroom.sources.tracks import PYAV_VERSION
 
 # From release 17 on, PyAV follows a frame's colour tags, and starts a pool of threads unless told not to.
-IS_OLD_PYAV = int(av.__version__.split(".")[0]) < 17
+IS_OLD_PYAV = PYAV_VERSION < (17, 0)
 BT601, OTHER_MATRICES, LIMITED, FULL = 5, (1, 4, 7, 9), 1, 2  # FFmpeg's numbers
 BACKGROUND = 128  # the grey behind what is transparent
 SQUARE, MOST_STRETCH = 1.01, 5.0  # sample aspect ratios: not worth a resize, and not believed

@@ -15,12 +15,12 @@ import av
 import numpy as np
 
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.items import MAX_SIDE_PX, Frame, Sound, check_rate, check_size
+from readroom.core.items import MAX_CHANNELS, MAX_SIDE_PX, Frame, Sound, check_rate, check_size
 from readroom.sources.channels import ArraySign, Channels, Downmix
 from readroom.sources.display import Display
 from readroom.sources.framer import resampler
 from readroom.sources.photo import photo_size, read_photo
-from readroom.sources.tracks import Track, choose_tracks
+from readroom.sources.tracks import PYAV_VERSION, Track, choose_tracks, open_container
 
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end
@@ -29,7 +29,7 @@ SHORTFALL_S = 0.5  # ending this much before the declared length means that the 
 CONTAINER_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}  # so that a larger frame is refused before it takes memory
 # Given any, PyAV before 17.1 crashes on a file whose streams are found late, as in FLV and MPEG-PS.
-PROBE_OPTIONS = DECODER_OPTIONS if tuple(map(int, av.__version__.split(".")[:2])) >= (17, 1) else {}
+PROBE_OPTIONS = DECODER_OPTIONS if PYAV_VERSION >= (17, 1) else {}
 Piece = Frame | Sound
 
 
@@ -123,6 +123,8 @@ class MediaFile:
                     raise InputError(f"not a media file, or its picture is over {MAX_SIDE_PX} pixels a side")
             if audio and audio.rate:
                 check_rate(audio.rate)
+            if audio and audio.channels > MAX_CHANNELS:
+                raise InputError(f"the sound has {audio.channels} channels; keep at most {MAX_CHANNELS} of them")
             self._audio = audio.index if audio else None
             self._length_s = (container.duration or 0) / av.time_base
 
@@ -230,9 +232,7 @@ class MediaFile:
 
 
 def _container(source: Any, **more: str) -> Any:
-    return av.open(
-        source, "r", container_options=CONTAINER_OPTIONS | more, options=PROBE_OPTIONS, metadata_errors="ignore"
-    )
+    return open_container(source, container_options=CONTAINER_OPTIONS | more, options=PROBE_OPTIONS)
 
 
 def _shown_s(frame: Any) -> float:
