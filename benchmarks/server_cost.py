@@ -1,4 +1,4 @@
-"""What the server costs, with the sample scaled to 720 lines and shown to it at 30 frames a second."""
+"""Measures what the server costs, with the sample scaled to 720 lines and shown to it at 30 frames a second."""
 
 import itertools
 import subprocess
@@ -15,19 +15,25 @@ from readroom.testing import SAMPLE
 from readroom.web import Server
 from testbed.shared_data import Runner, publish, table
 
-FRAMES, FPS, SIZE = 200, 30, (1280, 720)
+FRAME_COUNT = 200
+FPS = 30
+SIZE_PX = (1280, 720)
 CLIENT = "import sys, urllib.request; r = urllib.request.urlopen(sys.argv[1]); print(flush=True); print(len(r.read()))"
 
 
 def perceived() -> list[Step]:
+    """Returns the engine's steps for the sample, so that perception is not part of what is measured."""
     pictures = (piece.bgr for piece in MediaFile(SAMPLE) if isinstance(piece, Frame) and piece.bgr is not None)
-    frames = (Frame.of(cv2.resize(bgr, SIZE), n / FPS) for n, bgr in enumerate(itertools.islice(pictures, FRAMES)))
+    resized = (cv2.resize(bgr, SIZE_PX) for bgr in itertools.islice(pictures, FRAME_COUNT))
+    frames = (Frame.of(bgr, index / FPS) for index, bgr in enumerate(resized))
     return [Step(item, events, people, None, None, 0.0) for item, events, people in Runner().steps(frames) if item]
 
 
 def measure(steps: list[Step], path: str | None) -> list[str]:
+    """Returns one row of the table, with a client in another process reading `path`, or with none."""
     with Room(cues=[]) as room, Server(room, port=0, dashboard=True) as server:
-        client = path and subprocess.Popen([sys.executable, "-c", CLIENT, server.url + path], stdout=subprocess.PIPE)
+        command = [sys.executable, "-c", CLIENT, f"{server.base_url}{path}?token={server.token}"]
+        client = subprocess.Popen(command, stdout=subprocess.PIPE) if path else None
         if client and client.stdout:
             client.stdout.readline()
         own_s, others_s = 0.0, time.thread_time() - time.process_time()

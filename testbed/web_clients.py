@@ -1,34 +1,40 @@
-"""Clients for the servers that the tests start."""
+"""Makes HTTP requests to the servers that the tests start."""
 
 import http.client
 import json
 import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-PATIENCE_S = 60
+T = TypeVar("T")
+TIMEOUT_S = 60
+POLL_INTERVAL_S = 0.02
 
 
 @contextmanager
-def request(url, path, method="GET", **headers):
-    with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S)) as connection:
-        connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+def request(url: str, path: str, method: str = "GET", body: Any = None, **headers: str) -> Iterator[Any]:
+    """Yields the open response to a request for `path` at the host of `url`. Write a header's dashes as `_`."""
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=TIMEOUT_S)) as connection:
+        connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
         with connection.getresponse() as response:
             yield response
 
 
-def get(url, path, **options):
+def get(url: str, path: str, **options: Any) -> Any:
+    """Returns a finished response, with its body as `text`."""
     with request(url, path, **options) as response:
         response.text = response.read().decode()
         return response
 
 
 @contextmanager
-def stream(url, path="/events", **headers):
-    """Messages as (name, data, id)."""
+def stream(url: str, path: str = "/events", **headers: str) -> Iterator[Iterator[tuple[str, Any, str | None]]]:
+    """Yields an iterator over a stream of Server-Sent Events, which gives each message's name, data and id."""
 
-    def messages():
-        fields = {}
+    def messages() -> Iterator[tuple[str, Any, str | None]]:
+        fields: dict[str, str] = {}
         for line in response:
             if line.strip():
                 name, _, value = line.decode().partition(":")
@@ -43,9 +49,10 @@ def stream(url, path="/events", **headers):
         yield messages()
 
 
-def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
+def until(condition: Callable[[], T]) -> T:
+    """Calls `condition` until it returns something true, and returns that. Fails after `TIMEOUT_S`."""
+    deadline = time.monotonic() + TIMEOUT_S
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(POLL_INTERVAL_S)
     return result

@@ -1,24 +1,27 @@
-"""Makes docs/dashboard.jpg from the bundled sample, pushed at its own pace. It needs playwright and Chromium."""
+"""Takes the manual's picture of the dashboard, with the bundled sample pushed at its own pace.
 
-import shutil
+Run it as `python -m tools.make_dashboard_picture [OUT.jpg]`. It needs playwright and Chromium.
+"""
+
+import sys
 import time
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from readroom import Room
+from readroom import Room, Zone
 from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 from readroom.web import Server
+from testbed.browser import chromium
 
-OUT = Path(__file__).parents[1] / "docs" / "dashboard.jpg"
+DEFAULT_OUT = Path(__file__).parents[1] / "docs" / "dashboard.jpg"
 UNTIL_S = 8.6  # she has spoken and nodded, and is shaking her head
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+ZONE = Zone(region=(0.2, 0.06, 0.8, 1.0), max_distance_m=2.5)
 FREEZE = "() => { window.requestAnimationFrame = () => {}; }"
 
 
 def push(room: Room) -> None:
+    """Pushes the sample up to `UNTIL_S` in real time, so that the frame rate and latency are real."""
     pieces = sorted((piece for piece in MediaFile(SAMPLE) if piece.t < UNTIL_S), key=lambda piece: piece.t)
     started = time.monotonic()
     for piece in pieces:
@@ -31,13 +34,12 @@ def push(room: Room) -> None:
 
 
 def main() -> None:
-    with Room() as room, Server(room, port=0, dashboard=True) as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+    with Room(zone=ZONE) as room, Server(room, port=0, dashboard=True) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.goto(server.url)
         push(room)
         page.evaluate(FREEZE)
-        page.screenshot(path=OUT, quality=88, full_page=True)
+        page.screenshot(path=sys.argv[1] if sys.argv[1:] else DEFAULT_OUT, quality=88, full_page=True)
 
 
 if __name__ == "__main__":

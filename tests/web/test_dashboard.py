@@ -1,6 +1,5 @@
-"""The dashboard, the five-line page and the reports, in Chromium."""
+"""The dashboard, in Chromium."""
 
-import shutil
 import threading
 from dataclasses import replace
 from functools import partial
@@ -13,20 +12,20 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.cli import main
 from readroom.core.items import Frame, Hop
 from readroom.core.state import People, Signal, Voice
 from readroom.sinks.attached import Step
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE, ScriptedRoom
 from readroom.web import Server
-from readroom.web.server import HOST, PORT
+from readroom.web.server import DEFAULT_HOST as HOST
+from readroom.web.server import DEFAULT_PORT as PORT
+from testbed.browser import PHONE, shows
 from testbed.scenes import push
-from testbed.scripts import TURN, script, visit, write_log
-from testbed.web_clients import PATIENCE_S, get, until
+from testbed.scripts import TURN, script
+from testbed.web_clients import get, until
 
 pytestmark = pytest.mark.needs("chromium", "playwright")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 MARKUP = '<img src=x onerror="document.title=1"></script> &amp; ' + "long" * 40
 COUNT_PIXELS = """([id, test]) => {
   const canvas = document.getElementById(id);
@@ -50,34 +49,7 @@ for (const name of ["clearRect", "roundRect", "fillText"]) {
     return draw.apply(this, given);
   };
 }"""
-SMALLEST_TEXT_PX = """() => Math.min(...[...document.querySelectorAll("body *:not(style, title, option)")]
-  .filter((each) => each.checkVisibility() && [...each.childNodes].some((node) => node.nodeType === Node.TEXT_NODE))
-  .map((each) => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().a ?? 1)))"""
-PHONE = {"width": 375, "height": 700}
 END_OF_STREAM = Step(None, [], People(), None, None, 0.0, is_last=True)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_page() as page:
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
-        page.set_default_timeout(1000 * PATIENCE_S)
-        yield page
-    assert errors == []
-
-
-def shows(page, selector, text):
-    page.locator(selector).filter(has_text=text).first.wait_for()
 
 
 def test_it_shows_the_sample_and_asks_nothing_of_anyone_else(page):
@@ -146,7 +118,7 @@ def test_it_reconnects_to_a_restarted_server_and_forgets_the_old_one(page):
         shows(page, "#log li", "wave")
         with ScriptedRoom() as next_room:
             server.close()
-            with Server(next_room, port=urlsplit(server.url).port, dashboard=True):
+            with Server(next_room, port=urlsplit(server.url).port, dashboard=True, token=server.token):
                 next_room.emit("shrug", next_room.arrive())
                 shows(page, "#log li", "shrug")
                 shows(page, "#link", "Live")
@@ -252,31 +224,3 @@ def test_a_wrong_token_is_named(page):
         with Server(room, port=urlsplit(server.url).port, dashboard=True, token="other"):
             shows(page, "#link", "Needs a token")
             shows(page, "#refusal", "?token=")
-
-
-def test_a_clips_page_is_filtered_and_read_on_a_phone(page, sample_timeline):
-    def shown():
-        return page.locator("#events tbody tr:visible .kind").all_inner_texts()
-
-    page.set_viewport_size(PHONE)
-    page.set_content(sample_timeline.to_html(frames=True).decode())
-    assert len(shown()) == len({event.id for event in sample_timeline}) == page.locator("#events img").count()
-    assert page.evaluate("[...document.images].every((each) => each.naturalWidth > 100)")
-    assert page.evaluate(SMALLEST_TEXT_PX) >= 12 and page.evaluate("document.documentElement.scrollWidth") == 375
-    page.select_option("#type", label="nod (1)")
-    assert shown() == ["nod"]
-    page.set_content(script(("nod", 1, 0, 1), ("nod", 2, 0, 1), ("smile", 2, 1, 2)).to_html().decode())
-    page.select_option("#person", label="person 2 (2)")
-    assert shown() == ["nod", "smile"]
-    page.select_option("#type", label="nod (2)")
-    assert shown() == ["nod"]
-
-
-def test_the_page_of_visits_is_read_on_a_phone(page, tmp_path):
-    log = write_log(tmp_path / "<b>.jsonl", visit(1, 0, 30, "2026-03-01T09:00:00", engaged=True))
-    assert main(["visits", str(log), "--timezone", "UTC", "--report", str(tmp_path / "visits.html")]) == 0
-    page.set_viewport_size(PHONE)
-    page.goto((tmp_path / "visits.html").as_uri())
-    assert page.inner_text("h1") == "Visits in <b>.jsonl"
-    assert page.inner_text("details tr:last-child").split()[:4] == ["09:00", "1", "1", "(100%)"]
-    assert page.evaluate(SMALLEST_TEXT_PX) >= 12 and page.evaluate("document.documentElement.scrollWidth") == 375

@@ -1,3 +1,5 @@
+"""The server's routes and streams, and who may read them."""
+
 import base64
 import json
 import os
@@ -35,7 +37,7 @@ def room():
 @pytest.fixture
 def server(room):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(connections, "LAST_WORDS_S", 60)  # a loaded machine may need longer
+        patch.setattr(connections, "CLOSE_GRACE_S", 60)  # a loaded machine may need longer
         yield Server(room, port=0)
 
 
@@ -43,7 +45,8 @@ def frame(t=0.0, width=64, height=48):
     return Step(Frame.of(np.full((height, width, 3), 200, np.uint8), t), [], People(), None, None, 0.0)
 
 
-def told(messages):
+def summarize(messages):
+    """Returns each message as (type, phase, earlier), or by its name if it is no event."""
     return [(data["type"], data["phase"], data.get("earlier", False)) if data else name for name, data, _ in messages]
 
 
@@ -93,7 +96,7 @@ def test_a_late_client_learns_what_still_holds_and_gets_every_end(room, server):
     assert people["speaker"] == ann
     with stream(server.url) as messages:
         room.close()
-        assert told(messages) == [
+        assert summarize(messages) == [
             "reset",
             *(("presence", "start", True), ("engagement", "instant", True), ("speech", "start", True)),
             *(("speech", "end", False), ("presence", "end", False)),
@@ -109,8 +112,8 @@ def test_a_client_that_comes_back_gets_what_it_missed_or_else_starts_afresh(room
         ids = (last_id, first_id, "0badf00d-1", last_id + "99")
         resumed, *others = (stack.enter_context(stream(server.url, Last_Event_ID=each)) for each in ids)
         server.close()
-        assert told(resumed) == [("presence", "end", True)]
-        assert [told(each) for each in others] == [["reset"]] * 3
+        assert summarize(resumed) == [("presence", "end", True)]
+        assert [summarize(each) for each in others] == [["reset"]] * 3
 
 
 def test_a_new_stream_resets_clients(room, server):
@@ -121,11 +124,11 @@ def test_a_new_stream_resets_clients(room, server):
         server.step(frame())
         assert get(server.url, "/health").status == 200
         server.close()
-        assert told(messages) == ["reset", ("device", "instant", True), "reset"]
+        assert summarize(messages) == ["reset", ("device", "instant", True), "reset"]
 
 
 def test_a_client_that_does_not_read_is_dropped_and_others_go_on(room, server, monkeypatch):
-    monkeypatch.setattr(routes, "PATIENCE_S", 0.5)
+    monkeypatch.setattr(routes, "CLIENT_TIMEOUT_S", 0.5)
     with connect(server) as stuck:
         stuck.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
         stuck.recv(1, socket.MSG_PEEK)
@@ -140,11 +143,11 @@ def test_a_client_that_does_not_read_is_dropped_and_others_go_on(room, server, m
 
 def test_a_client_further_behind_than_the_backlog_is_dropped(room):
     events, blink = feed.Feed(), room.emit("blink")
-    texts = streams.events(events, "")
+    texts = streams.event_stream(events, "")
     next(texts)
-    events.add([blink] * feed.BACKLOG)
-    assert next(texts).count("data:") == feed.BACKLOG
-    events.add([blink] * (feed.BACKLOG + 1))
+    events.add([blink] * feed.MAX_BACKLOG_EVENTS)
+    assert next(texts).count("data:") == feed.MAX_BACKLOG_EVENTS
+    events.add([blink] * (feed.MAX_BACKLOG_EVENTS + 1))
     with pytest.raises(TimeoutError):
         next(texts)
 
@@ -168,7 +171,12 @@ LOCAL, GUARDED = {"origins": ["HTTPS://Kiosk.example:443/"]}, {"host": "0.0.0.0"
         (LOCAL, "/people", {"Origin": "null"}, 403),
         (LOCAL, "/view", {}, 404),
         (LOCAL, "/", {}, 404),
-        ({"dashboard": True}, "/", {}, 200),
+        (LOCAL, "/people?token=wrong", {}, 200),
+        ({"dashboard": True}, "/people", {}, 200),
+        ({"dashboard": True}, "/", {}, 401),
+        ({"dashboard": True}, "/view", {}, 401),
+        ({"dashboard": True}, "/view?token=", {}, 401),
+        ({"dashboard": True, "token": TOKEN}, f"/?token={TOKEN}", {}, 200),
         ({"dashboard": True}, "/page.py", {}, 404),
         ({"dashboard": True}, "/view", {"Origin": "http://localhost:3000"}, 403),
         (GUARDED, "/health", {}, 401),
@@ -204,6 +212,27 @@ def test_bad_options_are_refused(room, options, cause):
         Server(room, **{"port": 0} | options)
 
 
+def test_a_token_is_generated_for_pictures_and_only_that_one_is_in_the_url(room):
+    first, second = (Server(room, port=0, dashboard=True) for _ in range(2))
+    assert first.url == f"{first.base_url}/?token={first.token}" and len(first.token) >= 32
+    assert get(first.url, f"/?token={first.token}").status == 200
+    assert get(first.url, f"/view?token={second.token}").status == 401
+    assert get(first.url, f"/people?token={first.token}", Origin="null").status == 200
+    for server in (Server(room, port=0), Server(room, port=0, dashboard=True, token=TOKEN)):
+        assert server.url == server.base_url
+
+
+def test_the_command_prints_an_address_that_opens_the_dashboard():
+    command = [sys.executable, "-m", "readroom", "replay", SAMPLE, "--cues", "nod", "--dashboard", "--port", "0"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "--loop"], env=os.environ | {"READROOM_TOKEN": ""}, **pipes) as replay:
+        try:
+            url = replay.stderr.readline().split()[1]
+            assert [get(url, path).status for path in (f"/?{urlsplit(url).query}", "/", "/people")] == [200, 401, 200]
+        finally:
+            replay.terminate()
+
+
 def test_a_port_in_use_is_named(room, server):
     port = urlsplit(server.url).port
     with pytest.raises(InputError, match=f"port {port}: Address already in use"):
@@ -215,7 +244,7 @@ def test_nonsense_and_crowds_are_turned_away(server, monkeypatch, capfd):
         client.sendall(b"\x00\xff not http\r\n\r\n")
         assert b"400" in client.makefile("rb").read()
     assert get(server.url, "/events", method="HEAD").status == 200
-    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 0)
+    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 0)
     with connect(server) as client:
         assert b"503" in client.recv(100)
     assert capfd.readouterr().err == ""
@@ -228,7 +257,7 @@ def test_health_follows_the_devices_and_the_input(room, server, monkeypatch):
         assert response.status == (503 if health["problems"] else 200)
         return health["problems"]
 
-    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+    monkeypatch.setattr(status, "INPUT_TIMEOUT_S", 1e6)
     assert problems() == ["no input yet"]
     server.step(frame())
     assert problems() == []
@@ -236,22 +265,24 @@ def test_health_follows_the_devices_and_the_input(room, server, monkeypatch):
     assert problems() == ["microphone: lost"]
     room.emit("device", name="microphone", state="connected")
     assert problems() == []
-    monkeypatch.setattr(status, "NO_INPUT_S", 0)
+    monkeypatch.setattr(status, "INPUT_TIMEOUT_S", 0)
     assert problems()[0].startswith("no input for")
 
 
-@pytest.mark.parametrize("state", ["disk_full", "too_slow", "failed"])
-def test_a_recording_that_has_failed_is_unhealthy(state, room, server, monkeypatch):
-    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+@pytest.mark.parametrize(
+    "name, state", [("recording", "disk_full"), ("recording", "too_slow"), ("recording", "failed"), ("output", "lost")]
+)
+def test_a_recording_or_an_output_that_has_failed_is_unhealthy(name, state, room, server, monkeypatch):
+    monkeypatch.setattr(status, "INPUT_TIMEOUT_S", 1e6)
     server.step(frame())
     assert get(server.url, "/health").status == 200
-    room.emit("device", name="recording", state=state)
+    room.emit("device", name=name, state=state)
     response = get(server.url, "/health")
-    assert response.status == 503 and json.loads(response.text)["problems"] == [f"recording: {state}"]
+    assert response.status == 503 and json.loads(response.text)["problems"] == [f"{name}: {state}"]
 
 
 def test_health_returns_when_a_new_recording_follows_one_that_failed(tmp_path, monkeypatch):
-    monkeypatch.setattr(status, "NO_INPUT_S", 1e6)
+    monkeypatch.setattr(status, "INPUT_TIMEOUT_S", 1e6)
     with readroom.Room(cues=[]) as room, Server(room, port=0) as server:
         states = []
         room.on("device")(lambda event: states.append(event.state))
@@ -306,9 +337,9 @@ def test_a_picture_is_copied_only_for_a_viewer_and_encoded_on_its_thread(room, m
     monkeypatch.setattr(cv2, "imencode", lambda *given: encoders.append(threading.current_thread()) or encode(*given))
     server = Server(room, port=0, dashboard=True)
     with monkeypatch.context() as patch:
-        patch.setattr(preview, "Picture", None)
+        patch.setattr(preview, "PreviewPicture", None)
         server.step(frame())
-    with stream(server.url, "/view") as messages:
+    with stream(server.url, f"/view?token={server.token}") as messages:
         step = frame(1.0, 2400, 1200)
         server.step(step)
         step.item.bgr[:] = 0  # as the ring does with its slot
@@ -319,14 +350,14 @@ def test_a_picture_is_copied_only_for_a_viewer_and_encoded_on_its_thread(room, m
 
 
 def test_closing_waits_for_no_client_and_leaves_nothing_behind(room, monkeypatch):
-    monkeypatch.setattr(routes, "PATIENCE_S", 1e6)
-    monkeypatch.setattr(streams, "KEEP_ALIVE_S", 1e6)
+    monkeypatch.setattr(routes, "CLIENT_TIMEOUT_S", 1e6)
+    monkeypatch.setattr(streams, "KEEP_ALIVE_INTERVAL_S", 1e6)
     threads, descriptors = set(threading.enumerate()), set(os.listdir("/dev/fd"))
     for _ in range(3):
         with ExitStack() as clients, Server(room, port=0, dashboard=True) as server:
             clients.enter_context(connect(server))  # it never asks
             for path in ("/events", "/view"):  # and these never read
-                clients.enter_context(stream(server.url, path))
+                clients.enter_context(stream(server.url, f"{path}?token={server.token}"))
             room.emit("transcript", text="x" * 2_000_000)
         server.close()
     assert set(threading.enumerate()) <= threads and set(os.listdir("/dev/fd")) <= descriptors

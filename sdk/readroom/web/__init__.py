@@ -1,4 +1,4 @@
-"""A room over HTTP: its events, health and metrics for programs, and a dashboard for people."""
+"""Serves a room over HTTP: events, health and control for programs, and a dashboard for people."""
 
 from readroom.web.schema import event_schema
 from readroom.web.server import Server

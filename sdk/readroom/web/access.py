@@ -1,83 +1,109 @@
-"""Who may read a server: the checks on Host, Origin and the token."""
+"""Decides who may use a server, by a request's Host, Origin and token."""
 
 import hmac
 import ipaddress
 import re
+import secrets
 import socket
 from collections.abc import Collection
+from http import HTTPStatus
 
 from readroom.core.errors import InputError
 
 AUTHORITY = r"(?P<name>[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?"
-HOST, ORIGIN = re.compile(AUTHORITY), re.compile(rf"(?P<scheme>[a-z][a-z0-9+.-]*)://{AUTHORITY}")
-USUAL_PORTS = {"http": "80", "https": "443"}
-TOKEN = re.compile(r"[A-Za-z0-9_.~-]+")  # what a URL carries as it is
-FILE_ORIGIN = "null"
+HOST_PATTERN = re.compile(AUTHORITY)
+ORIGIN_PATTERN = re.compile(rf"(?P<scheme>[a-z][a-z0-9+.-]*)://{AUTHORITY}")
+TOKEN_PATTERN = re.compile(r"[A-Za-z0-9_.~-]+")  # the characters that need no escaping in a URL
+DEFAULT_PORTS = {"http": "80", "https": "443"}
+FILE_ORIGIN = "null"  # what a browser sends for a page that was opened from a file
+GENERATED_TOKEN_BYTES = 16
 
 
 class Refusal(Exception):
-    """Its arguments are an HTTP status and the reason."""
+    """Ends a request with an HTTP error status and a reason that the client is shown."""
+
+    def __init__(self, status: HTTPStatus, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
 
 
-class Access:
+class AccessPolicy:
+    """Holds a server's token and allowed origins, and checks requests against them.
+
+    A token that the user gave guards every route. Without one, which only loopback allows, a token is generated. That
+    one guards pictures and control, and leaves the events open to programs on the machine.
+    """
+
     def __init__(self, host: str, token: str | None, origins: Collection[str]) -> None:
-        if token is not None and not (isinstance(token, str) and TOKEN.fullmatch(token)):
+        if token is not None and not (isinstance(token, str) and TOKEN_PATTERN.fullmatch(token)):
             raise InputError("a token is made of letters, digits and - _ . ~, as from `openssl rand -hex 16`")
         if token is None and not is_loopback(host):
             raise InputError(f"{host!r} is not a loopback address, so it needs a token (READROOM_TOKEN or `token`)")
         if isinstance(origins, str):
             raise InputError(f"origins must be a list, such as [{origins!r}]")
-        self._token = token
-        self._origins = dict(map(_origin_and_name, origins))
-        self._is_local = is_loopback(host)
-        machine = socket.gethostname().lower()
-        own = () if self._is_local else (host.lower(), machine, machine.partition(".")[0] + ".local")
-        self._names = {*own, *self._origins.values()}
+        self.token = token or secrets.token_hex(GENERATED_TOKEN_BYTES)
+        self.is_token_generated = token is None
+        self._is_loopback = is_loopback(host)
+        names_by_origin = dict(map(_parse_origin, origins))
+        self._origins = set(names_by_origin)
+        self._host_names = set(names_by_origin.values())
+        if not self._is_loopback:
+            machine = socket.gethostname().lower()
+            self._host_names |= {host.lower(), machine, machine.partition(".")[0] + ".local"}
 
-    def check_page(self, host: str, origin: str | None, own_page_only: bool) -> None:
-        """Refuses a browser that is asking on behalf of a site that has no business here."""
+    def check_site(self, host: str, origin: str | None, dashboard_only: bool) -> None:
+        """Raises `Refusal` if a browser is asking on behalf of a site that is not allowed.
+
+        With `dashboard_only`, the server's own page is the only site that is.
+        """
         host = host.lower()
-        if not self._knows(host):  # else a site could point its own name at this address
-            raise Refusal(403, "this Host is not a name of this server: use its address, or allow it as an origin")
+        if not self._is_own_host(host):  # or else a site could point its own name at this address (DNS rebinding)
+            reason = "this Host is not a name of this server: use its address, or allow it as an origin"
+            raise Refusal(HTTPStatus.FORBIDDEN, reason)
         if origin is None or (origin := origin.lower()) in (f"http://{host}", f"https://{host}"):
             return
-        if own_page_only:
-            raise Refusal(403, "pictures go to the dashboard's own page only")
-        if origin == FILE_ORIGIN:  # any site can send this one, from a sandboxed frame
-            if not self._token:
-                raise Refusal(403, "a page opened from a file needs the server to have a token")
-        elif origin not in self._origins and not ((match := ORIGIN.fullmatch(origin)) and is_loopback(match["name"])):
-            raise Refusal(403, "this Origin is not allowed: name it with --allow-origin")
+        if dashboard_only:
+            raise Refusal(HTTPStatus.FORBIDDEN, "this route is for the dashboard's own page only")
+        match = ORIGIN_PATTERN.fullmatch(origin)
+        if origin != FILE_ORIGIN and origin not in self._origins and not (match and is_loopback(match["name"])):
+            raise Refusal(HTTPStatus.FORBIDDEN, "this Origin is not allowed: name it with --allow-origin")
 
-    def check_token(self, offered: Collection[str]) -> None:
-        token = self._token
-        if token and not any(hmac.compare_digest(each.encode(errors="replace"), token.encode()) for each in offered):
-            raise Refusal(401, "give the token, as ?token=... or as `Authorization: Bearer ...`")
+    def check_token(self, offered: Collection[str], origin: str | None, is_always_needed: bool) -> None:
+        """Raises `Refusal` if the request needs the token and none of those `offered` is it."""
+        if any(hmac.compare_digest(each.encode(errors="replace"), self.token.encode()) for each in offered):
+            return
+        if is_always_needed or not self.is_token_generated:
+            how = "give the token as ?token=... or as `Authorization: Bearer ...`"
+            raise Refusal(HTTPStatus.UNAUTHORIZED, f"the token is {'wrong' if offered else 'missing'}; {how}")
+        if origin and origin.lower() == FILE_ORIGIN:  # any site can send this origin, from a sandboxed frame
+            raise Refusal(HTTPStatus.FORBIDDEN, "a page that is opened from a file must give the server's token")
 
-    def _knows(self, host: str) -> bool:
-        if not (match := HOST.fullmatch(host)):
+    def _is_own_host(self, host: str) -> bool:
+        if not (match := HOST_PATTERN.fullmatch(host)):
             return False
         name = match["name"]
-        return is_loopback(name) or name in self._names or (not self._is_local and _address(name) is not None)
+        is_allowed_address = not self._is_loopback and _ip_address(name) is not None
+        return is_loopback(name) or name in self._host_names or is_allowed_address
 
 
 def is_loopback(name: str) -> bool:
-    address = _address(name)
+    """Returns whether a host name or address can be reached only from this machine."""
+    address = _ip_address(name)
     return address.is_loopback if address else name.lower() == "localhost"
 
 
-def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _ip_address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(name.strip("[]"))
     except ValueError:
         return None
 
 
-def _origin_and_name(given: str) -> tuple[str, str]:
-    """The origin as a browser writes it, and its host's name."""
-    if not (match := ORIGIN.fullmatch(str(given).lower().removesuffix("/"))):
+def _parse_origin(given: str) -> tuple[str, str]:
+    """Returns the origin as a browser would write it, and its host name."""
+    if not (match := ORIGIN_PATTERN.fullmatch(str(given).lower().removesuffix("/"))):
         raise InputError(
             f"an origin is a scheme, a host and perhaps a port, as in https://kiosk.example, not {given!r}"
         )
-    port = "" if match["port"] in (None, USUAL_PORTS.get(match["scheme"])) else f":{match['port']}"
+    port = "" if match["port"] in (None, DEFAULT_PORTS.get(match["scheme"])) else f":{match['port']}"
     return f"{match['scheme']}://{match['name']}{port}", match["name"]

@@ -1,4 +1,4 @@
-"""The standard library's threaded server, with a limit on connections, and a `close` that waits for no client."""
+"""Accepts TCP connections and gives each a thread, up to a limit."""
 
 import logging
 import socket
@@ -12,15 +12,17 @@ from typing import Any
 
 from readroom.core.errors import InputError
 
-MOST_CONNECTIONS = 64
-SEND_BUFFER_BYTES = 64 * 1024  # the system's own would hide a stuck client behind megabytes
-LAST_WORDS_S = 0.2  # for the ends of open events to reach clients
-RETRY_ACCEPT_S = 0.05
-BUSY = b"HTTP/1.0 503 Service Unavailable\r\nContent-Type: text/plain\r\n\r\ntoo many connections\n"
+MAX_CONNECTIONS = 64
+SEND_BUFFER_BYTES = 64 * 1024  # the system's default would hide a stuck client behind megabytes
+CLOSE_GRACE_S = 0.2  # lets the ends of open events reach clients before they are cut off
+ACCEPT_RETRY_S = 0.05
+BUSY_RESPONSE = b"HTTP/1.0 503 Service Unavailable\r\nContent-Type: text/plain\r\n\r\ntoo many connections\n"
 log = logging.getLogger("readroom")
 
 
-class Connections(ThreadingTCPServer):
+class Listener(ThreadingTCPServer):
+    """Listens on a thread of its own from the moment it is made. Unlike its base class, it closes without waiting."""
+
     def __init__(self, host: str, port: int, handler: Callable[..., BaseRequestHandler]) -> None:
         super().__init__((host, port), handler, bind_and_activate=False)
         self.socket.close()
@@ -31,43 +33,54 @@ class Connections(ThreadingTCPServer):
             raise InputError(f"can't listen on {host}, port {port}: {cause}. Choose another host or port") from None
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)  # its connections inherit this
         self.port: int = self.socket.getsockname()[1]
-        self._open: dict[threading.Thread, socket.socket] = {}
+        self._connections: dict[threading.Thread, socket.socket] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self.serve_forever, name="readroom server", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
+        """Stops accepting, gives clients a moment to take what is left, and then cuts them off."""
         self._closing.set()
         with suppress(OSError):
-            self.socket.shutdown(socket.SHUT_RDWR)  # wakes the loop, which otherwise looks up twice a second
+            self.socket.shutdown(socket.SHUT_RDWR)  # wakes the accept loop, which otherwise polls twice a second
         self.shutdown()
         self._thread.join()
         self.server_close()
-        for how, deadline in ((socket.SHUT_RD, time.monotonic() + LAST_WORDS_S), (socket.SHUT_RDWR, None)):
-            for connection in self._open.values():
-                with suppress(OSError):
-                    connection.shutdown(how)
-            for thread in self._open:
-                thread.join(deadline and max(0.0, deadline - time.monotonic()))
+        self._shut_down_connections(socket.SHUT_RD)
+        deadline = time.monotonic() + CLOSE_GRACE_S
+        for thread in self._connections:
+            thread.join(max(0.0, deadline - time.monotonic()))
+        self._shut_down_connections(socket.SHUT_RDWR)
+        for thread in self._connections:
+            thread.join()
 
     def get_request(self) -> tuple[socket.socket, Any]:
+        """Accepts a connection. After a failure it pauses, since the loop would spin while descriptors are short."""
         try:
             return super().get_request()
-        except OSError:  # descriptors have run out, and the loop would spin
-            self._closing.wait(RETRY_ACCEPT_S)
+        except OSError:
+            self._closing.wait(ACCEPT_RETRY_S)
             raise
 
     def process_request(self, request: Any, address: Any) -> None:
-        """Keeps each thread, which the base class does only for those that would hold up the program's exit."""
-        self._open = {thread: each for thread, each in self._open.items() if thread.is_alive()}
-        if len(self._open) >= MOST_CONNECTIONS:
+        """Starts a thread for a connection and keeps it for `close`, which the base class doesn't do for daemons."""
+        self._connections = {thread: each for thread, each in self._connections.items() if thread.is_alive()}
+        if len(self._connections) >= MAX_CONNECTIONS:
             with request, suppress(OSError):
-                request.send(BUSY)
+                request.send(BUSY_RESPONSE)
             return
-        thread = threading.Thread(None, self.process_request_thread, "readroom client", (request, address), daemon=True)
+        thread = threading.Thread(
+            target=self.process_request_thread, name="readroom client", args=(request, address), daemon=True
+        )
         thread.start()
-        self._open[thread] = request
+        self._connections[thread] = request
 
     def handle_error(self, request: Any, address: Any) -> None:
-        if not isinstance(sys.exc_info()[1], OSError):  # which is a client that has gone
+        """Logs a handler's exception, unless it is an `OSError`, which only means that the client has gone."""
+        if not isinstance(sys.exc_info()[1], OSError):
             log.exception("a request could not be answered")
+
+    def _shut_down_connections(self, how: int) -> None:
+        for connection in self._connections.values():
+            with suppress(OSError):
+                connection.shutdown(how)

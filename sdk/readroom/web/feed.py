@@ -1,4 +1,4 @@
-"""The latest events, which each client reads at its own pace, and those that still hold."""
+"""Keeps a room's latest events, so that each client can read them at its own pace."""
 
 import itertools
 import secrets
@@ -9,76 +9,91 @@ from dataclasses import dataclass
 
 from readroom.events import Device, Emotion, Engagement, Event, Presence, Proximity
 
-BACKLOG = 1024
-"""Events. A client that is further behind has been dropped."""
-HOLD_UNTIL_NEXT = (Engagement, Proximity, Emotion)
+MAX_BACKLOG_EVENTS = 1024  # a client that falls further behind is dropped
+PERSON_STATE_EVENTS = (Engagement, Proximity, Emotion)  # instants that stay true until the next one of their type
 
 
 @dataclass(frozen=True)
 class EventBatch:
+    """Holds the events that a client is sent in one write."""
+
     events: Sequence[Event | None]
-    """None says that a client must forget what it knows: a stream begins, or the client has missed too much."""
+    """None is a reset: the client must forget what it knows, since a stream begins or it has missed too much."""
     cursor: int
-    """How many entries there had been, up to the last of these."""
+    """The number of entries that the feed had taken, up to the last of these."""
     is_last: bool = False
 
 
 class Feed:
-    """The lock is held only to add or copy references, so that no client can hold up perception."""
+    """Holds a backlog of events, and the standing ones: those that are still true, such as a start without an end.
+
+    The lock is held only to add or copy references, so that no client can hold up perception.
+    """
 
     def __init__(self) -> None:
         self.name = secrets.token_hex(4)
-        """Tells our cursors from those of a server that has since been restarted."""
+        """Tells this feed's cursors from those of a server that has since been restarted."""
         self._changed = threading.Condition()
-        self._backlog: deque[Event | None] = deque(maxlen=BACKLOG)
+        self._backlog: deque[Event | None] = deque(maxlen=MAX_BACKLOG_EVENTS)
         self._cursor = 0
         self._standing: dict[object, Event] = {}
         self._counts: Counter[str] = Counter()
-        self._closed = False
+        self._is_closed = False
 
     def add(self, events: Sequence[Event]) -> None:
+        """Appends events, and wakes the clients that wait for them."""
         with self._changed:
             for event in events:
-                self._note(event)
+                self._update_standing(event)
+            self._counts.update(event.type for event in events if event.phase != "end")
             self._append(events)
 
     def begin_stream(self) -> None:
+        """Forgets the standing events, and sends clients a reset."""
         with self._changed:
             self._standing.clear()
             self._append([None])
 
     def close(self) -> None:
+        """Marks the next batch of every client as its last."""
         with self._changed:
-            self._closed = True
+            self._is_closed = True
             self._changed.notify_all()
 
-    def join(self, cursor: int | None, with_history: bool = False) -> EventBatch:
-        """What a client has missed since `cursor` or, if that is not known, what it needs to start afresh."""
-        with self._changed:
-            if cursor is not None and (missed := self.after(cursor, 0)):
-                return missed
-            standing, backlog, now = list(self._standing.values()), list(self._backlog), self._cursor
-        backlog = backlog if with_history else []
-        history = [each for each in itertools.takewhile(bool, reversed(backlog)) if each]
-        earlier_streams = backlog[: len(backlog) - len(history)]
-        events = {(event.id, event.phase): event for event in [*standing, *history]}.values()
-        in_order = sorted(events, key=lambda event: (event.t, event.phase == "end", event.id))
-        return EventBatch([None, *earlier_streams, *in_order], now)
+    def first_batch(self, cursor: int | None, with_history: bool = False) -> EventBatch:
+        """Returns what a client has missed since `cursor` or, failing that, a reset and the standing events.
 
-    def after(self, cursor: int, wait_s: float) -> EventBatch | None:
-        """None if some of them are no longer kept."""
+        `with_history` adds the whole backlog after the reset.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: self._cursor != cursor or self._closed, wait_s)
-            if not 0 <= (behind := self._cursor - cursor) <= len(self._backlog):
+            if cursor is not None and (missed := self.batch_after(cursor, 0)):
+                return missed
+            standing = list(self._standing.values())
+            backlog = list(self._backlog) if with_history else []
+            newest_cursor = self._cursor
+        this_stream = [each for each in itertools.takewhile(bool, reversed(backlog)) if each]
+        earlier_streams = backlog[: len(backlog) - len(this_stream)]
+        unique = {(event.id, event.phase): event for event in [*standing, *this_stream]}.values()
+        in_order = sorted(unique, key=lambda event: (event.t, event.phase == "end", event.id))
+        return EventBatch([None, *earlier_streams, *in_order], newest_cursor)
+
+    def batch_after(self, cursor: int, wait_s: float) -> EventBatch | None:
+        """Returns the entries after `cursor`, waiting up to `wait_s` for one. Returns None if some are gone."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._cursor != cursor or self._is_closed, wait_s)
+            missed_count = self._cursor - cursor
+            if not 0 <= missed_count <= len(self._backlog):
                 return None
-            return EventBatch(list(itertools.islice(reversed(self._backlog), behind))[::-1], self._cursor, self._closed)
+            newest_first = list(itertools.islice(reversed(self._backlog), missed_count))
+            return EventBatch(newest_first[::-1], self._cursor, self._is_closed)
 
     def devices(self) -> dict[str, str]:
+        """Returns the last reported state of each device, by its name."""
         with self._changed:
             return {each.name: each.state for each in self._standing.values() if isinstance(each, Device)}
 
     def counts(self) -> dict[str, int]:
-        """Starts and instants so far, by type."""
+        """Returns how many starts and instants there have been, by type."""
         with self._changed:
             return dict(self._counts)
 
@@ -87,19 +102,17 @@ class Feed:
         self._cursor += len(entries)
         self._changed.notify_all()
 
-    def _note(self, event: Event) -> None:
-        if event.phase == "end":
-            self._standing.pop(event.id, None)
-            if isinstance(event, Presence):
-                for kind in HOLD_UNTIL_NEXT:
-                    self._standing.pop((kind.type, event.person), None)
-            return
-        self._counts[event.type] += 1
+    def _update_standing(self, event: Event) -> None:
         if event.phase == "start":
             self._standing[event.id] = event
+        elif event.phase == "end":
+            self._standing.pop(event.id, None)
+            if isinstance(event, Presence):
+                for kind in PERSON_STATE_EVENTS:
+                    self._standing.pop((kind.type, event.person), None)
         elif isinstance(event, Device):
             self._standing[event.type, event.name] = event
-        elif isinstance(event, HOLD_UNTIL_NEXT) and (event.person is None or self._is_present(event.person)):
+        elif isinstance(event, PERSON_STATE_EVENTS) and (event.person is None or self._is_present(event.person)):
             self._standing[event.type, event.person] = event
 
     def _is_present(self, person: int) -> bool:

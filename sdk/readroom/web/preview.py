@@ -1,4 +1,4 @@
-"""Keeps the newest picture while somebody looks at the dashboard, and the last half minute of the voice."""
+"""Keeps what the dashboard draws: the newest picture while somebody looks, and the last half minute of the voice."""
 
 import base64
 import math
@@ -19,41 +19,52 @@ from readroom.core.state import People, Person, Voice
 from readroom.sinks.attached import Step
 from readroom.sinks.overlay import face_lines, limb_lines
 
-PICTURE_STEP_S = 0.06  # every other frame, at 25 or 30 a second
-COPIED_SIDE_PX, SHOWN_SIDE_PX = 1920, 960
+MIN_PICTURE_INTERVAL_S = 0.06  # every other frame, at 25 or 30 a second
+MAX_COPIED_SIDE_PX = 1920
+MAX_SENT_SIDE_PX = 960
 JPEG_QUALITY = 75
-VOICE_HOPS = 1000  # 32 s
+MAX_VOICE_HOPS = 1000  # 32 s
 SILENCE_DB = -100.0
 
 
 class PreviewPicture:
+    """Holds a copy of a frame, and the people who were found in it."""
+
     def __init__(self, frame: Frame, people: People) -> None:
-        self._size, self._people = (frame.width, frame.height), people
-        self._bgr = None if frame.bgr is None else _within(frame.bgr, COPIED_SIDE_PX, cv2.INTER_NEAREST)
+        self._size = (frame.width, frame.height)
+        self._people = people
+        self._bgr = None if frame.bgr is None else _shrunk_copy(frame.bgr, MAX_COPIED_SIDE_PX, cv2.INTER_NEAREST)
 
     @cached_property
     def message(self) -> dict[str, Any]:
-        """Made on the thread of the first viewer to ask. Marks are in the pixels of the original."""
+        """Returns the picture as JSON holds it, with landmarks in the pixels of the original frame.
+
+        It is encoded on the thread of the first viewer to ask, so that perception does not pay for it.
+        """
         jpeg = None
         if self._bgr is not None:
-            small = _within(self._bgr, SHOWN_SIDE_PX, cv2.INTER_LINEAR)
+            small = _shrunk_copy(self._bgr, MAX_SENT_SIDE_PX, cv2.INTER_LINEAR)
             encoded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
             jpeg = base64.b64encode(encoded.tobytes()).decode()
         return {"size": self._size, "jpeg": jpeg, "marks": [_marks(person) for person in self._people]}
 
 
 class Preview:
+    """Passes pictures and voice readings from the perception thread to the dashboard's viewers."""
+
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._viewers = 0
         self._picture: PreviewPicture | None = None
         self._taken_at = -math.inf
-        self._voice: deque[tuple[float, Voice]] = deque(maxlen=VOICE_HOPS)
+        self._voice: deque[tuple[float, Voice]] = deque(maxlen=MAX_VOICE_HOPS)
 
     def step(self, step: Step) -> None:
+        """Keeps the step's voice reading, or its picture if somebody is looking and one is due."""
+        is_picture_due = self._viewers and time.monotonic() - self._taken_at >= MIN_PICTURE_INTERVAL_S
         if isinstance(step.item, Hop) and step.voice:
             self._voice.append((step.item.t, step.voice))
-        elif isinstance(step.item, Frame) and self._viewers and time.monotonic() - self._taken_at >= PICTURE_STEP_S:
+        elif isinstance(step.item, Frame) and is_picture_due:
             self._taken_at = time.monotonic()
             picture = PreviewPicture(step.item, step.people)
             with self._changed:
@@ -61,10 +72,12 @@ class Preview:
                 self._changed.notify_all()
 
     def begin_stream(self) -> None:
+        """Forgets the voice, whose times belong to the stream before."""
         self._voice.clear()
 
     @contextmanager
     def viewing(self) -> Iterator[None]:
+        """Counts a viewer while the block runs. No picture is kept while there is none."""
         with self._changed:
             self._viewers += 1
         try:
@@ -75,12 +88,15 @@ class Preview:
                 self._picture = self._picture if self._viewers else None
 
     def picture_after(self, shown: PreviewPicture | None, wait_s: float) -> PreviewPicture | None:
-        """The newest, so a viewer on a slow link sees fewer pictures and not older ones."""
+        """Returns the newest picture once it is another than `shown`, or None after `wait_s`.
+
+        A viewer on a slow link therefore sees fewer pictures, and never older ones.
+        """
         with self._changed:
             return self._picture if self._changed.wait_for(lambda: self._picture is not shown, wait_s) else None
 
     def voice_after(self, after_t: float) -> list[tuple[float, float, int | None]]:
-        """Time, level and pitch."""
+        """Returns the time, level in dB and pitch in Hz of each voice reading that is later than `after_t`."""
         return [
             (t, round(max(SILENCE_DB, float(voice.level_db)), 1), round(voice.pitch_hz) if voice.pitch_hz else None)
             for t, voice in self._voice.copy()
@@ -88,8 +104,8 @@ class Preview:
         ]
 
 
-def _within(bgr: Image, side_px: int, interpolation: int) -> Image:
-    """Always a copy."""
+def _shrunk_copy(bgr: Image, side_px: int, interpolation: int) -> Image:
+    """Returns a copy of the picture whose longer side is at most `side_px`."""
     height, width = bgr.shape[:2]
     if (scale := side_px / max(width, height)) >= 1:
         return bgr.copy()
@@ -97,6 +113,8 @@ def _within(bgr: Image, side_px: int, interpolation: int) -> Image:
 
 
 def _marks(person: Person) -> dict[str, Any]:
+    """Returns a person's box, and the lines that the page draws on their face and limbs."""
+
     def plain(points: Floats) -> list[list[float]]:
         return np.nan_to_num(points[:, :2].astype(float)).round(1).tolist()
 

@@ -1,4 +1,4 @@
-"""The server, as a room and its user see it."""
+"""Joins a room to an HTTP server."""
 
 import threading
 from collections.abc import Collection
@@ -7,53 +7,71 @@ from functools import partial
 from readroom.core.errors import InputError
 from readroom.room import Room
 from readroom.sinks.attached import Step
-from readroom.web.access import Access
-from readroom.web.connections import Connections
+from readroom.web.access import AccessPolicy
+from readroom.web.connections import Listener
 from readroom.web.feed import Feed
 from readroom.web.preview import Preview
-from readroom.web.routes import Request
-from readroom.web.status import Status
+from readroom.web.routes import RequestHandler
+from readroom.web.status import RoomStatus
 
-HOST, PORT = "127.0.0.1", 8642
-LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8642
+MAX_PORT = 65535
+LOOPBACK_BY_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Server:
-    """Serves a room from now until it, or the room, is closed. Make it before the room's input starts.
+    """Serves a room over HTTP until it, or the room, is closed. Make it before the room's input starts.
 
-    Port 0 takes a free one. A `host` other than loopback needs a `token`. `origins` are the sites whose pages may read
-    it, besides those on loopback. Pictures are served only with `dashboard`.
+    Args:
+        room: The room to serve.
+        host: The address to listen on. Any but loopback needs `token`.
+        port: The port to listen on. 0 takes a free one.
+        dashboard: Whether to serve the live page, with the camera's pictures.
+        token: What every request must give, as `?token=` or as `Authorization: Bearer`. If it is left out, one is
+            generated, which guards only pictures and control: any program on the machine can then read the events.
+        origins: The sites whose pages may use the server besides those on loopback, such as "https://kiosk.example".
 
-    >>> with Room() as room, Server(room, dashboard=True) as server:
-    ...     print(server.url)
-    ...     room.watch()
+    Raises:
+        InputError: If an argument is not valid, the port is taken, or the room is closed.
+
+    Example:
+        >>> with Room() as room, Server(room, dashboard=True) as server:
+        ...     print(server.url)
+        ...     room.watch()
     """
 
     def __init__(
         self,
         room: Room,
-        host: str = HOST,
-        port: int = PORT,
+        host: str = DEFAULT_HOST,
+        port: int = DEFAULT_PORT,
         *,
         dashboard: bool = False,
         token: str | None = None,
         origins: Collection[str] = (),
     ) -> None:
         if not isinstance(host, str) or not host:
-            raise InputError(f"host must be an address such as {HOST} or 0.0.0.0, not {host!r}")
-        if not isinstance(port, int) or not 0 <= port <= 65535:
-            raise InputError(f"port must be from 0 to 65535, not {port!r}")
+            raise InputError(f"host must be an address such as {DEFAULT_HOST} or 0.0.0.0, not {host!r}")
+        if not isinstance(port, int) or not 0 <= port <= MAX_PORT:
+            raise InputError(f"port must be from 0 to {MAX_PORT}, not {port!r}")
         host = host.strip("[]")
-        access = Access(host, token, origins)
-        self._room, self._feed = room, Feed()
-        self._status = Status(room, self._feed)
+        access = AccessPolicy(host, token, origins)
+        self._room = room
+        self._feed = Feed()
+        self._status = RoomStatus(room, self._feed)
         self._preview = Preview() if dashboard else None
-        self._closing, self._closed = threading.Lock(), False
-        serve = partial(Request, access=access, status=self._status, preview=self._preview)
-        self._connections = Connections(host, port, serve)
-        name = LOOPBACK_OF.get(host, host)
-        self.url = f"http://{f'[{name}]' if ':' in name else name}:{self._connections.port}"
-        """Where this machine reaches it: without the token, and without a slash at the end."""
+        self._close_lock = threading.Lock()
+        self._is_closed = False
+        handler = partial(RequestHandler, access=access, status=self._status, preview=self._preview)
+        self._listener = Listener(host, port, handler)
+        name = LOOPBACK_BY_WILDCARD.get(host, host)
+        self.token = access.token
+        """The token that was given, or else the generated one."""
+        self.base_url = f"http://{f'[{name}]' if ':' in name else name}:{self._listener.port}"
+        """Where this machine reaches the server, ready for a route to be appended: `server.base_url + "/events"`."""
+        self.url = f"{self.base_url}/?token={self.token}" if dashboard and access.is_token_generated else self.base_url
+        """The address to open. It holds a token that was generated for the dashboard, and never one that you gave."""
         try:
             room.attach(self)
         except BaseException:
@@ -67,7 +85,7 @@ class Server:
         self.close()
 
     def step(self, step: Step) -> None:
-        """Called by the room."""
+        """Takes one step of the room's engine. The room calls this, and your code need not."""
         if self._status.has_ended:
             if self._preview:
                 self._preview.begin_stream()
@@ -79,10 +97,10 @@ class Server:
             self._preview.step(step)
 
     def close(self) -> None:
-        """Sends clients what they have not had yet, if they take it at once, and hangs up."""
-        with self._closing:
-            if not self._closed:
-                self._closed = True
+        """Stops serving. Clients get the events that they have not had yet, if they take them at once."""
+        with self._close_lock:
+            if not self._is_closed:
+                self._is_closed = True
                 self._room.detach(self)
                 self._feed.close()
-                self._connections.close()
+                self._listener.close()

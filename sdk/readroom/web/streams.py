@@ -1,4 +1,4 @@
-"""The two Server-Sent Event streams, as text. Each raises `TimeoutError` once its client is too far behind."""
+"""Writes the two Server-Sent Event streams as text. Each raises `TimeoutError` once its client is too far behind."""
 
 import json
 import math
@@ -7,51 +7,60 @@ from collections.abc import Generator
 
 from readroom.web.feed import EventBatch, Feed
 from readroom.web.preview import Preview, PreviewPicture
-from readroom.web.status import Status
+from readroom.web.status import RoomStatus
 
-RETRY_MS = 1000
-KEEP_ALIVE_S = 2.0  # writing is also how we notice that a client has gone
-VIEW_STEP_S = 0.15  # while no picture comes
+RECONNECT_DELAY_MS = 1000
+KEEP_ALIVE_INTERVAL_S = 2.0  # a failed write is also how a client's departure is noticed
+MAX_VIEW_INTERVAL_S = 0.15  # the dashboard is updated this often while no picture comes
+KEEP_ALIVE = ":\n\n"
 
 
-def events(feed: Feed, last_id: str) -> Generator[str, None, None]:
-    known = re.fullmatch(rf"{feed.name}-([0-9]{{1,18}})", last_id)
-    batch = feed.join(int(known[1]) if known else None)
-    yield f"retry: {RETRY_MS}\n\n" + _sse_text(feed, batch, earlier=True)
+def event_stream(feed: Feed, last_event_id: str) -> Generator[str, None, None]:
+    """Yields `/events`: first what the client has missed since `last_event_id`, then events as they come."""
+    resumed = re.fullmatch(rf"{feed.name}-([0-9]{{1,18}})", last_event_id)
+    batch = feed.first_batch(int(resumed[1]) if resumed else None)
+    yield f"retry: {RECONNECT_DELAY_MS}\n\n" + _batch_text(feed, batch, is_first=True)
     while not batch.is_last:
-        batch = _next(feed, batch, KEEP_ALIVE_S)
-        yield _sse_text(feed, batch) or ":\n\n"
+        batch = _next_batch(feed, batch, KEEP_ALIVE_INTERVAL_S)
+        yield _batch_text(feed, batch) or KEEP_ALIVE
 
 
-def dashboard(status: Status, preview: Preview) -> Generator[str, None, None]:
-    """The events with their recent history, and between them `view` messages. Only our own page reads this."""
+def dashboard_stream(status: RoomStatus, preview: Preview) -> Generator[str, None, None]:
+    """Yields `/view`: the events with their recent history, and between them `view` messages with the room's state."""
     feed = status.feed
-    shown: PreviewPicture | None = None
-    heard_t = -math.inf
+    sent_picture: PreviewPicture | None = None
+    sent_voice_t = -math.inf
     with preview.viewing():
-        batch = feed.join(None, with_history=True)
-        yield _sse_text(feed, batch, earlier=True)
+        batch = feed.first_batch(None, with_history=True)
+        yield _batch_text(feed, batch, is_first=True)
         while not batch.is_last:
-            picture = preview.picture_after(shown, VIEW_STEP_S)
-            batch = _next(feed, batch, 0)
-            voice = preview.voice_after(heard_t := -math.inf if None in batch.events else heard_t)
-            shown, heard_t = picture or shown, voice[-1][0] if voice else heard_t
+            picture = preview.picture_after(sent_picture, MAX_VIEW_INTERVAL_S)
+            sent_picture = picture or sent_picture
+            batch = _next_batch(feed, batch, 0)
+            if None in batch.events:  # a new stream, whose time starts again
+                sent_voice_t = -math.inf
+            if voice := preview.voice_after(sent_voice_t):
+                sent_voice_t = voice[-1][0]
             view = status.people() | status.health() | {"voice": voice, "picture": picture and picture.message}
-            yield f"{_sse_text(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"
+            yield f"{_batch_text(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"
 
 
-def _next(feed: Feed, batch: EventBatch, wait_s: float) -> EventBatch:
-    if (following := feed.after(batch.cursor, wait_s)) is None:
+def _next_batch(feed: Feed, batch: EventBatch, wait_s: float) -> EventBatch:
+    if (following := feed.batch_after(batch.cursor, wait_s)) is None:
         raise TimeoutError
     return following
 
 
-def _sse_text(feed: Feed, batch: EventBatch, earlier: bool = False) -> str:
-    """What a client starts afresh with is not a run of the feed, so it can resume only from the last of that."""
-    is_afresh = earlier and None in batch.events[:1]
+def _batch_text(feed: Feed, batch: EventBatch, is_first: bool = False) -> str:
+    """Returns a batch as messages. The events of a client's first batch are marked as `earlier`."""
+    # The standing events are not consecutive in the feed, so a client can resume only from the last of them.
+    is_standing = is_first and None in batch.events[:1]
     messages = []
     for cursor, event in enumerate(batch.events, batch.cursor - len(batch.events) + 1):
-        name = "" if is_afresh and cursor < batch.cursor else f"{feed.name}-{cursor}"
-        data = json.dumps(event.to_dict() | ({"earlier": True} if earlier else {})) if event else "{}"
-        messages.append(f"id: {name}\n" + ("" if event else "event: reset\n") + f"data: {data}\n\n")
+        message_id = "" if is_standing and cursor < batch.cursor else f"{feed.name}-{cursor}"
+        if event is None:
+            messages.append(f"id: {message_id}\nevent: reset\ndata: {{}}\n\n")
+        else:
+            data = event.to_dict() | ({"earlier": True} if is_first else {})
+            messages.append(f"id: {message_id}\ndata: {json.dumps(data)}\n\n")
     return "".join(messages)

@@ -1,0 +1,5 @@
+"""Gives these tests the `page` fixture."""
+
+from testbed.browser import browser, page
+
+__all__ = ["browser", "page"]
