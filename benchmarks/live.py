@@ -80,7 +80,7 @@ def load() -> None:
         figures = (found[key] for key in ("people", "fps", "cores", "latency_p50_ms", "latency_p95_ms"))
         rows.append([name, allowed, *figures, f"`{found['effort']}`"])
     header = ["Scene", "Cores allowed", "People seen", "fps", "Cores used", "Median ms", "p95 ms", "Effort at the end"]
-    publish("speed.md", "load", f"{table(header, rows)}\n\nOn {processor.name()}.")
+    publish("load", f"{table(header, rows)}\n\nOn {processor.name()}.")
 
 
 def start() -> None:
@@ -92,7 +92,7 @@ def start() -> None:
             max(each["peak_memory_mb"] for each in runs),
         )
         rows.append([path.name, f"{first_s:.2f} s", f"{peak_mb} MB"])
-    publish("speed.md", "start", table(["Clip", "From starting Python to the first event", "Most resident"], rows))
+    publish("start", table(["Clip", "From starting Python to the first event", "Most resident"], rows))
 
 
 def resident_mb() -> float:
@@ -124,7 +124,7 @@ def soak() -> None:
                 readings.append(((index + 1) // SOAK_FPS // 60, told["presence start"], resident_mb()))
     assert told["start"] == told["end"]
     rows = [[minutes, people, f"{mb:.0f}", f"{mb / readings[0][2] - 1:+.1%}"] for minutes, people, mb in readings]
-    publish("faults.md", "soak", table(["Minutes of stream", "People so far", "Resident MB", "Growth"], rows))
+    publish("soak", table(["Minutes of stream", "People so far", "Resident MB", "Growth"], rows))
 
 
 if __name__ == "__main__":

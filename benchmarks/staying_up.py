@@ -79,7 +79,7 @@ def stopping(folder: Path) -> None:
         times += [stop_s(command, stop, talks, folder) for stop in signals]
     end_s, exit_s = np.max(times, axis=0)
     text = f"At worst of {len(times)} runs, {end_s:.2f} s to the last `end` and {exit_s:.2f} s to the exit"
-    publish("faults.md", "stopping", f"{text}, on {processor.name()}.")
+    publish("stopping", f"{text}, on {processor.name()}.")
 
 
 class HeapInfo(ctypes.Structure):
@@ -123,7 +123,7 @@ def leaks(folder: Path) -> None:
                 time.sleep(0.5)  # for the stream server's own threads
                 held.append([index + 1, *holdings(), heap_mb()])
     names = "rooms", "threads", "descriptors", "MB resident", "MB of heap in use"
-    publish("faults.md", "leaks", "From " + ", ".join(f"{a} to {b} {name}" for a, b, name in zip(*held, names)) + ".")
+    publish("leaks", "From " + ", ".join(f"{a} to {b} {name}" for a, b, name in zip(*held, names)) + ".")
 
 
 def full_disk(folder: Path) -> None:
@@ -152,7 +152,7 @@ def recording_cost(_: Path) -> None:
         mode = "lossless" if lossless else "compact"
         rows.append([f"{width}x{height}", mode, f"{1000 * cpu_s / len(pictures):.0f}", f"{hour_gb:.1f}"])
     text = table(["Picture", "Mode", "CPU ms a frame", "GB an hour at 30 fps, with sound"], rows)
-    publish("recording.md", "cost", f"{text}\n\nOn {processor.name()}.")
+    publish("recording-cost", f"{text}\n\nOn {processor.name()}.")
 
 
 if __name__ == "__main__":

@@ -98,10 +98,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def publish(page: str, name: str, text: str) -> None:
-    """Prints a result and, with READROOM_PUBLISH=1, puts it between its markers in a page under docs/."""
+def publish(name: str, text: str) -> None:
+    """Prints a result and, with READROOM_PUBLISH=1, puts it between its markers in docs/measurements.md."""
     print(f"\n{name}\n{text}", flush=True)
     if os.environ.get("READROOM_PUBLISH"):
-        path, opening, closing = ROOT / "docs" / page, f"<!-- {name} -->\n", f"<!-- /{name} -->"
+        path, opening, closing = ROOT / "docs" / "measurements.md", f"<!-- {name} -->\n", f"<!-- /{name} -->"
         before, rest = path.read_text().split(opening)
         path.write_text(f"{before}{opening}{text}\n{closing}{rest.split(closing)[1]}")

@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from readroom.core.calibration import Calibration
 from readroom.core.errors import DeviceError, InputError, MediaWarning, ModelError, ReadroomError
 from readroom.core.options import Zone
 from readroom.core.state import Joint, Person
@@ -55,6 +56,7 @@ __all__ = [
     "ArmsCrossed",
     "Blink",
     "BrowRaise",
+    "Calibration",
     "Clap",
     "Device",
     "DeviceError",

@@ -7,13 +7,13 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 from readroom.audio import echo
 from readroom.core import items
 from readroom.core.errors import InputError
 from readroom.core.events import Event, Phase
-from readroom.core.keywords import function_takes, method_takes
+from readroom.core.keywords import OptionKeywords, shows_options
 from readroom.core.numeric import Image
 from readroom.core.options import Options
 from readroom.core.state import People, Person
@@ -43,6 +43,9 @@ from readroom.sources.devices import Devices
 from readroom.timeline import Timeline
 from readroom.vision.landmarks import Landmarks, Part
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 C = TypeVar("C", bound=Callback)
 Phases = Phase | Literal["all"] | Collection[Phase] | None
 RECENT_S = 120.0
@@ -56,8 +59,8 @@ class Room:
     ...     room.watch(camera=0, microphone="default")
     """
 
-    @method_takes(Options)
-    def __init__(self, **options: Any) -> None:
+    @shows_options
+    def __init__(self, **options: "Unpack[OptionKeywords]") -> None:
         self._plan = Plan.of(Options.of(options))
         self._models = self._load()
         self._models.prepare(self._plan)
@@ -376,13 +379,13 @@ class Room:
         self._dispatcher.close()
 
 
-@function_takes(Options)
+@shows_options
 def replay(
     path: str | os.PathLike[str],
     *,
     video_track: int | str | None = None,
     audio_track: int | str | None = None,
-    **options: Any,
+    **options: "Unpack[OptionKeywords]",
 ) -> Timeline:
     """As `Room.replay`. It takes the options of `Room`, and those of a recording for any that are left out.
 

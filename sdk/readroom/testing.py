@@ -6,20 +6,22 @@ from contextlib import contextmanager
 from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NoReturn, cast, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, NoReturn, cast, get_args, get_type_hints
 
 from readroom import events
 from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError
 from readroom.core.events import Event
-from readroom.core.keywords import method_takes
-from readroom.core.options import Options
+from readroom.core.keywords import OptionKeywords, shows_options
 from readroom.core.state import Box, Head, People, Person, Reading
 from readroom.engine.models import Models
 from readroom.engine.plan import EventType, Plan
 from readroom.engine.turns import NOT_CUES
 from readroom.room import Room
 from readroom.sinks.attached import Step
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["SAMPLE", "ScriptedRoom"]
 
@@ -46,8 +48,8 @@ class ScriptedRoom(Room):
     ...     room.emit("wave", ann, side="left")
     """
 
-    @method_takes(Options)
-    def __init__(self, **options: Any) -> None:
+    @shows_options
+    def __init__(self, **options: "Unpack[OptionKeywords]") -> None:
         super().__init__(**options)
         self.is_speaking = self.is_moving = False
         """What the code under test last told `set_speaking` and `set_moving`."""

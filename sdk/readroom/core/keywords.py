@@ -1,32 +1,57 @@
-"""Shows a dataclass's fields as a function's keywords: to type checkers, to editors and to `help`."""
+"""Shows the options as keywords of `Room` and `replay`: to type checkers, to editors and to `help`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from os import PathLike
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
-P = ParamSpec("P")
-First = TypeVar("First")
-R = TypeVar("R", covariant=True)
+from readroom.core.calibration import Lens
+from readroom.core.events import Event
+from readroom.core.options import Backend, Device, File, Options, Precision, Transcription, Zone
 
-
-class _OfPath(Protocol[P, R]):
-    def __call__(self, path: str | PathLike[str], *args: P.args, **kwargs: P.kwargs) -> R: ...
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-def method_takes(
-    keywords: Callable[P, Any],
-) -> Callable[[Callable[[First], None]], Callable[Concatenate[First, P], None]]:
-    return lambda function: _signed(function, keywords)
+class OptionKeywords(TypedDict, total=False):
+    """Types `**options` for static tools. It repeats the fields of `Options`, and a test keeps the two alike."""
+
+    cues: Collection[str | type[Event]] | None
+    cues_only: bool
+    commercial: bool
+    max_people: int
+    precision: Precision
+    device: Device
+    cpu_budget: float | None
+    every_frame: bool
+    model: File
+    backend: Backend
+    fov_deg: float
+    lens: Lens
+    calibration: Any
+    mirrored: bool
+    rotate: Literal[0, 90, 180, 270]
+    zone: Zone | None
+    target_m: tuple[float, float]
+    tuning: Mapping[str, Mapping[str, float]] | None
+    channel: int | None
+    playback_channel: int | None
+    echo_cancelled: bool
+    language: bool
+    spoken_language: str | None
+    transcriber: Transcription
+    language_model: File
+    projector: File
+    adapter: File
+    gestures: Collection[str | PathLike[str]] | None
 
 
-def function_takes(keywords: Callable[P, Any]) -> Callable[[Callable[..., R]], _OfPath[P, R]]:
-    """After its `path`."""
-    return lambda function: _signed(function, keywords)
-
-
-def _signed(function: Any, keywords: Callable[..., Any]) -> Any:
-    own = inspect.signature(function)
-    first = next(iter(own.parameters.values()))
-    function.__signature__ = own.replace(parameters=[first, *inspect.signature(keywords).parameters.values()])
+def shows_options(function: F) -> F:
+    """Replaces `**options` in a function's run-time signature by each option and its default, for `help`."""
+    signature = inspect.signature(function)
+    own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+    options = [
+        each.replace(annotation=OptionKeywords.__annotations__[name])
+        for name, each in inspect.signature(Options).parameters.items()
+    ]
+    function.__signature__ = signature.replace(parameters=[*own, *options])  # type: ignore[attr-defined]
     return function

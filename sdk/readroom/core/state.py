@@ -63,10 +63,13 @@ class Face:
     width_px: float
     """The distance between the outer eye corners, as if facing the camera."""
     gaze: Gaze | None = None
+    """None while the eyes can't be seen: a small or turned face, or sunglasses."""
     irises: Floats | None = None
     """2 x 2: the centres of the irises, the one further left in the picture first."""
     is_carried: bool = False
     """The face's pixels have only shifted since it was last measured, and that mesh was moved with them."""
+    mesh_pose: Head | None = None
+    """The angles of the mesh itself, which understate a large turn. Emotion models are trained on these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,20 +166,36 @@ class Person:
     """A number shared by people who arrived together and have stayed together. None for someone alone."""
 
 
+class Outsider(NamedTuple):
+    """Someone who is seen, but whom the zone keeps out."""
+
+    box: Box
+    head: tuple[float, float]
+    """The point that was tested against the zone, as fractions of the picture."""
+    distance_m: float | None
+    reason: Literal["region", "excluded", "too_far", "too_near"]
+
+
 class People(tuple[Person, ...]):
     """Everyone in view at one moment, in order of arrival."""
 
     _untracked: int
+    _outside: tuple[Outsider, ...]
 
-    def __new__(cls, people: Iterable[Person] = (), untracked: int = 0) -> "People":
+    def __new__(cls, people: Iterable[Person] = (), untracked: int = 0, outside: Iterable[Outsider] = ()) -> "People":
         self = super().__new__(cls, people)
-        self._untracked = untracked
+        self._untracked, self._outside = untracked, tuple(outside)
         return self
 
     @property
     def untracked(self) -> int:
         """How many more were noticed, but not followed because of `max_people`."""
         return self._untracked
+
+    @property
+    def outside(self) -> tuple[Outsider, ...]:
+        """Those who are seen, but whom the zone keeps out. They give no events."""
+        return self._outside
 
     def get(self, id: int | None) -> Person | None:
         """Returns the person with this id, or None if they are not here."""

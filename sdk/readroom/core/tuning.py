@@ -1,49 +1,60 @@
-"""What a user may adjust of a cue. Each cue declares its defaults as one of these."""
+"""Declares what a user may adjust of a cue, and turns a score into on and off."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from msgspec import Meta
 
 from readroom.core.errors import InputError
-from readroom.core.validation import plain
+from readroom.core.validation import checked
 
 Seconds = Annotated[float, Meta(ge=0, le=3600, description="a number of seconds from 0 to 3600")]
-STRICTEST, LOOSEST = 0.85, 0.15  # the threshold at a sensitivity of 0, and of 1
-RELEASE = 0.65  # a cue that is on stays so down to this share of its threshold
+STRICTEST_THRESHOLD = 0.85  # at a sensitivity of 0
+LOOSEST_THRESHOLD = 0.15  # at a sensitivity of 1
+RELEASE = 0.65  # a cue that is on stays on down to this share of its threshold
 T = TypeVar("T", bound="Tuning")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
+    """Holds the settings of one cue. Each cue declares its defaults as an instance of this, or of a subclass."""
+
+    ordered: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Pairs of settings of which the first may not be above the second."""
+
     sensitivity: Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")] = 0.5
 
     @cached_property
     def threshold(self) -> float:
         """The score at which the cue fires: 0.5 by default."""
-        return round(STRICTEST + self.sensitivity * (LOOSEST - STRICTEST), 6)
+        return round(STRICTEST_THRESHOLD + self.sensitivity * (LOOSEST_THRESHOLD - STRICTEST_THRESHOLD), 6)
 
     def tuned(self: T, cue: str, tuning: Mapping[str, Mapping[str, Any]] | None) -> T:
-        """With what the `tuning` option says of this cue."""
+        """Returns a copy with the changes that the `tuning` option gives for the cue of this name."""
         kinds, changes = {each.name: each.type for each in fields(self)}, {}
         for name, value in (tuning or {}).get(cue, {}).items():
             if name not in kinds:
                 raise InputError(f"tuning: {cue} has no setting {name!r}. It has: {', '.join(kinds)}")
-            try:
-                changes[name] = plain(value, kinds[name])
-            except ValueError as error:
-                raise InputError(f"tuning: {cue}.{name} {error}, not {value!r}") from None
-        return replace(self, **changes)
+            changes[name] = checked(f"tuning: {cue}.{name}", value, kinds[name])
+        tuned = replace(self, **changes)
+        for low_name, high_name in self.ordered:
+            if (low := getattr(tuned, low_name)) > (high := getattr(tuned, high_name)):
+                raise InputError(f"tuning: {cue}.{low_name} ({low}) must not be above {cue}.{high_name} ({high})")
+        return tuned
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hold(Tuning):
-    """For a cue with a start and an end: how long its score must stay above the threshold, and below."""
+    """Tunes a cue with a start and an end: how long its score must stay above the threshold, and below it."""
 
     on_after_s: Seconds
     off_after_s: Seconds
+
+    def __post_init__(self) -> None:
+        for name in ("on_after_s", "off_after_s"):
+            object.__setattr__(self, name, checked(name, getattr(self, name), Seconds))
 
     @cached_property
     def hysteresis(self) -> "Hysteresis":
@@ -51,7 +62,7 @@ class Hold(Tuning):
 
 
 def merged_tuning(*layers: Mapping[str, Mapping[str, Any]] | None) -> dict[str, dict[str, Any]]:
-    """Later ones win, setting by setting."""
+    """Merges values of the `tuning` option, setting by setting. Later ones win."""
     merged: dict[str, dict[str, Any]] = {}
     for cue, settings in (each for layer in layers for each in (layer or {}).items()):
         merged.setdefault(cue, {}).update(settings)
@@ -60,6 +71,8 @@ def merged_tuning(*layers: Mapping[str, Mapping[str, Any]] | None) -> dict[str, 
 
 @dataclass(frozen=True)
 class Hysteresis:
+    """Says when a `Switch` changes: after the score has stayed at or above `on`, or below `off`, for a time."""
+
     on_after_s: float
     off_after_s: float
     on: float = 0.5
@@ -67,15 +80,17 @@ class Hysteresis:
 
 
 class Switch:
+    """Turns a noisy score into on and off."""
+
     def __init__(self, rule: Hysteresis) -> None:
         self.is_on = False
         self.onset = 0.0
-        """When the score last crossed for good."""
+        """When the score crossed the threshold, for the last change."""
         self.rule = rule
         self._crossed_t: float | None = None
 
     def update(self, score: float, t: float, at_once: bool = False) -> bool:
-        """Returns whether it has just changed."""
+        """Takes the score at `t`, and returns whether the switch has just changed. `at_once` skips the hold time."""
         rule = self.rule
         if (score >= (rule.off if self.is_on else rule.on)) == self.is_on:
             self._crossed_t = None

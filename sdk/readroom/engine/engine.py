@@ -112,7 +112,7 @@ class Engine:
             self._turns.report(words, is_last)
         if any(("speech" in each.active) != ("speech" in self._emitter.active(each.id)) for each in self.people):
             people = (replace(each, active=self._emitter.active(each.id)) for each in self.people)
-            self.people = People(people, self.people.untracked)  # so that they agree with `speaker` between frames
+            self.people = People(people, self.people.untracked, self.people.outside)
 
     def _written(self) -> list[Event]:
         written = self._emitter.take()
@@ -154,7 +154,8 @@ class Engine:
         for person in known:
             self._cues[person.id].step(person, now, is_silent)
         report_close_ups(self._plan.gestures, self._networks, frame, people, self._emitter, self.options)
-        self.people = People((self._completed(each, self._signals(each)) for each in people), people.untracked)
+        completed = (self._completed(each, self._signals(each)) for each in people)
+        self.people = People(completed, people.untracked, people.outside)
         if self._turns:
             self._turns.see(self.people, t)
         self.trace.see(frame, self.people, self.speaker)

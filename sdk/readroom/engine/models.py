@@ -52,7 +52,7 @@ class Models:
         if plan.transcribes:
             self.model_cache.transcriber  # noqa: B018
         for name in real_time_networks(plan):
-            self.networks.turn_detector if name == "turn_detector" else self.networks[name]
+            self.networks.optional(name)
 
     def understanding(self) -> Understanding | None:
         return Understanding(self.model_cache, self._adapters) if self._adapters else None

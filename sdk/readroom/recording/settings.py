@@ -5,7 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from readroom.core.errors import MediaWarning
@@ -24,6 +24,7 @@ def stored_options(plan: Plan) -> dict[str, Any]:
     options, zone = plan.options, plan.options.zone
     stored = {name: plain_option(options, name) for name in RECORDED}
     stored |= {name: (path := getattr(options, name)) and os.path.abspath(path) for name in FILES}
+    stored["calibration"] = options.calibration and asdict(options.calibration)
     stored["gestures"] = [os.path.abspath(path) for path in options.gestures or ()] or None
     taught = {gesture.name for gesture in plan.gestures}  # these are on whatever `cues` says
     cues = None if options.cues is None else sorted(set(map(plan.check, options.cues)) - taught)

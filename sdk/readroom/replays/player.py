@@ -43,7 +43,7 @@ def play_stream(
     emitter, has_its_words = Emitter(plan.types, clock), False
     if isinstance(source, RecordedRun):
         models = _at_recorded_precision(source, plan, models)
-        has_its_words = source.stored_options == stored_options(plan)
+        has_its_words = source.stored_options == stored_options(plan) and not callable(plan.options.transcriber)
 
     def new_engine() -> Engine:
         engine = models.engine(plan, emitter, trace)
