@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
+import wave
 from html.parser import HTMLParser
 
 import cv2
@@ -15,6 +17,7 @@ import readroom
 from readroom.core.items import Frame, Sound
 from readroom.evaluation import evaluate, perception
 from readroom.evaluation.conditions import Condition
+from readroom.evaluation.page import report_text
 from readroom.reports.clip_report import events_csv
 from testbed.scenes import SAMPLE, cli, portrait
 
@@ -202,3 +205,34 @@ def test_one_clips_page_and_table(tmp_path):
     )
     (row,) = csv.DictReader(io.StringIO(events_csv([said]).decode("utf-8-sig")))
     assert row["details"] == "'=1+1" and json.loads(row["payload"])["text"] == "=1+1"
+
+
+def test_a_clip_that_is_cut_off_is_counted_and_named_on_every_run(data):
+    with wave.open(str(data / "whole.wav"), "wb") as file:
+        file.setparams((1, 2, 16000, 0, "NONE", ""))
+        file.writeframes(bytes(64000))
+    (data / "half.wav").write_bytes((data / "whole.wav").read_bytes()[:32000])
+    (data / "labels.csv").write_text("path,label\nwhole.wav,sad\nhalf.wav,happy")
+    perceived, resumed, cached = (run(data, out=out, commercial=True) for out in ("one", "one", "two"))
+    assert perceived == resumed == cached and [each["id"] for each in cached["damaged"]] == ["half.wav"]
+    assert "1 had a damaged or cut-off clip" in report_text(cached) and "cut off: half.wav" in report_text(cached)
+    assert "half.wav" in (data.parent / "two/report.html").read_text()
+    assert run(data, solver=lambda case: str(len(list(case.media()))))["damaged"] == cached["damaged"]
+
+
+def test_the_page_lists_every_mistake(tmp_path):
+    (tmp_path / "labels.csv").write_text("path,label\n" + "".join(f"clip{n}.png,{'ab'[n % 2]}\n" for n in range(60)))
+    (tmp_path / "replies.csv").write_text("id,reply\n" + "".join(f"clip{n}.png,a\n" for n in range(60)))
+    evaluate("folder", tmp_path, predictions=tmp_path / "replies.csv", out=tmp_path / "out")
+    listed = re.findall(r">clip(\d+)\.png<", (tmp_path / "out/report.html").read_text())
+    assert list(map(int, listed)) == list(range(1, 60, 2))
+
+
+@pytest.mark.parametrize("name", ["report.json", "report.html", "answers.jsonl"])
+def test_a_report_replaces_only_an_earlier_report(name, data):
+    (theirs := data.parent / "eval-folder" / name).parent.mkdir()
+    theirs.write_text("the user's own")
+    with pytest.raises(readroom.InputError, match="--force"):
+        run(data, solver=by_brightness)
+    assert theirs.read_text() == "the user's own" and not calls
+    assert run(data, solver=by_brightness, force=True) == run(data, solver=by_brightness)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from readroom.evaluation import evaluate, metrics, replies
+from readroom.evaluation import evaluate, metrics
 from readroom.evaluation.benchmarks import humanvbench
-from readroom.evaluation.items import Ask, Item
+from readroom.evaluation.items import Ask, Item, named_options, unwrapped
 from testbed.shared_data import DATA
 
 
@@ -60,7 +60,7 @@ def test_the_interval_is_the_binomial_one():
     ],
 )
 def test_atlas_replies(reply, expected):
-    assert replies.unwrapped(reply) == expected
+    assert unwrapped(reply) == expected
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_atlas_replies(reply, expected):
     ],
 )
 def test_replies_that_name_options(reply, several, expected):
-    assert replies.named(reply, ["Negative", "weak negative", "positive"], several) == expected
+    assert named_options(reply, ["Negative", "weak negative", "positive"], several) == expected
 
 
 @pytest.mark.parametrize(

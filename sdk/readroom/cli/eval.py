@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("benchmark", choices=BENCHMARKS, metavar="BENCHMARK", help=", ".join(BENCHMARKS))
     add("path", metavar="PATH", help="its folder, or its annotation file")
     add("-o", "--out", metavar="DIR", help="for the report; a run into the same folder resumes (eval-BENCHMARK)")
+    add("--force", action="store_true", help="replace files in that folder that are not an earlier report")
     add = parser.add_argument_group("which items").add_argument
     add("--task", dest="tasks", action="append", default=[], metavar="NAME", help="a task, group or source; repeatable")
     add("--limit", type=int, metavar="N", help="a fixed random sample of N from each task")
@@ -58,6 +59,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _imported(name: str) -> Any:
+    """Imports the function that `--solver MODULE:FUNCTION` names, looking in the current folder first."""
     module, _, function = name.partition(":")
     sys.path.insert(0, os.getcwd())
     try:

@@ -1,4 +1,4 @@
-"""Tables that give a text for each item: another model's replies, or transcripts."""
+"""Reads a table that gives a text for each item, such as another model's replies or transcripts."""
 
 import json
 from pathlib import Path
@@ -10,8 +10,10 @@ from readroom.evaluation.items import Item
 
 
 class ById:
+    """Looks up a table's texts by the id of a benchmark's item."""
+
     def __init__(self, path: Path, columns: tuple[str, ...]) -> None:
-        """The text is in the first of `columns` that the table has."""
+        """Reads the table. Each row's text is taken from the first of `columns` that it has."""
         self.path, self.skipped, self.used = path, list[str](), 0
         self._texts: dict[str, str | list[str] | None] = {}
         for row in read_rows(path, ("id",)):
@@ -33,7 +35,7 @@ class ById:
             )
 
     def find(self, item: Item) -> list[str | list[str] | None]:
-        """Its text, in a list that is empty if it has none. An id may leave out the task."""
+        """Returns a list with the item's text, or an empty list if it has no row. An id may leave out the task."""
         whole, task = _name(item.id), plain(item.task)
         names = (whole, f"{task}/{whole}", whole.removeprefix(f"{task}/"))
         found = [self._texts[name] for name in names if name in self._texts][:1]
@@ -42,4 +44,5 @@ class ById:
 
 
 def _name(written: str) -> str:
+    """Returns an id in one spelling, whatever a spreadsheet or Windows made of it."""
     return whole_number(written.replace("\\", "/"))

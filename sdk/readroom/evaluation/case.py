@@ -1,4 +1,4 @@
-"""What a solver is given, and what it gives back."""
+"""Defines what a solver is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,25 +11,34 @@ from readroom.timeline import Timeline
 
 @dataclass(frozen=True, kw_only=True)
 class Case(Ask):
-    """A question and its decoded media. It holds no path, id or answer."""
+    """Holds a question and its decoded media, for a solver. It holds no path, id or answer.
+
+    Example:
+        >>> def my_model(case: Case) -> str | None:
+        ...     return ask_my_model(case.question, case.options, case.timeline().describe())
+    """
 
     media: Callable[[], Iterator[Frame | Sound]]
-    """Pictures, with `t` and `bgr`, and blocks of mono sound, with `t`, `samples` and `rate`, in time order."""
+    """Returns frames (`t`, `bgr`) and blocks of mono sound (`t`, `samples`, `rate`), in time order."""
     timeline: Callable[[], Timeline]
-    """What readroom perceives in them."""
+    """Returns what readroom perceives in the media."""
     _perceived: Callable[[], Perceived]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """What a solver returns when it has more to say than its answer."""
+    """Holds a solver's answer together with its confidence or its reason for abstaining.
+
+    Example:
+        >>> Reply("happy", confidence=0.9)
+    """
 
     answer: str | Sequence[str] | None
     """An option, several, raw text for the benchmark's own parsing, or None to abstain."""
     confidence: float = 0.0
-    """Ranks the worst mistakes."""
+    """How sure the solver is. The report lists the most confident mistakes first."""
     reason: str | None = None
-    """For abstaining."""
+    """Why the solver abstains, for the report."""
 
 
 Solver = Callable[[Case], Reply | str | Sequence[str] | None]

@@ -1,5 +1,6 @@
-"""What a benchmark is made of."""
+"""Defines a benchmark: its items, where its files are, and how a reply is read and scored."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,67 +8,73 @@ from pathlib import Path
 from readroom.core.errors import InputError
 from readroom.datasets.paths import locate
 from readroom.datasets.tables import plain
-from readroom.evaluation import replies
 from readroom.evaluation.metrics import ACCURACY, Labels, Metric
+
+ANSWER_WRAPPERS = (r"\\boxed\{(.*?)\}", r"\[(.*?)\]", r"<answer>(.*?)</answer>")
+MOST_NAMES_LISTED = 8
 
 
 @dataclass(frozen=True)
 class Ask:
-    """All of an item that a solver may see, beside the media."""
+    """Holds all of an item that a solver may see, apart from the media."""
 
     kind: str
     """`emotion`, `sentiment`, `question` for anything in words, or another task's name, such as `humour`."""
     question: str
     options: tuple[str, ...] = ()
     several: bool = False
-    """More than one option may be right."""
+    """Whether more than one option may be right."""
     words: str | None = None
     """The transcript, if the benchmark gives one."""
     earlier: tuple[str, ...] = ()
-    """What was said before."""
+    """The utterances that came before this one."""
 
 
 @dataclass(frozen=True)
 class Item:
+    """Holds one question of a benchmark, with its media and its true answer."""
+
     id: str
     task: str
     ask: Ask
     truth: Labels
     media: tuple[Path | bytes, ...] = ()
-    """The picture is taken from the first that has one, and so is the sound."""
+    """Files or their bytes. The picture comes from the first that has one, and so does the sound."""
     source: str = ""
     """The data set that it comes from."""
     letters: tuple[str, ...] = ()
     """The options' letters, where it is those that are scored."""
     person: Mapping[str, str] = field(default_factory=dict)
-    """Their sex, age and ethnicity, as far as the data states them."""
+    """The sex, age and ethnicity of the person shown, as far as the data states them."""
     refusal: str | None = None
-    """Why its media may not be opened."""
+    """The reason why its media may not be opened, if there is one."""
 
     @property
     def choices(self) -> Labels:
+        """The labels that an answer may have: the options' letters if those are scored, or else their texts."""
         return self.letters or tuple(map(plain, self.ask.options))
 
 
 @dataclass(frozen=True)
 class Data:
-    """Where a benchmark's files are."""
+    """Locates a benchmark's annotation files and clips."""
 
     path: Path
     media: Path | None = None
     allow_outside: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
     with_bytes: bool = True
-    """False while items are only counted."""
+    """Whether media that a table holds inside it is read. It is not while items are only counted."""
 
     @property
     def folder(self) -> Path:
         return self.path if self.path.is_dir() else self.path.parent
 
     def clips(self, *written: str, under: Sequence[Path] = ()) -> tuple[tuple[Path, ...], str | None]:
-        """Each is sought in the media folder, or else under those folders and then beside the annotations.
+        """Returns the paths of the clips that an annotation names, and the reason if they are refused.
 
-        Also why they are refused, if they are. A link in the folder is followed: it is not the annotations' doing.
+        Each is sought in the media folder or, without one, in the folders `under` and then beside the annotations. A
+        path that leaves those is refused. A symbolic link inside them is followed, since the user put it there.
         """
         roots, found = [self.media] if self.media else [*under, self.folder], []
         for name in written:
@@ -79,7 +86,7 @@ class Data:
         return tuple(found), None
 
     def files(self, expected: str, *patterns: str) -> list[Path]:
-        """The annotation files: the one named, or those that the first fruitful pattern finds."""
+        """Returns the annotation file that the user named, or else the files of the first pattern that matches any."""
         if self.path.is_file():
             return [self.path]
         for pattern in patterns:
@@ -89,34 +96,62 @@ class Data:
         raise self.wrong_layout(expected)
 
     def wrong_layout(self, expected: str) -> InputError:
+        """Returns an error that says what the folder should hold, and what it does hold."""
         names = sorted(each.name for each in self.path.iterdir()) if self.path.is_dir() else [self.path.name]
-        found = ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
+        found = ", ".join(names[:MOST_NAMES_LISTED])
+        if len(names) > MOST_NAMES_LISTED:
+            found += f" and {len(names) - MOST_NAMES_LISTED} more"
         return InputError(f"{self.path}: expected {expected}; found {found or 'nothing'}")
 
 
 @dataclass(frozen=True)
 class Benchmark:
+    """Holds a benchmark's loader and its rules of scoring."""
+
     title: str
     items: Callable[[Data], Iterator[Item | str]]
-    """A text says why a row was skipped."""
+    """Yields the items, and for each row that was skipped a text that says why."""
     metrics: Callable[[str], Sequence[Metric]] = lambda task: [ACCURACY]
-    """For a task. The first is the score."""
-    parse: Callable[[str, Item], Labels] = lambda reply, item: replies.named(reply, item.ask.options, item.ask.several)
+    """Returns a task's metrics, of which the first is its score."""
+    parse: Callable[[str, Item], Labels] = lambda reply, item: named_options(reply, item.ask.options, item.ask.several)
+    """Reads the answer out of a model's raw reply."""
     overall: str | None = None
     """The name of a group of every task, known to us or not."""
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Tasks that are reported together."""
     pools: bool = False
-    """A group's score is over its items, and not the mean of its tasks."""
+    """Whether a group is scored over all of its items, and not as the mean of its tasks."""
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """By task or group, then by model."""
+    """Other models' published scores, by task or group and then by model."""
     unofficial: Callable[[str], bool] = lambda task: False
     notes: Sequence[str] = ()
     hears_words: bool = True
     """False where words can't help: the clips are silent, or everyone says the same."""
 
     def groups_of(self, tasks: Collection[str]) -> dict[str, list[str]]:
-        """The groups that have any of these tasks, each with those that it has."""
+        """Returns the groups that hold any of these tasks, each with the ones that it holds."""
         found = {self.overall: sorted(tasks)} if self.overall else {}
         found |= {name: [task for task in members if task in tasks] for name, members in self.groups.items()}
         return {name: members for name, members in found.items() if members}
+
+
+def unwrapped(reply: str) -> str:
+    """Returns, in lower case, the part of a reply in `\\boxed{}`, brackets or answer tags, or else all of it."""
+    found = (re.search(pattern, reply, re.DOTALL | re.IGNORECASE) for pattern in ANSWER_WRAPPERS)
+    return plain(next((each[1] for each in found if each), reply))
+
+
+def named_options(reply: str, options: Sequence[str], several: bool) -> tuple[str, ...]:
+    """Returns the options that a reply names by text or letter. Naming two where one is wanted names none."""
+    text, choices = unwrapped(reply), [plain(each) for each in options]
+    if exact := [each for each in choices if each in (plain(reply), text, text.strip(" .\"'"))]:
+        return (exact[0],)
+    letter = re.fullmatch(r"(?:the |best |correct |answer|is|option|[ :(])*([a-z])(?:[.):].*)?", text)
+    if letter and ord(letter[1]) - ord("a") < len(choices):
+        return (choices[ord(letter[1]) - ord("a")],)
+    found = []
+    for choice in sorted(choices, key=len, reverse=True):  # so that "weak negative" is not also "negative"
+        text, count = re.subn(rf"(?<!\w){re.escape(choice)}(?!\w)", " ", text)
+        if count:
+            found.append(choice)
+    return tuple(sorted(found)) if several or len(found) == 1 else ()

@@ -1,4 +1,4 @@
-"""A run's outcomes on disk, written as they come, so that a killed run goes on where it stopped."""
+"""Keeps a run's outcomes on disk as they come, so that a killed run goes on where it stopped."""
 
 import hashlib
 import json
@@ -12,8 +12,10 @@ FORMAT_VERSION = 1
 
 
 class Journal:
+    """Stores outcomes in SQLite, each under a key made from its job."""
+
     def __init__(self, path: Path, version: str) -> None:
-        """Only outcomes with the same `version` of solver and settings are used again. Others are left as they are."""
+        """Opens or makes the file. Only outcomes of the same `version` are used again; others are left as they are."""
         self._path, self._version = path, version
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -28,7 +30,7 @@ class Journal:
             raise self._error(error) from None
 
     def name(self, job: EvaluationJob) -> str:
-        """A file is known by its size and time, so that going on does not read every clip again."""
+        """Returns a job's key. A file counts by its size and time, so that resuming does not read every clip again."""
         media = [
             hashlib.sha256(each).hexdigest()
             if isinstance(each, bytes)

@@ -1,4 +1,4 @@
-"""Scores, from counts of how often each truth met each answer. No answer is an empty one, and is wrong."""
+"""Computes scores from counts of how often each truth met each answer. A missing answer is empty, and wrong."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -10,22 +10,24 @@ from numpy.typing import NDArray
 Labels = tuple[str, ...]
 Counts = Mapping[tuple[Labels, Labels], float]
 Weights = NDArray[np.float64]
-DRAWS = 1000
+BOOTSTRAP_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
 class Metric:
+    """Holds a named way of scoring. Calling it with counts returns the score."""
+
     name: str
     measure: Callable[[list[Labels], list[Labels], Weights], Weights]
-    """From the truths and the answers, and rows of how often each pair is counted, to a score for each row."""
+    """Takes the pairs' truths, their answers and rows of counts for the pairs, and scores each row."""
 
     def __call__(self, counts: Counts) -> float:
         return float(self._scores(counts, np.array([[counts[pair] for pair in sorted(counts)]], float))[0])
 
     def draws(self, counts: Counts, seed: int) -> Weights:
-        """The score of each bootstrap sample of the items."""
+        """Returns the score of each bootstrap sample of the items."""
         sizes = np.array([counts[pair] for pair in sorted(counts)], float)
-        samples = np.random.default_rng(seed).multinomial(round(sizes.sum()), sizes / sizes.sum(), DRAWS)
+        samples = np.random.default_rng(seed).multinomial(round(sizes.sum()), sizes / sizes.sum(), BOOTSTRAP_SAMPLES)
         return self._scores(counts, samples.astype(float))
 
     def _scores(self, counts: Counts, weights: Weights) -> Weights:
@@ -34,6 +36,8 @@ class Metric:
 
 
 def _mean_of(name: str, worth: Callable[[set[str], set[str]], float]) -> Metric:
+    """Returns a metric that averages what `worth` gives each item's truth and answer."""
+
     def measure(truths: list[Labels], answers: list[Labels], weights: Weights) -> Weights:
         return _share(weights @ [worth(set(a), set(b)) for a, b in zip(truths, answers)], weights.sum(axis=1))
 
@@ -45,14 +49,17 @@ def _share(part: Weights, whole: Weights) -> Weights:
 
 
 def _by_class(truths: list[Labels], answers: list[Labels], weights: Weights) -> tuple[Weights, Weights, Weights]:
-    """For each class: how many were it, how many were called it, and how many were both."""
+    """Returns, for each class, how many items truly were of it, how many were called it, and how many both."""
     classes = sorted(set(truths))
     real, called = (np.array([[each == label for label in classes] for each in column]) for column in (truths, answers))
     return weights @ real, weights @ called, weights @ (real & called)
 
 
 def _weighted_accuracy(truths: list[Labels], answers: list[Labels], weights: Weights) -> Weights:
-    """An item with no answer is a miss of its own class, and no true negative of any other."""
+    """Returns the mean over classes of (TP/P + TN/N) / 2.
+
+    An item with no answer is a miss of its own class, and no true negative of any other.
+    """
     real, called, both = _by_class(truths, answers, weights)
     answered = weights * [bool(each) for each in answers]
     others = answered.sum(axis=1, keepdims=True) - _by_class(truths, answers, answered)[0]
@@ -66,10 +73,12 @@ def _weighted_f1(truths: list[Labels], answers: list[Labels], weights: Weights) 
 
 
 def sign(labels: Labels) -> Labels:
+    """Reduces sentiment labels, such as `weakly negative`, to `negative` or `positive`. Neutral ones become empty."""
     return tuple(word for word in ("negative", "positive") if word in " ".join(labels))
 
 
 def _sign_f1(truths: list[Labels], answers: list[Labels], weights: Weights) -> Weights:
+    """Returns the weighted F1 of the sentiment's sign, over the items whose truth is not neutral."""
     signs = [sign(each) for each in truths]
     return _weighted_f1(signs, [sign(each) for each in answers], weights * [bool(each) for each in signs])
 
@@ -86,7 +95,7 @@ Offers = Mapping[tuple[str, Labels, Labels], int]
 
 
 def chance(metric: Metric, offers: Offers) -> float | None:
-    """Of one choice taken at random. None for open questions."""
+    """Returns the expected score of taking one choice at random, or None for open questions."""
     counts: dict[tuple[Labels, Labels], float] = defaultdict(float)
     for (_, choices, truth), count in offers.items():
         for choice in choices:
@@ -95,7 +104,7 @@ def chance(metric: Metric, offers: Offers) -> float | None:
 
 
 def best_constant(metric: Metric, offers: Offers) -> float | None:
-    """Of always giving the same answer to a source's items: the one that does best on them."""
+    """Returns the score of giving all items of a source the one answer that does best on them."""
     counts: dict[tuple[Labels, Labels], float] = defaultdict(float)
     for source in {source for source, _, _ in offers}:
         truths: dict[Labels, int] = defaultdict(int)

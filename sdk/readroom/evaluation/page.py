@@ -1,35 +1,42 @@
-"""A report as one HTML page, and as a table for a terminal."""
+"""Renders an evaluation's report as one HTML page, and as a table for a terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from readroom.evaluation.scoring import MOST_CHARTED_MISTAKES
 from readroom.reports import charts, html
 from readroom.reports.html import Html, tag
 
 Report = Mapping[str, Any]
 HEADER = ("", "Items", "Answered", "Metric", "Score", "95% interval", "Chance", "Best constant")
-MOST_REASONS_IN_TEXT, MOST_WORDS_CHARS = 5, 600
+MOST_LINES_IN_TEXT = 5  # for each list, such as the reasons for no answer
+MOST_QUOTED_CHARS = 600
 UNOFFICIAL = "* Unofficial: the benchmark's own score needs a hosted judge, and this one is by exact match."
 
 
 def percent(share: float | None) -> str:
+    """Formats a share from 0 to 1 as a number of percent, or None as a dash."""
     return "-" if share is None else f"{100 * share:.1f}"
 
 
-def score_rows(report: Report) -> Iterator[list[str]]:
+def _score_rows(report: Report) -> Iterator[list[str]]:
     for name, each in (*report["groups"].items(), *report["tasks"].items()):
         interval = " to ".join(map(percent, each["interval"]))
         counts = [str(each["items"]), str(each["coverage"]["answered"])]
         baselines = [percent(each["chance"]), percent(each["best_constant"])]
-        yield [name + "*" * each["unofficial"], *counts, each["metric"], percent(each["score"]), interval, *baselines]
+        title = f"{name}*" if each["unofficial"] else name
+        yield [title, *counts, each["metric"], percent(each["score"]), interval, *baselines]
         for metric, score in each.get("other_metrics", {}).items():
             yield ["", "", "", metric, percent(score), "", "", ""]
 
 
-def remarks(report: Report) -> Iterator[str]:
+def _remarks(report: Report) -> Iterator[str]:
+    """Yields the sentences that a reader needs beside the table of scores."""
     rows = [*report["groups"].items(), *report["tasks"].items()]
     coverage = ", ".join(f"{count} {status}" for status, count in report["coverage"].items())
     yield f"{coverage}. All but the first count as wrong."
+    if damaged := report.get("damaged"):
+        yield f"{len(damaged)} had a damaged or cut-off clip, of which only a part could be read."
     if report["skipped"]:
         yield f"{report['skipped_rows']} rows could not be used, such as {report['skipped'][0]}."
     if report["limit"]:
@@ -46,13 +53,18 @@ def remarks(report: Report) -> Iterator[str]:
 
 
 def report_text(report: Report) -> str:
-    rows = [list(HEADER), *score_rows(report)]
+    """Returns the scores, and what was not answered, as plain text."""
+    rows = [list(HEADER), *_score_rows(report)]
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
-    lines += ["", *remarks(report)]
-    for each in (reasons := report["unanswered"][:MOST_REASONS_IN_TEXT]):
+    lines += ["", *_remarks(report)]
+    for each in (reasons := report["unanswered"][:MOST_LINES_IN_TEXT]):
         lines.append(f"{each['items']} {each['status']}: {each['reason']} (first: {each['first']})")
     lines += _other_reasons(report, reasons)
+    damaged = report.get("damaged", [])
+    lines += [f"Damaged or cut off: {each['id']} ({each['damage']})" for each in damaged[:MOST_LINES_IN_TEXT]]
+    if len(damaged) > MOST_LINES_IN_TEXT:
+        lines.append(f"{len(damaged) - MOST_LINES_IN_TEXT} more are damaged, which report.html names.")
     for name, scores in report.get("ablations", {}).items():
         lines.append(f"With {name}: " + ", ".join(f"{task} {percent(score)}" for task, score in scores.items()))
     lines += [f"Area under {name}: {percent(area)}" for name, area in report.get("sweep", {}).get("areas", {}).items()]
@@ -60,9 +72,10 @@ def report_text(report: Report) -> str:
 
 
 def report_page(report: Report) -> bytes:
+    """Returns the whole report as a self-contained page."""
     parts = [_aside(f"Answered by {report['solver']}; scored by readroom {report['readroom']}. Scores are in percent.")]
     parts += [tag("p", f"Warning: {each}.", class_="note") for each in report["warnings"]]
-    parts += [html.table(HEADER, score_rows(report)), *map(_aside, remarks(report))]
+    parts += [html.table(HEADER, _score_rows(report)), *map(_aside, _remarks(report))]
     sections = {
         "Beside baselines and published scores": _comparisons,
         "Ablations": _ablations,
@@ -70,7 +83,8 @@ def report_page(report: Report) -> bytes:
         "Error by group": _groups,
         "Confusion: truth down, answer across": _confusions,
         "Not answered": _unanswered,
-        "The most confident mistakes": _mistakes,
+        "Damaged or cut-off clips": _damaged,
+        "Mistakes, the most confident first": _mistakes,
     }
     for title, section in sections.items():
         if content := list(section(report)):
@@ -127,13 +141,14 @@ def _confusions(report: Report) -> Iterator[Html]:
 
 
 def _shaded(counts: Mapping[str, int], answer: str) -> Html:
+    """Returns a cell of a confusion matrix, shaded by its share of the row."""
     opacity = 60 * counts.get(answer, 0) // sum(counts.values())
     return tag("td", counts.get(answer, ""), style=f"background: rgb(37 99 235 / {opacity}%)")
 
 
 def _unanswered(report: Report) -> Iterator[Html]:
     for each in report["unanswered"]:
-        more = f" and {each['items'] - 1} more" * (each["items"] > 1)
+        more = f" and {each['items'] - 1} more" if each["items"] > 1 else ""
         yield tag("p", tag("b", f"{each['items']} {each['status']}"), f", {each['reason']}: {each['first']}{more}.")
     yield from map(_aside, _other_reasons(report, report["unanswered"]))
     if report["unanswered"]:
@@ -144,22 +159,45 @@ def _unanswered(report: Report) -> Iterator[Html]:
 
 
 def _other_reasons(report: Report, told: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Yields a sentence on the unanswered items that the reasons in `told` leave out, if there are any."""
     unanswered = sum(count for status, count in report["coverage"].items() if status != "answered")
     if more := unanswered - sum(each["items"] for each in told):
         yield f"{more} more were not answered, for other reasons, which answers.jsonl gives."
 
 
+def _damaged(report: Report) -> Iterator[Html]:
+    if damaged := report.get("damaged"):
+        yield html.table(["Item", "What is wrong"], [[each["id"], each["damage"]] for each in damaged], "events")
+
+
 def _mistakes(report: Report) -> Iterator[Html]:
-    if (count := report["mistake_count"]) > (shown := len(report["mistakes"])):
-        where = 'answers.jsonl, beside this page: the lines with "status": "answered" and "correct": false'
-        yield _aside(f"These are {shown} of {count} mistakes. The {count - shown} more are in {where}.")
-    elif count:
-        yield _aside(f"These are all {count}." if count > 1 else "There is only this one.")
-    for each in report["mistakes"]:
+    """Yields the first few mistakes with their timelines, and then a table of all the others."""
+    mistakes = report["mistakes"]
+    if mistakes:
+        yield _aside(f"These are all {len(mistakes)}." if len(mistakes) > 1 else "There is only this one.")
+    for each in mistakes[:MOST_CHARTED_MISTAKES]:
         yield from (tag("h3", each["id"]), _aside(each["question"]))
         if each["words"]:
-            yield tag("p", tag("q", each["words"][:MOST_WORDS_CHARS], "…" * (len(each["words"]) > MOST_WORDS_CHARS)))
-        answer = each["answer"] or "nothing that could be read"
-        yield tag("p", "Answered ", tag("b", answer), ", and it is ", tag("b", each["truth"]), ".")
+            yield tag("p", tag("q", _shortened(each["words"])))
+        yield tag("p", "Answered ", tag("b", _answer(each)), ", and it is ", tag("b", each["truth"]), ".")
         if each["happenings"]:
             yield charts.timeline(each["happenings"], each["duration_s"])
+    if others := mistakes[MOST_CHARTED_MISTAKES:]:
+        yield tag("h3", f"The other {len(others)}")
+        yield html.table(["Item", "Question", "Answered", "Truth", "Confidence"], map(_mistake_row, others), "events")
+
+
+def _mistake_row(mistake: Mapping[str, Any]) -> list[Html]:
+    asked: list[object] = [_shortened(mistake["question"])]
+    if mistake["words"]:
+        asked += [" ", tag("q", _shortened(mistake["words"]))]
+    cells = [[mistake["id"]], asked, [_answer(mistake)], [mistake["truth"]]]
+    return [*(tag("td", *cell, class_="told") for cell in cells), tag("td", f"{mistake['confidence']:.2f}")]
+
+
+def _answer(mistake: Mapping[str, Any]) -> str:
+    return _shortened(mistake["answer"]) or "nothing that could be read"
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MOST_QUOTED_CHARS else f"{text[:MOST_QUOTED_CHARS]}…"

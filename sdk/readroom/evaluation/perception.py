@@ -1,4 +1,4 @@
-"""Runs clips through the engine, and keeps what it perceived by their content."""
+"""Runs clips through the engine, and caches what it perceived under each clip's content."""
 
 import gzip
 import hashlib
@@ -28,21 +28,22 @@ from readroom.core.trace import Trace
 from readroom.drivers.replay import steps
 from readroom.engine import terms
 from readroom.engine.engine import Engine
+from readroom.engine.fingerprint import fingerprint
 from readroom.engine.models import Models
 from readroom.engine.plan import BUILT_IN, LANGUAGE, Plan
 from readroom.evaluation.conditions import Condition
 from readroom.evaluation.drawn_box import Mark, marks_in
-from readroom.runtime.manifest import MODELS_DIR, Form
+from readroom.runtime.manifest import Form
 from readroom.runtime.networks import Networks
 from readroom.sources.media_file import MediaFile
 
-MARKS_EVERY_S = 0.5
-FOR_LABELS = ("presence", "speech", "emotion")
-NOT_PERCEPTION = ("questions", "training", "cli", "sinks", "reports", "evaluation")
+MARK_SEARCH_INTERVAL_S = 0.5
+CUES_FOR_LABELS = ("presence", "speech", "emotion")
+PERCEIVING_CODE = ("evaluation/perception.py", "evaluation/conditions.py", "evaluation/drawn_box.py")
 
 
 class DecodedMedia:
-    """An item's media, decoded. Nothing of its name is kept."""
+    """Decodes an item's media files as one stream. It keeps their names from whoever reads it."""
 
     def __init__(self, media: Sequence[Path | bytes], cleanup: ExitStack) -> None:
         """Raises `InputError` if none of the media can be read."""
@@ -60,61 +61,66 @@ class DecodedMedia:
             raise InputError(errors[0])
         self._picture = next((each for each in files if each.has_picture), None)
         self._sound = next((each for each in files if each.has_sound), None)
+        self.paths = [each.path for each in files]
         self.has_picture, self.has_sound = self._picture is not None, self._sound is not None
 
     @cached_property
     def digest(self) -> str:
+        """The checksum of the content of the files that are used."""
         files = dict.fromkeys(each for each in (self._picture, self._sound) if each)
         return hashlib.sha256(" ".join(sha256(each.path) for each in files).encode()).hexdigest()
+
+    @property
+    def seed(self) -> int:
+        """A seed for random damage, which is the same wherever the clip is stored."""
+        return int(self.digest[:15], 16)
+
+    @property
+    def damage(self) -> str | None:
+        """What is wrong with a file that could be read only in part. It is known once the stream has been read."""
+        return next((each.damage for each in (self._picture, self._sound) if each and each.damage), None)
 
     def __iter__(self) -> Iterator[Frame | Sound]:
         picture, sound = self._picture, self._sound
         try:
             if picture and sound and picture is not sound:
-                yield from heapq.merge(sound.sounds(), picture, key=lambda piece: piece.t)
+                sounds = (piece for piece in sound if isinstance(piece, Sound))
+                yield from heapq.merge(sounds, picture, key=lambda piece: piece.t)
             else:
                 yield from picture or sound or ()
         except InputError as error:
-            raise InputError(str(error).rpartition(": ")[2]) from None
+            raise InputError(str(error).rpartition(": ")[2]) from None  # without the file's name
 
 
 @dataclass(frozen=True)
 class Perceived:
+    """Holds all that one pass of the engine found in a clip."""
+
     trace: Trace
     marks: list[Mark] = field(default_factory=list)
+    """The coloured boxes that the benchmark drew on the picture."""
     descriptors: dict[Modality, Floats] = field(default_factory=dict)
-    """For a user's adapter."""
+    """The main person's face and voice features, which a user's adapter reads."""
+    damage: str | None = None
+    """Why the clip could be read only in part, if so."""
 
 
-@cache
-def code_version(whole: bool, commercial: bool) -> str:
-    """Of the package's code and weights or, if not `whole`, of those that perceive."""
-    package = Path(__file__).parents[1]
-    code = [path for path in package.rglob("*.py") if whole or path.relative_to(package).parts[0] not in NOT_PERCEPTION]
-    code += package.glob("questions/*.txt") if whole else []
-    code += [Path(__file__).with_name(name) for name in ("perception.py", "conditions.py", "drawn_box.py")]
-    weights = [path for path in MODELS_DIR.rglob("*.*") if whole or path.suffix != ".adapter"]
-    if commercial:  # those are not even opened
-        weights = [path for path in weights if path not in terms.NON_COMMERCIAL]
-    return hashlib.sha256(" ".join(sorted(map(sha256, code + weights))).encode()).hexdigest()[:16]
-
-
-def settings_version(options: Mapping[str, Any], forms: Mapping[str, Form]) -> str:
-    """A model's file counts by its content."""
-    named = {
-        name: sha256(Path(value)) if name in ("model", "adapter") and value else repr(value)
-        for name, value in options.items()
-    }
-    return json.dumps([named, forms], sort_keys=True)
+def unopened_weights(options: Mapping[str, Any]) -> Sequence[Path]:
+    """Returns the shipped files that a run with these options may not even read."""
+    return terms.NON_COMMERCIAL if options.get("commercial") else ()
 
 
 class Perceiver:
+    """Perceives clips with one set of options, and keeps the results in a cache folder."""
+
     def __init__(self, options: Mapping[str, Any], forms: Mapping[str, Form], folder: Path) -> None:
         self._options, self._folder, self._networks = options, folder, Networks("fp32", forms)
-        self._version = code_version(False, bool(options.get("commercial"))) + settings_version(options, forms)
+        self._version = fingerprint([options, forms], code=PERCEIVING_CODE, unused_weights=unopened_weights(options))
         self._models: dict[tuple[str, ...], tuple[Plan, Models]] = {}
 
     def pieces(self, clip: DecodedMedia, condition: Condition) -> Iterator[Frame | Sound]:
+        """Returns the clip's frames and sound, degraded as the condition says."""
+
         def people_in(frame: Frame) -> Iterable[Person]:
             # As a still, since a face must be hidden from its first frame, and not only once it counts as someone.
             finder().step(replace(frame, still=True))
@@ -125,10 +131,14 @@ class Perceiver:
             plan, models = self._models_for(())
             return models.engine(plan, Emitter(plan.types))
 
-        return condition.apply(clip, int(clip.digest[:15], 16), people_in)
+        return condition.apply(clip, clip.seed, people_in)
 
-    def perceive(self, clip: DecodedMedia, condition: Condition, everything: bool, transcribes: bool) -> Perceived:
-        cues: tuple[str, ...] = tuple(sorted(BUILT_IN - LANGUAGE)) if everything else FOR_LABELS
+    def perceive(self, clip: DecodedMedia, condition: Condition, all_cues: bool, transcribes: bool) -> Perceived:
+        """Returns what is perceived in the clip, from the cache if it is there.
+
+        With `all_cues`, every cue runs, as a question needs. Otherwise only those that a label needs do.
+        """
+        cues: tuple[str, ...] = tuple(sorted(BUILT_IN - LANGUAGE)) if all_cues else CUES_FOR_LABELS
         if transcribes and clip.has_sound:
             cues += ("transcript",)
         degradation = vars(condition) | {"hidden": [each for each in condition.hidden if each != "words"]}
@@ -138,7 +148,7 @@ class Perceiver:
             return _restored(json.loads(gzip.decompress(path.read_bytes())))
         stored = json.dumps(self._run(clip, condition, cues), default=lambda array: array.tolist())
         with suppress(OSError):  # a full or read-only cache only costs time
-            write_whole(path, gzip.compress(stored.encode(), 3))
+            write_whole(path, gzip.compress(stored.encode(), 3), clip.paths)
         return _restored(json.loads(stored))
 
     def _models_for(self, cues: tuple[str, ...]) -> tuple[Plan, Models]:
@@ -149,20 +159,22 @@ class Perceiver:
         return self._models[cues]
 
     def _run(self, clip: DecodedMedia, condition: Condition, cues: tuple[str, ...]) -> dict[str, Any]:
+        """Runs the engine over the clip, and returns the fields of `Perceived` in the form that is cached."""
         plan, models = self._models_for(cues)
         trace = Trace(plan.types, keeps_pictures=plan.options.projector is not None)
         engine, marks, marked_t = models.engine(plan, Emitter(plan.types), trace), list[Mark](), -np.inf
         for given, _ in steps(engine, self.pieces(clip, condition)):
             item = engine.upright(given) if isinstance(given, Frame) else given
-            if isinstance(item, Frame) and item.bgr is not None and item.t - marked_t >= MARKS_EVERY_S:
+            if isinstance(item, Frame) and item.bgr is not None and item.t - marked_t >= MARK_SEARCH_INTERVAL_S:
                 marks, marked_t = [*marks, *marks_in(item.bgr, item.t)], item.t
         engine.finish()
         reader = engine.behavior and engine.behavior.classifier
         descriptors = reader.descriptors(trace.main_person(), -np.inf) if isinstance(reader, BehaviorReader) else {}
-        return {"trace": trace.to_dict(), "marks": marks, "descriptors": descriptors}
+        return {"trace": trace.to_dict(), "marks": marks, "descriptors": descriptors, "damage": clip.damage}
 
 
 def _restored(stored: Mapping[str, Any]) -> Perceived:
+    """Builds a `Perceived` from its cached form."""
     marks = [(t, colour, Box(*box)) for t, colour, box in stored["marks"]]
     descriptors = {name: np.array(values, np.float32) for name, values in stored["descriptors"].items()}
-    return Perceived(Trace.from_dict(stored["trace"]), marks, descriptors)
+    return Perceived(Trace.from_dict(stored["trace"]), marks, descriptors, stored["damage"])

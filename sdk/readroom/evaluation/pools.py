@@ -1,4 +1,4 @@
-"""Where jobs run: in this process, in several, or on a Ray cluster. Each gives outcomes in the order of its jobs."""
+"""Runs jobs in this process, in several, or on a Ray cluster."""
 
 import multiprocessing
 import os
@@ -32,6 +32,7 @@ class Pool:
         self._answerer = cache(lambda: Answerer(setup))
 
     def submit(self, job: EvaluationJob) -> Pending:
+        """Starts or queues a job, and returns a function that waits for its outcome."""
         return lambda: self._answerer()(job)
 
     def close(self) -> None:
@@ -39,9 +40,10 @@ class Pool:
 
 
 def open_pool(setup: Setup, workers: int, ray: str | None) -> Pool:
+    """Returns a Ray cluster if an address is given, else processes if several workers are, else this process."""
     if ray:
-        return Cluster(setup, ray)
-    return Processes(setup, workers) if workers > 1 else Pool(setup)
+        return RayPool(setup, ray)
+    return ProcessPool(setup, workers) if workers > 1 else Pool(setup)
 
 
 @lru_cache(maxsize=1)
@@ -51,13 +53,19 @@ def _worker_answerer(pickled_setup: bytes) -> Answerer:
 
 
 def _answer(pickled_setup: bytes, job: EvaluationJob) -> Outcome:
-    """Ray may send this function by value. Importing the real cache keeps its models loaded between jobs."""
+    """Answers a job in a worker.
+
+    Ray may send this function by value, so it imports the module's own cache, which keeps the models loaded between
+    jobs.
+    """
     from readroom.evaluation.pools import _worker_answerer
 
     return _worker_answerer(pickled_setup)(job)
 
 
-class Processes(Pool):
+class ProcessPool(Pool):
+    """Runs jobs in other processes on this machine, and survives a clip that crashes one."""
+
     def __init__(self, setup: Setup, size: int) -> None:
         try:
             self._setup = pickle.dumps(setup)
@@ -86,7 +94,7 @@ class Processes(Pool):
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _alone(self, job: EvaluationJob) -> Outcome:
-        """A crash takes down every job in the pool. Only the one that caused it crashes again."""
+        """Runs a job in a process of its own. A crash fails every job in the pool, and this finds its cause."""
         with _start(1) as pool:
             try:
                 pool.submit(os.getpid).result()
@@ -105,7 +113,7 @@ def _start(size: int) -> ProcessPoolExecutor:
 
 
 def _follow_parent() -> None:
-    """The parent handles Ctrl-C, and a worker must not outlive one that was killed."""
+    """Makes a worker leave Ctrl-C to its parent, and exit if the parent is killed."""
 
     def leave() -> None:
         if parent := multiprocessing.parent_process():
@@ -116,8 +124,8 @@ def _follow_parent() -> None:
     threading.Thread(target=leave, daemon=True).start()
 
 
-class Cluster(Pool):
-    """Clips travel with their jobs, so the nodes need readroom and no shared folder."""
+class RayPool(Pool):
+    """Runs jobs on a Ray cluster. Clips travel with their jobs, so the nodes need no shared folder."""
 
     def __init__(self, setup: Setup, address: str) -> None:
         extras.require("ray", "a Ray cluster")

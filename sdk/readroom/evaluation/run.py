@@ -1,13 +1,12 @@
-"""One evaluation, from a benchmark's files to its report."""
+"""Runs one evaluation, from a benchmark's files to its report."""
 
-import inspect
 import json
 import os
 import re
 import sys
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,8 +19,9 @@ from tqdm import tqdm
 from readroom.behavior.model import Model
 from readroom.core import extras
 from readroom.core.errors import InputError
-from readroom.core.files import replacing, sha256, write_whole
 from readroom.core.options import Options
+from readroom.core.outputs import FileKind, Output, begins_with
+from readroom.engine.fingerprint import fingerprint
 from readroom.engine.plan import Plan
 from readroom.evaluation import conditions, pools
 from readroom.evaluation.benchmarks import BENCHMARKS
@@ -31,7 +31,7 @@ from readroom.evaluation.conditions import CLEAN, Condition
 from readroom.evaluation.items import Benchmark, Data, Item
 from readroom.evaluation.journal import Journal
 from readroom.evaluation.page import report_page
-from readroom.evaluation.perception import code_version, settings_version
+from readroom.evaluation.perception import unopened_weights
 from readroom.evaluation.scoring import Tally, answer_of
 from readroom.evaluation.selection import ItemSelection
 from readroom.evaluation.work import EvaluationJob, Outcome, Setup
@@ -40,7 +40,12 @@ from readroom.runtime import manifest
 from readroom.runtime.networks import Networks
 
 FORMAT_VERSION = 1
-JOBS_AHEAD = 8  # for each worker, so that one long clip does not idle the rest
+JOBS_AHEAD_PER_WORKER = 8  # so that one long clip does not idle the other workers
+MOST_WARNINGS = 10
+ANSWERING_CODE = ("evaluation", "questions")
+ANSWERS_FILE = FileKind("an evaluation's answers", begins_with(rb'\{"id": '))
+REPORT_FILE = FileKind("an evaluation's report", begins_with(rb'\{\s*"v": \d+,\s*"readroom"'))
+REPORT_PAGE = FileKind("an evaluation's page", begins_with(rb"<!doctype html>.*; scored by readroom "))
 PathLike = str | os.PathLike[str]
 
 
@@ -63,11 +68,43 @@ def evaluate(
     workers: int = 1,
     ray: str | None = None,
     cache: PathLike | None = None,
+    force: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Scores a benchmark, writes its report into the folder `out`, and returns it. See docs/evaluation.md.
+    """Scores readroom, or another model, on a benchmark, and writes a report.
 
-    >>> evaluate("cremad", "CREMA-D/", limit=100)["tasks"]["emotion"]["score"]
+    Args:
+        benchmark: One of `humanvbench`, `atlas`, `bqa`, `mme-emotion`, `hemm`, `cremad`, `ravdess`, `meld` and
+            `folder`.
+        path: The benchmark's folder, or its annotation file.
+        out: The folder for `report.json`, `report.html` and `answers.jsonl`, by default `eval-BENCHMARK`. A run into
+            the same folder resumes.
+        solver: A function from a `Case` to its reply, which answers in place of readroom.
+        predictions: A table of `id` and `reply`, to be scored in place of any solver.
+        tasks: The only tasks, groups of tasks or sources to take.
+        limit: The size of a fixed random sample from each task.
+        media: The folder that the annotations' paths start from, if it is not beside them.
+        transcripts: A table of `id` and `text`, used in place of our own transcripts.
+        words_only: Reads no clips.
+        columns: For BQA, the name of the column that holds each field.
+        allow_outside: Follows paths in the annotations that leave the data folder.
+        ablations: Also scores with the face, the body, the sound and the words each hidden.
+        sweep: Also scores under 54 kinds and levels of damage.
+        workers: The number of processes on this machine.
+        ray: The address of a Ray cluster to run on. `"local"` starts one.
+        cache: The folder in which perception is cached, by default in the user's cache.
+        force: Replaces files in `out` that are not from an earlier evaluation.
+        **options: Options of `Room`, such as `model` or `precision`.
+
+    Returns:
+        The content of `report.json`. Its `tasks` hold each task's `score`, `interval` and baselines.
+
+    Raises:
+        InputError: If the benchmark's layout, an argument or an output is not usable.
+        ModelError: If a network can't be loaded.
+
+    Example:
+        >>> evaluate("cremad", "CREMA-D/", limit=100)["tasks"]["emotion"]["score"]
     """
     if benchmark not in BENCHMARKS:
         raise InputError(f"there is no benchmark {benchmark!r}. They are: {', '.join(BENCHMARKS)}")
@@ -83,15 +120,17 @@ def evaluate(
     data = Data(Path(path).absolute(), Path(media).absolute() if media else None, allow_outside, columns or {})
     texts = ById(Path(transcripts), ("text", "transcript")) if transcripts else None
     selection = ItemSelection(rules, data, tasks, limit, texts, words_only)
-    extra = list(conditions.ABLATIONS.values()) * ablations
-    extra += [each for levels in conditions.SWEEPS.values() for each in levels] * sweep
-    tallies = {condition: Tally(rules) for condition in (CLEAN, *extra)}
+    tallies = {each: Tally(rules, keeps_mistakes=each == CLEAN) for each in _conditions(ablations, sweep)}
+    sources = [Path(each) for each in (path, transcripts, predictions) if each and Path(each).is_file()]
+    answers_file = Output(folder / "answers.jsonl", ANSWERS_FILE, sources, force)
+    report_file = Output(folder / "report.json", REPORT_FILE, sources, force)
+    page_file = Output(folder / "report.html", REPORT_PAGE, sources, force)
     report = {"v": FORMAT_VERSION, "readroom": version("readroom"), "benchmark": benchmark, "title": rules.title}
 
     with ExitStack() as cleanup:
         if predictions is not None:
             replies = ById(Path(predictions), ("reply", "prediction", "response", "output"))
-            outcomes, warnings = _predicted(selection, replies), replies.skipped[:10]
+            outcomes, warnings = _predicted(selection, replies), replies.skipped[:MOST_WARNINGS]
             report |= {"solver": f"the predictions in {Path(predictions).name}"}
         else:
             setup = _setup(rules, options, solver, Path(cache) if cache else user_cache_path("readroom") / "evaluation")
@@ -102,10 +141,7 @@ def evaluate(
             report |= {"solver": _name(solver) if solver else "readroom", "precision": setup.forms}
         for warning in warnings:
             print(f"readroom: warning: {warning}", file=sys.stderr)
-        try:
-            answers = cleanup.enter_context(cleanup.enter_context(replacing(folder / "answers.jsonl")).open("w"))
-        except OSError as error:
-            raise InputError(f"{folder}: can't write there ({error.strerror}); give another --out") from None
+        answers = cleanup.enter_context(cleanup.enter_context(answers_file.writing()).open("w"))
         for item, condition, outcome in tqdm(
             outcomes, total=selection.count * len(tallies), unit="item", disable=None, leave=False, smoothing=0.02
         ):
@@ -114,21 +150,31 @@ def evaluate(
             if condition == CLEAN:
                 line = {"id": item.id, "task": item.task, "status": outcome.status, "reply": outcome.reply}
                 line |= {"answer": answer, "truth": item.truth, "correct": is_right, "reason": outcome.reason}
-                print(json.dumps(line), file=answers)
+                print(json.dumps(line | {"damage": outcome.damage}), file=answers)
 
     clean = tallies[CLEAN]
     report |= {"limit": limit, "words_only": selection.is_words_only, "warnings": warnings, "notes": list(rules.notes)}
     report |= clean.summary() | {"skipped_rows": selection.skipped_count, "skipped": selection.skipped}
-    report |= {"unanswered": list(clean.reasons.values()), "mistakes": clean.mistakes}
-    report |= {"mistake_count": clean.mistake_count}
+    report |= {"unanswered": list(clean.reasons.values()), "damaged": clean.damaged}
+    report |= {"mistakes": clean.mistakes(), "mistake_count": len(clean.mistakes())}
     report |= _robustness(tallies, ablations, sweep)
-    write_whole(folder / "report.json", json.dumps(report, indent=1).encode())
-    write_whole(folder / "report.html", report_page(report))
+    report_file.write(json.dumps(report, indent=1).encode())
+    page_file.write(report_page(report))
     return report
 
 
+def _conditions(ablations: bool, sweep: bool) -> list[Condition]:
+    """Returns the conditions under which each item is answered, the clean one first."""
+    chosen = [CLEAN]
+    if ablations:
+        chosen += conditions.ABLATIONS.values()
+    if sweep:
+        chosen += [each for levels in conditions.SWEEPS.values() for each in levels]
+    return chosen
+
+
 def _setup(rules: Benchmark, options: dict[str, Any], solver: Solver | None, cache: Path) -> Setup:
-    """`auto` is settled here, once, so that every worker runs each network at the same precision."""
+    """Checks the options, and settles `auto` once, so that every worker runs each network at the same precision."""
     checked = Options.of(options)
     if checked.device not in ("auto", "cpu"):
         raise InputError(
@@ -154,17 +200,14 @@ def _name(solver: Solver) -> str:
 
 
 def _version(setup: Setup) -> str:
-    """A user's function is known by its file's text. One with state of its own, such as a closure, is never known."""
-    solver = "" if setup.solver is None else os.urandom(8).hex()
-    if setup.solver and inspect.isfunction(setup.solver) and "<" not in setup.solver.__qualname__:
-        with suppress(OSError):
-            solver = _name(setup.solver) + sha256(Path(inspect.getfile(setup.solver)))
-    settings = settings_version(setup.options, setup.forms)
-    code = code_version(whole=True, commercial=bool(setup.options.get("commercial")))
-    return repr((code, settings, setup.hears_words, extras.has("language"), solver))
+    """Returns the key under which a run's outcomes may be used again."""
+    settings = [setup.options, setup.forms, setup.hears_words, extras.has("language"), setup.solver]
+    return fingerprint(settings, code=ANSWERING_CODE, unused_weights=unopened_weights(setup.options))
 
 
 def _score_warnings(setup: Setup, selection: ItemSelection) -> list[str]:
+    """Returns the reasons for which readroom's own score would mislead, such as training on the same data."""
+
     def letters(name: str) -> str:
         return re.sub(r"[\W_]", "", name.lower())
 
@@ -187,6 +230,7 @@ def _score_warnings(setup: Setup, selection: ItemSelection) -> list[str]:
 
 
 def _predicted(selection: ItemSelection, replies: ById) -> Iterator[tuple[Item, Condition, Outcome]]:
+    """Yields each item with its reply from a table of predictions."""
     for item in selection.items(with_bytes=False):
         if any(found := replies.find(item)):
             yield item, CLEAN, Outcome("answered", found[0])
@@ -200,6 +244,7 @@ def _predicted(selection: ItemSelection, replies: ById) -> Iterator[tuple[Item, 
 def _solved(
     selection: ItemSelection, tried: Sequence[Condition], journal: Journal, pool: pools.Pool
 ) -> Iterator[tuple[Item, Condition, Outcome]]:
+    """Yields each item's outcome under each condition, in order, from the journal or else from the workers."""
     waiting: deque[tuple[Item, Condition, str, Outcome | pools.Pending]] = deque()
 
     def oldest() -> tuple[Item, Condition, Outcome]:
@@ -220,13 +265,14 @@ def _solved(
                 waiting.append((bare, condition, "", missing))
             else:
                 waiting.append((bare, condition, name := journal.name(job), journal.get(name) or pool.submit(job)))
-            while len(waiting) > JOBS_AHEAD * pool.size:
+            while len(waiting) > JOBS_AHEAD_PER_WORKER * pool.size:
                 yield oldest()
     while waiting:
         yield oldest()
 
 
 def _robustness(tallies: Mapping[Condition, Tally], ablations: bool, sweep: bool) -> dict[str, Any]:
+    """Returns the report's sections for the ablations and the sweep."""
     found: dict[str, Any] = {}
     if ablations:
         found["ablations"] = {name: tallies[each].scores() for name, each in conditions.ABLATIONS.items()}

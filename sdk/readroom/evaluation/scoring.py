@@ -1,4 +1,4 @@
-"""Adds up a run as it goes, in counts and not items, and turns the counts into scores."""
+"""Counts a run's outcomes as they come, and turns the counts into scores."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,13 +13,15 @@ from readroom.evaluation.metrics import Labels
 from readroom.evaluation.work import Outcome
 
 STATUSES = ("answered", "abstained", "unreadable", "missing")
-MOST_MISTAKES, MOST_REASONS, MOST_GROUPS = 12, 40, 24
+MOST_CHARTED_MISTAKES = 12  # the rest are kept without their timelines, which are large
+MOST_REASONS = 40
+MOST_GROUPS_PER_ATTRIBUTE = 24
 NO_ANSWER = "(none)"
 Pair = tuple[Labels, Labels]
 
 
 def answer_of(benchmark: Benchmark, item: Item, outcome: Outcome) -> Labels:
-    """A list holds options as they were given. Text goes through the benchmark's own parsing."""
+    """Returns the labels that a reply stands for. A list names options, and text is parsed by the benchmark's rules."""
     if isinstance(outcome.reply, list):
         chosen = dict(zip(map(plain, item.ask.options), item.choices))
         return tuple(sorted({chosen.get(plain(each), plain(each)) for each in outcome.reply}))
@@ -27,10 +29,13 @@ def answer_of(benchmark: Benchmark, item: Item, outcome: Outcome) -> Labels:
 
 
 class Tally:
-    def __init__(self, benchmark: Benchmark) -> None:
-        self._benchmark = benchmark
-        self.mistakes: list[dict[str, Any]] = []
-        self.mistake_count = 0
+    """Adds up the outcomes of all items under one condition."""
+
+    def __init__(self, benchmark: Benchmark, keeps_mistakes: bool = True) -> None:
+        self._benchmark, self._keeps_mistakes = benchmark, keeps_mistakes
+        self._mistakes: list[dict[str, Any]] = []
+        self._charted: list[dict[str, Any]] = []
+        self.damaged: list[dict[str, str]] = []
         self.reasons: dict[tuple[str, str], dict[str, Any]] = {}
         self._pairs: dict[str, Counter[Pair]] = defaultdict(Counter)
         self._offers: dict[str, Counter[tuple[str, Labels, Labels]]] = defaultdict(Counter)
@@ -38,12 +43,16 @@ class Tally:
         self._people: dict[str, dict[str, Counter[bool]]] = defaultdict(lambda: defaultdict(Counter))
 
     def add(self, item: Item, outcome: Outcome, answer: Labels) -> bool:
-        """Returns whether the answer is right."""
+        """Counts one item, and returns whether its answer is right."""
         truth, is_right = item.truth, answer == item.truth or (item.ask.several and bool(set(answer) & set(item.truth)))
-        if not is_right and outcome.status == "answered":
+        if outcome.damage:
+            self.damaged.append({"id": item.id, "damage": outcome.damage})
+        if self._keeps_mistakes and not is_right and outcome.status == "answered":
             self._keep_mistake(item, outcome, answer)
         if not item.choices:  # open answers would each be a class of their own
-            truth, answer = ("match",), ("match" if is_right else "other",) * bool(answer)
+            truth = ("match",)
+            if answer:
+                answer = truth if is_right else ("other",)
         elif not set(answer) <= set(item.choices) and not is_right:
             answer = tuple(sorted({each if each in item.choices else _other(each) for each in answer}))
         self._pairs[item.task][truth, answer] += 1
@@ -52,22 +61,28 @@ class Tally:
         for name, value in item.person.items():
             if value:
                 groups = self._people[name]
-                groups[value if value in groups or len(groups) < MOST_GROUPS else "other"][is_right] += 1
+                groups[value if value in groups or len(groups) < MOST_GROUPS_PER_ATTRIBUTE else "other"][is_right] += 1
         why = outcome.status, outcome.reason or ""
         if outcome.status != "answered" and (why in self.reasons or len(self.reasons) < MOST_REASONS):
             self.reasons.setdefault(why, {"status": why[0], "reason": why[1], "items": 0, "first": item.id})
             self.reasons[why]["items"] += 1
         return is_right
 
+    def mistakes(self) -> list[dict[str, Any]]:
+        """Returns every wrong answer, the most confident first. Only the first few hold their `happenings`."""
+        return sorted(self._mistakes, key=lambda each: -each["confidence"])
+
     def scores(self) -> dict[str, float]:
-        """Of each group and task."""
+        """Returns the score of each group of tasks and of each task."""
         found = {task: self._benchmark.metrics(task)[0](pairs) for task, pairs in self._pairs.items()}
         return {name: float(self._mean(tasks, found)) for name, tasks in self._groups().items()} | found
 
     def overall(self) -> float:
+        """Returns the mean score over all tasks."""
         return float(self._mean(list(self._pairs), self.scores()))
 
     def summary(self) -> dict[str, Any]:
+        """Returns the report's `coverage`, `groups`, `tasks` and `error_by`."""
         benchmark, scores = self._benchmark, self.scores()
         main = {task: benchmark.metrics(task)[0] for task in sorted(self._pairs)}
         draws = {task: metric.draws(self._pairs[task], seed) for seed, (task, metric) in enumerate(main.items())}
@@ -101,6 +116,7 @@ class Tally:
         }
 
     def _details(self, task: str) -> dict[str, Any]:
+        """Returns a task's further metrics and its confusion matrix."""
         confusion: dict[str, Counter[str]] = defaultdict(Counter)
         for (truths, answers), count in sorted(self._pairs[task].items()):
             for truth in truths:
@@ -113,6 +129,7 @@ class Tally:
         return self._benchmark.groups_of(self._pairs)
 
     def _mean(self, tasks: Sequence[str], values: dict[str, Any]) -> Any:
+        """Averages a value over tasks as the benchmark does, or returns None if any task lacks it."""
         if any(values[task] is None for task in tasks):
             return None
         weights = [self._pairs[task].total() if self._benchmark.pools else 1 for task in tasks]
@@ -124,12 +141,13 @@ class Tally:
         for name, labels in (("truth", item.truth), ("answer", answer)):
             mistake[name] = ", ".join(texts.get(each, each) for each in labels)
         mistake |= {name: getattr(outcome, name) for name in ("confidence", "happenings", "duration_s")}
-        self.mistakes.append(mistake)
-        self.mistake_count += 1
-        self.mistakes = sorted(self.mistakes, key=lambda each: -each["confidence"])[:MOST_MISTAKES]
+        self._mistakes.append(mistake)
+        self._charted = sorted([*self._charted, mistake], key=lambda each: -each["confidence"])
+        if len(self._charted) > MOST_CHARTED_MISTAKES:
+            self._charted.pop()["happenings"] = []
 
 
 def _other(answer: str) -> str:
-    """What is not an option is counted as one thing, which keeps its sign."""
+    """Returns the one label under which answers that are no option are counted. A sentiment keeps its sign."""
     is_sentiment = answer in ("negative", "positive") or answer.startswith(("highly ", "weakly "))
     return " ".join(["(other)", *metrics.sign((answer,))]) if is_sentiment else "(other)"

@@ -1,4 +1,4 @@
-"""Which of a benchmark's items a run takes."""
+"""Chooses which of a benchmark's items a run takes."""
 
 import random
 from collections import Counter
@@ -10,11 +10,14 @@ from readroom.datasets.tables import key
 from readroom.evaluation.by_id import ById
 from readroom.evaluation.items import Benchmark, Data, Item
 
-MOST_LISTED = 50
+MOST_SKIPPED_ROWS_LISTED = 50
 
 
 class ItemSelection:
-    """The annotations are read through once when it is made, so a wrong layout is refused before any clip is read."""
+    """Holds the chosen items.
+
+    Making it reads the annotations once, so that a wrong layout is refused before any clip is read.
+    """
 
     def __init__(
         self,
@@ -35,7 +38,8 @@ class ItemSelection:
         for item in benchmark.items(replace(data, with_bytes=False)):
             if isinstance(item, str):
                 self.skipped_count += 1
-                self.skipped += [item] * (len(self.skipped) < MOST_LISTED)
+                if len(self.skipped) < MOST_SKIPPED_ROWS_LISTED:
+                    self.skipped.append(item)
                 continue
             known |= self._names_of(item)
             if self._is_wanted(item):
@@ -50,7 +54,7 @@ class ItemSelection:
         self.count = sum(min(size, limit or size) for size in self._sizes.values())
 
     def items(self, with_bytes: bool = True) -> Iterator[Item]:
-        """A limit takes a fixed random sample of each task, since files are often sorted by label or by person."""
+        """Yields the items. A limit takes a fixed random sample, since files are often sorted by label or person."""
         left, taken = self._sizes.copy(), Counter[str]()
         dice = {task: random.Random(task) for task in left}
         for item in self._benchmark.items(replace(self._data, with_bytes=with_bytes and not self._words_only)):

@@ -1,7 +1,7 @@
 """Answers one item under one condition. This is all that a worker does, on this machine or another."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -11,6 +11,7 @@ from typing import Any
 from readroom.core import extras
 from readroom.core.errors import InputError, MediaWarning, ModelError
 from readroom.core.events import Transcript
+from readroom.core.items import Frame, Sound
 from readroom.core.options import Options
 from readroom.evaluation.case import Case, Reply, Solver
 from readroom.evaluation.conditions import Condition
@@ -22,11 +23,13 @@ from readroom.questions.facts import Facts
 from readroom.runtime.manifest import Form
 from readroom.timeline import Timeline
 
-MOST_HAPPENINGS = 80
+MOST_CHARTED_SPANS = 80
 
 
 @dataclass(frozen=True)
 class EvaluationJob:
+    """Holds one item under one condition, as it is sent to a worker."""
+
     ask: Ask
     media: tuple[Path | bytes, ...]
     condition: Condition
@@ -34,27 +37,35 @@ class EvaluationJob:
 
 @dataclass(frozen=True)
 class Outcome:
+    """Holds what came of one job."""
+
     status: str
-    """answered, abstained, unreadable or missing."""
+    """One of `answered`, `abstained`, `unreadable` and `missing`."""
     reply: str | list[str] | None = None
     confidence: float = 0.0
     reason: str | None = None
     happenings: list[dict[str, Any]] = field(default_factory=list)
+    """The spans that were perceived, for the chart beside a mistake."""
     duration_s: float = 0.0
+    damage: str | None = None
+    """Why the clip could be read only in part, if so. The reply then rests on that part."""
 
 
 @dataclass(frozen=True)
 class Setup:
-    """The same in every worker."""
+    """Holds the settings of a run, which are the same in every worker."""
 
     options: Mapping[str, Any]
     forms: Mapping[str, Form]
+    """The precision of each network."""
     cache: Path
     hears_words: bool
     solver: Solver | None
 
 
 class Answerer:
+    """Turns jobs into outcomes. It keeps its models loaded from one job to the next."""
+
     def __init__(self, setup: Setup) -> None:
         options = Options.of(setup.options)
         self._setup, self._model_cache = setup, ModelCache.shared(options.language_model, options.projector)
@@ -74,7 +85,7 @@ class Answerer:
             return Outcome("abstained", reason=f"the solver raised {type(error).__name__}: {error}")
 
     def _answer(self, job: EvaluationJob, clip: DecodedMedia) -> Outcome:
-        ask, seed = job.ask, int(clip.digest[:15], 16) + sum((job.ask.words or "").encode(errors="replace"))
+        ask, seed = job.ask, clip.seed + sum((job.ask.words or "").encode(errors="replace"))
         condition = job.condition.settled(seed, clip.has_picture, clip.has_sound)
         has_words = self._setup.hears_words and "words" not in condition.hidden
         ask = ask if "words" not in condition.hidden else replace(ask, words=None, earlier=())
@@ -95,8 +106,10 @@ class Answerer:
             transcripts = [given(text=ask.words, end=trace.end_t)] if ask.words else []
             return Timeline(trace, self._model_cache, transcripts.copy)
 
-        media = partial(self._perceiver.pieces, clip, condition)
-        reply = self._solver(Case(**vars(ask), media=lambda: media(), timeline=timeline, _perceived=perceive))
+        def media() -> Iterator[Frame | Sound]:  # not a partial, whose arguments would show the solver the clip's path
+            return self._perceiver.pieces(clip, condition)
+
+        reply = self._solver(Case(**vars(ask), media=media, timeline=timeline, _perceived=perceive))
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         answer = reply.answer if isinstance(reply.answer, str | None) else [str(each) for each in reply.answer]
         if answer:
@@ -104,7 +117,9 @@ class Answerer:
         else:
             outcome = Outcome("abstained", reason=reply.reason)
         if not perceive.cache_info().currsize:  # the solver did without perception
-            return outcome
+            return replace(outcome, damage=clip.damage)
         trace = perceive().trace
         happenings = [each.to_dict() for each in Facts(trace).happenings if each.type != "blink"]
-        return replace(outcome, happenings=happenings[:MOST_HAPPENINGS], duration_s=trace.end_t)
+        return replace(
+            outcome, happenings=happenings[:MOST_CHARTED_SPANS], duration_s=trace.end_t, damage=perceive().damage
+        )

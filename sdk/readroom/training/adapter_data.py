@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from readroom.behavior.observer import FEATURES_VERSION, Modality
+from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
 from readroom.core.numeric import Floats
@@ -23,7 +23,7 @@ from readroom.engine.plan import BUILT_IN
 from readroom.language.model_cache import Backbone
 from readroom.sources.media_file import MediaFile
 from readroom.training.examples import Example
-from readroom.training.extract import ExampleExtractor
+from readroom.training.extract import ExampleExtractor, features_folder
 from readroom.training.fit_adapter import AdapterSettings
 from readroom.training.lines import Line, read_corpus
 from readroom.training.recipe import read_recipe
@@ -71,10 +71,10 @@ def lines_of_clips(clips: Sequence[LabelledClip], task: str, cache: Path, worker
     named = [LabelledClip(each.path, str(index), each.subject) for index, each in enumerate(clips)]
     examples, skipped = ExampleExtractor(cache, DESCRIBED).examples(named, "data", workers)
     print(f"Transcribing {len(examples)} clips", file=sys.stderr)
-    lines = []
+    lines, transcripts = [], features_folder(cache) / "transcripts"
     for example in tqdm([each for each in examples if each.views], unit="clip", disable=None, leave=False):
         clip = clips[int(example.label)]
-        *earlier, (text, language) = _phrases(clip.path, cache) or [("", "en")]
+        *earlier, (text, language) = _phrases(clip.path, transcripts) or [("", "en")]
         before, described = tuple(each for each, _ in earlier), descriptors_of(example)
         lines.append(
             Line(text, {task: clip.label}, clip.subject, earlier=before, language=language, descriptors=described)
@@ -82,12 +82,13 @@ def lines_of_clips(clips: Sequence[LabelledClip], task: str, cache: Path, worker
     return lines, skipped
 
 
-def _phrases(clip: Path, cache: Path) -> list[tuple[str, str]]:
-    path = cache / f"features{FEATURES_VERSION}" / "transcripts" / f"{sha256(clip)[:32]}.json"
+def _phrases(clip: Path, folder: Path) -> list[tuple[str, str]]:
+    """Returns the text and language of each phrase in a clip, from the cache in `folder` if they are there."""
+    path = folder / f"{sha256(clip)[:32]}.json"
     with suppress(OSError, ValueError):
         return json.loads(path.read_bytes())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MediaWarning)
         phrases = [(each.text, each.language) for each in transcribe(MediaFile(clip))]
-    write_whole(path, json.dumps(phrases).encode())
+    write_whole(path, json.dumps(phrases).encode(), [clip])
     return phrases

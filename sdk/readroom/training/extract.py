@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import multiprocessing
 import sys
 import warnings
@@ -10,15 +11,17 @@ from collections.abc import Iterable, Sequence, Set
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import cv2
 import numpy as np
 from tqdm import tqdm
 
-from readroom.behavior.observer import FEATURES_VERSION, Modality, Observation, Observer
+from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, LAUGHTER_MODEL
+from readroom.behavior.observer import Modality, Observation, Observer
 from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
@@ -28,7 +31,10 @@ from readroom.core.options import Options
 from readroom.datasets.label_table import LabelledClip
 from readroom.drivers.replay import steps
 from readroom.engine.engine import Engine
+from readroom.engine.fingerprint import fingerprint
 from readroom.engine.plan import Plan
+from readroom.language.adapter import WORDS_ADAPTER
+from readroom.runtime.manifest import Form
 from readroom.runtime.networks import Networks
 from readroom.sources.framer import RATE_HZ, AudioFramer
 from readroom.sources.media_file import MediaFile
@@ -36,13 +42,34 @@ from readroom.training import face_crops
 from readroom.training.examples import Example, Views
 
 HEARD: Set[Modality] = {"voice", "sound"}
-MAX_VIEWS = 24  # of one modality in one clip
-CLIPS_FOR_A_POOL = 40
-SESSION_CLIPS = 70  # at most
+MOST_VIEWS_PER_CLIP = 24  # of each modality
+MIN_CLIPS_FOR_WORKERS = 40  # fewer are read sooner than a pool starts
+MOST_CLIPS_PER_SESSION = 70
+VISION_PRECISION: Form = "fp32"
+OTHER_PRECISIONS: dict[str, Form] = {"voice_encoder": "int8"}
+EXTRACTING_CODE = tuple(
+    f"training/{name}.py" for name in ("extract", "face_crops", "augment", "adapter_data", "states")
+)
+# Training makes these and never reads them, so a new one must not cost hours of extraction.
+TRAINED_WEIGHTS = (EMOTION_MODEL, COMMERCIAL_MODEL, LAUGHTER_MODEL, WORDS_ADAPTER)
+
+
+class ClipFeatures(NamedTuple):
+    """Holds the features of one clip, or of one degraded copy of it."""
+
+    views: dict[Modality, Views]
+    damage: str = ""
+    """Why the clip could be read only in part, if so."""
+
+
+def features_folder(cache: Path) -> Path:
+    """Returns the folder in the cache for features that this code, with these networks and libraries, extracts."""
+    key = fingerprint([VISION_PRECISION, OTHER_PRECISIONS], code=EXTRACTING_CODE, unused_weights=TRAINED_WEIGHTS)
+    return cache / f"features-{key}"
 
 
 class Collector:
-    """Stands where the model stands in a live room."""
+    """Takes the emotion model's place in the engine, and keeps the observations that the model would be given."""
 
     def __init__(self, modalities: Set[Modality]) -> None:
         self.modalities = modalities
@@ -61,7 +88,7 @@ class Collector:
         pass
 
     def views(self) -> dict[Modality, Views]:
-        """All of the sound, and the person who was seen most."""
+        """Returns the observations of all the sound, and of the person who was seen most."""
         seen = Counter(each.person for each in self._observations if each.modality not in HEARD)
         main = max(seen, key=seen.__getitem__, default=None)
         views = {}
@@ -69,12 +96,13 @@ class Collector:
             found = [
                 o for o in self._observations if o.modality == modality and (modality in HEARD or o.person == main)
             ]
-            if found := found[:: 1 + (len(found) - 1) // MAX_VIEWS or 1]:
+            if found := found[:: 1 + (len(found) - 1) // MOST_VIEWS_PER_CLIP or 1]:
                 views[modality] = Views(np.array([o.features for o in found]), np.array([o.weight for o in found]))
         return views
 
 
 def observe(networks: Networks, pieces: Iterable[Frame | Sound], collector: Collector) -> dict[Modality, Views]:
+    """Runs the engine over frames and sound, and returns the features that the collector asked for."""
     plan = Plan.of(Options(cues=["emotion", *(["presence"] if "body" in collector.modalities else [])]))
     engine = Engine(plan, networks, Emitter(plan.types), Observer(networks, collector))
     for _ in steps(engine, pieces):
@@ -84,7 +112,7 @@ def observe(networks: Networks, pieces: Iterable[Frame | Sound], collector: Coll
 
 
 def read_sound(path: Path) -> Floats:
-    """The whole of it, as 16 kHz mono."""
+    """Returns the whole of a file's sound, as 16 kHz mono."""
     framer = AudioFramer()
     hops = [hop for sound in MediaFile(path).sounds() for hop in framer.add(sound)] + framer.finish()
     return np.concatenate([np.zeros(0, np.float32), *(hop.samples for hop in hops)])
@@ -92,6 +120,8 @@ def read_sound(path: Path) -> Floats:
 
 @dataclass(frozen=True)
 class ExampleExtractor:
+    """Turns labelled clips, and degraded copies of their sound, into training examples."""
+
     cache: Path
     modalities: frozenset[Modality]
     degraded_copies: int = 0
@@ -101,25 +131,29 @@ class ExampleExtractor:
     are_face_crops: bool = False
 
     def examples(self, clips: Sequence[LabelledClip], corpus: str, workers: int) -> tuple[list[Example], list[str]]:
-        """And a line for each clip that was skipped."""
+        """Returns the examples, and a line for each clip that was skipped."""
         examples, skipped = [], []
         paths = [clip.path for clip in clips]
         sessions = _sessions(clips, corpus) if "voice" in self.modalities else [""] * len(clips)
         with ExitStack() as stack:
-            results: Iterable[list[dict[Modality, Views]] | str] = map(self._copies, paths, sessions)
-            if workers > 1 and len(clips) >= CLIPS_FOR_A_POOL:
+            folders = self._folders()
+            read = partial(self._copies, folders)
+            results: Iterable[list[ClipFeatures] | str] = map(read, paths, sessions)
+            if workers > 1 and len(clips) >= MIN_CLIPS_FOR_WORKERS:
                 pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), cv2.setNumThreads, (1,))
                 stack.callback(pool.shutdown, cancel_futures=True)
-                results = pool.map(self._copies, paths, sessions, chunksize=8)
+                results = pool.map(read, paths, sessions, chunksize=8)
             print(f"Reading {len(clips)} clips of {corpus}", file=sys.stderr)
             progress = tqdm(results, total=len(clips), unit="clip", disable=None, leave=False)
             for clip, session, copies in zip(clips, sessions, progress):
                 if isinstance(copies, str):
                     skipped.append(copies)
                     continue
-                if not copies[0]:
+                if copies[0].damage:
+                    tqdm.write(f"{clip.path}: damaged or cut off ({copies[0].damage}); using a part", sys.stderr)
+                if not copies[0].views:
                     skipped.append(f"{clip.path}: no face or speech was found in it")
-                for index, views in enumerate(copies):
+                for index, (views, _) in enumerate(copies):
                     if views or not index:  # an empty original stays, so that it is scored as a miss
                         place = f"{session}/{index}" if index else ""
                         examples.append(
@@ -127,65 +161,80 @@ class ExampleExtractor:
                         )
         return examples, skipped
 
-    def _copies(self, path: Path, session: str) -> list[dict[Modality, Views]] | str:
+    def _folders(self) -> list[Path]:
+        """Returns the cache's folder for the clips themselves, and then one for each degraded copy."""
+        kind = "-".join(sorted(self.modalities)) + ("-crops" if self.are_face_crops else "")
+        original = features_folder(self.cache) / kind
+        if not self.degraded_copies:
+            return [original]
+        added = [[sha256(path) for path in paths] for paths in (self.noises, self.rooms)]
+        key = hashlib.sha256(repr(added).encode()).hexdigest()[:16]
+        return [original, *(original.with_name(f"{kind}-copy{n + 1}-{key}") for n in range(self.degraded_copies))]
+
+    def _copies(self, folders: Sequence[Path], path: Path, session: str) -> list[ClipFeatures] | str:
+        """Returns the features of a clip and then of its degraded copies, or a line that says why it can't be read."""
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", MediaWarning)
-                if self.are_face_crops:
-                    return [self._cached(path, 0, "")]
                 is_chosen = int(session or "0", 16) < self.degraded_share * 16 ** len(session)
-                copies = self.degraded_copies if is_chosen and self.degraded_copies and MediaFile(path).has_sound else 0
-                return [self._cached(path, copy, session) for copy in range(1 + copies)]
+                is_copied = len(folders) > 1 and is_chosen and not self.are_face_crops and MediaFile(path).has_sound
+                wanted = folders if is_copied else folders[:1]
+                return [self._cached(folder, path, copy, session) for copy, folder in enumerate(wanted)]
         except OSError as error:
             return f"{path}: can't be read ({error.strerror})"
         except InputError as error:
             return str(error)
 
-    def _cached(self, clip: Path, copy: int, session: str) -> dict[Modality, Views]:
+    def _cached(self, folder: Path, clip: Path, copy: int, session: str) -> ClipFeatures:
+        """Returns the features of one copy, where 0 is the clip itself, and extracts them if they are not cached."""
         content = sha256(clip)
-        kind, name = "-".join(sorted(self.modalities)) + ("-crops" if self.are_face_crops else ""), content[2:32]
-        if copy:
-            kind, name = f"{kind}-copy{copy}-{len(self.noises)}noises-{len(self.rooms)}rooms", name + session
-        path = self.cache / f"features{FEATURES_VERSION}" / kind / content[:2] / f"{name}.npz"
+        path = folder / content[:2] / f"{content[2:32]}{session if copy else ''}.npz"
         with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as stored:
-            return {name: Views(stored[name], stored[f"{name}_weights"]) for name in self.modalities if name in stored}
-        views = self._extract(clip, session or content, copy)
-        arrays = {f"{name}{end}": array for name, pair in views.items() for end, array in zip(("", "_weights"), pair)}
+            views = {name: Views(stored[name], stored[f"{name}_weights"]) for name in self.modalities if name in stored}
+            return ClipFeatures(views, str(stored["damage"]))
+        found = self._extract(clip, session or content, copy)
+        arrays = {"damage": np.array(found.damage)}
+        for name, (features, weights) in found.views.items():
+            arrays |= {name: features, f"{name}_weights": weights}
         packed = io.BytesIO()
         np.savez(packed, **arrays)  # type: ignore[arg-type]
-        write_whole(path, packed.getvalue())
-        return views
+        write_whole(path, packed.getvalue(), [clip])
+        return found
 
-    def _extract(self, clip: Path, seed: str, copy: int) -> dict[Modality, Views]:
+    def _extract(self, clip: Path, seed: str, copy: int) -> ClipFeatures:
         if self.are_face_crops:
             if (bgr := cv2.imread(str(clip))) is None:
                 raise InputError(f"{clip}: not a picture")
-            return face_crops.views_of(_networks(), bgr, self.modalities)
+            return ClipFeatures(face_crops.views_of(_networks(), bgr, self.modalities))
         if not copy:
-            return observe(_networks(), MediaFile(clip), Collector(self.modalities))
+            source = MediaFile(clip)
+            views = observe(_networks(), source, Collector(self.modalities))
+            return ClipFeatures(views, source.damage or "")
         from readroom.training.augment import degrade  # needs SciPy
 
         if len(samples := read_sound(clip)) < RATE_HZ // 10:
-            return {}
+            return ClipFeatures({})
         random = np.random.default_rng([int(seed[:15], 16), copy])
         sound = Sound(0.0, degrade(samples, _sounds(self.noises), _sounds(self.rooms), random), RATE_HZ)
-        return observe(_networks(), [sound], Collector(self.modalities & HEARD))
+        return ClipFeatures(observe(_networks(), [sound], Collector(self.modalities & HEARD)))
 
 
 def _sessions(clips: Sequence[LabelledClip], corpus: str) -> list[str]:
-    """A name for each clip's session. A voice's baseline must come from clips that were degraded alike."""
+    """Deals each speaker's clips into sessions, and returns a name for each clip's.
+
+    The clips of a session are degraded alike, since a voice's baseline must come from the same room and microphone.
+    """
     totals, seen, names = Counter(clip.subject for clip in clips), Counter[str](), []
     for clip in clips:
         seen[clip.subject] += 1
-        turn = seen[clip.subject] % -(-totals[clip.subject] // SESSION_CLIPS)
+        turn = seen[clip.subject] % math.ceil(totals[clip.subject] / MOST_CLIPS_PER_SESSION)
         names.append(hashlib.sha256(f"{corpus}/{clip.subject}/{turn}".encode()).hexdigest()[:15])
     return names
 
 
 @cache
 def _networks() -> Networks:
-    """As most devices run them: the picture networks in float, the voice encoder in int8."""
-    return Networks("fp32", exceptions={"voice_encoder": "int8"})
+    return Networks(VISION_PRECISION, exceptions=OTHER_PRECISIONS)
 
 
 @cache

@@ -14,7 +14,9 @@ from tqdm import trange
 
 from readroom.behavior.face_pixels import SIDE, standardize
 from readroom.core.files import replacing
+from readroom.engine.fingerprint import fingerprint
 from readroom.runtime.graph import Graph
+from readroom.training.extract import TRAINED_WEIGHTS
 from readroom.training.muon import Muon
 from readroom.training.soft_labels import SoftLabels
 
@@ -48,8 +50,9 @@ def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path)
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, pace) for each in optimizers]
     parts = (network, *optimizers, *schedules)
-    key = hashlib.sha256(crops.tobytes() + targets.shares.numpy().tobytes() + repr((epochs, LAYERS)).encode())
-    checkpoint, done = cache / f"pixels-{key.hexdigest()[:16]}.pt", 0
+    data = hashlib.sha256(crops.tobytes() + targets.shares.numpy().tobytes() + targets.is_unlabelled.numpy().tobytes())
+    key = fingerprint([data.hexdigest(), epochs, torch.__version__], code=["training"], unused_weights=TRAINED_WEIGHTS)
+    checkpoint, done = cache / f"pixels-{key}.pt", 0
     if checkpoint.exists():
         done, *states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states):

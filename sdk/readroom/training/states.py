@@ -1,4 +1,4 @@
-"""The frozen backbones' states for texts, kept on disk as they are computed."""
+"""Computes the frozen backbones' states for texts, and caches them on disk."""
 
 import sqlite3
 import sys
@@ -9,19 +9,20 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from readroom.behavior.observer import FEATURES_VERSION
 from readroom.core.numeric import Floats
 from readroom.language.model_cache import Backbone, ModelCache
+from readroom.training.extract import features_folder
 
 
 def states_of(texts: Iterable[str], backbones: Sequence[Backbone], cache: Path) -> dict[str, Floats]:
+    """Returns each text's states, of all the backbones joined end to end."""
     wanted = list(dict.fromkeys(texts))
     each = [_states(wanted, backbone, cache) for backbone in backbones]
     return {text: np.concatenate([states[text] for states in each]) for text in wanted}
 
 
 def _states(texts: Sequence[str], backbone: Backbone, cache: Path) -> dict[str, Floats]:
-    path = cache / f"features{FEATURES_VERSION}" / f"{backbone}.sqlite"
+    path = features_folder(cache) / f"{backbone}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as store:
         store.execute("PRAGMA journal_mode = WAL")

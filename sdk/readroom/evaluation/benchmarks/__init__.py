@@ -1,4 +1,4 @@
-"""One small file for each benchmark: its layout, its rules and its published scores."""
+"""Lists the benchmarks. Each has a file with its layout, its rules and its published scores."""
 
 from readroom.evaluation.benchmarks import atlas, bqa, corpora, humanvbench, meld, mme_emotion
 from readroom.evaluation.items import Benchmark

@@ -1,4 +1,4 @@
-"""Human Behavior Atlas: thirteen labelled data sets and three of open questions, as JSON Lines or parquet."""
+"""Loads Human Behavior Atlas: thirteen labelled data sets and three of open questions, as JSON Lines or parquet."""
 
 import re
 import warnings
@@ -9,20 +9,19 @@ from pathlib import Path
 from readroom.core.errors import MediaWarning
 from readroom.datasets.tables import Row, numbered_rows, plain
 from readroom.datasets.text import open_text
-from readroom.evaluation.items import Ask, Benchmark, Data, Item
+from readroom.evaluation.items import Ask, Benchmark, Data, Item, unwrapped
 from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1
-from readroom.evaluation.replies import unwrapped
 
-SIX = ("anger", "disgust", "fear", "happy", "sad")
-SCALE = ("highly negative", "weakly negative", "weakly positive", "highly positive")
+COMMON_EMOTIONS = ("anger", "disgust", "fear", "happy", "sad")
+SENTIMENT_SCALE = ("highly negative", "weakly negative", "weakly positive", "highly positive")
 # The kind of each data set, its labels and its source. A neutral sentiment is never right here, so it is not offered.
 DATASETS: dict[str, tuple[str, tuple[str, ...], str]] = {
-    "cremad": ("emotion", (*SIX, "neutral"), "CREMA-D"),
-    "meld_emotion": ("emotion", (*SIX, "neutral", "surprise"), "MELD"),
-    "mosei_emotion": ("emotion", (*SIX, "surprise"), "CMU-MOSEI"),
-    "tess": ("emotion", (*SIX, "neutral", "surprise"), "TESS"),
-    "mosei_senti": ("sentiment", (*SCALE, "negative", "positive"), "CMU-MOSEI"),
-    "chsimsv2": ("sentiment", SCALE, "CH-SIMS v2"),
+    "cremad": ("emotion", (*COMMON_EMOTIONS, "neutral"), "CREMA-D"),
+    "meld_emotion": ("emotion", (*COMMON_EMOTIONS, "neutral", "surprise"), "MELD"),
+    "mosei_emotion": ("emotion", (*COMMON_EMOTIONS, "surprise"), "CMU-MOSEI"),
+    "tess": ("emotion", (*COMMON_EMOTIONS, "neutral", "surprise"), "TESS"),
+    "mosei_senti": ("sentiment", (*SENTIMENT_SCALE, "negative", "positive"), "CMU-MOSEI"),
+    "chsimsv2": ("sentiment", SENTIMENT_SCALE, "CH-SIMS v2"),
     "meld_senti": ("sentiment", ("negative", "positive"), "MELD"),
     "urfunny": ("humour", ("humour", "not humour"), "UR-FUNNY"),
     "mmsd": ("sarcasm", ("sarcasm", "not sarcasm"), "MUStARD"),
@@ -37,7 +36,7 @@ DATASETS: dict[str, tuple[str, tuple[str, ...], str]] = {
 GROUPS = {"Emotion": ["emotion"], "Sentiment": ["sentiment"], "Humour": ["humour"], "Sarcasm": ["sarcasm"]}
 GROUPS |= {"Clinical": ["anxiety", "depression", "ptsd"], "Open questions": ["question"]}
 METRICS = {"emotion": WEIGHTED_ACCURACY, "sentiment": SIGN_F1, "question": ACCURACY}  # for the rest, weighted F1
-MEDIA = ("videos", "images", "audios")
+MEDIA_COLUMNS = ("videos", "images", "audios")
 INSTRUCTION = re.compile(
     r"(?i)\b(the )?above is\b|\bhow would you describe\b|\bwhat is the sentiment\b|\bbased on the participant"
 )
@@ -48,13 +47,13 @@ def items(data: Data) -> Iterator[Item | str]:
     paths = data.files("final_v8_test_cleaned.jsonl, or test-00000-of-NNNNN.parquet shards", *patterns)
     paths = [each for each in paths if each.stem.endswith("cleaned")] or paths
     unread = []
-    for number, row in numbered_rows(paths, ("problem", "answer", "dataset"), () if data.with_bytes else MEDIA):
+    for number, row in numbered_rows(paths, ("problem", "answer", "dataset"), () if data.with_bytes else MEDIA_COLUMNS):
         task = plain(row.text("dataset"))
         if task not in DATASETS or not row.text("answer"):
             yield f"{row.place}: no answer, or the dataset {task!r} is not one of Atlas's"
             continue
         kind, options, source = DATASETS[task]
-        media, refusal = _files([each for name in MEDIA for each in _listed(row, name)[:1]], data)
+        media, refusal = _files([each for name in MEDIA_COLUMNS for each in _listed(row, name)[:1]], data)
         texts, outside = _files(_listed(row, "texts"), replace(data, media=None), [data.media] if data.media else [])
         if outside:
             unread.append(f"{row.place}: its transcript {outside}")
@@ -70,7 +69,7 @@ def items(data: Data) -> Iterator[Item | str]:
 
 
 def _ask(row: Row, kind: str, options: tuple[str, ...], transcript: str) -> Ask:
-    """The problem is tags, then the transcript unless that is a file, then the question on a line of its own."""
+    """Splits a row's `problem`, which holds tags, then the transcript unless that is a file, then the question."""
     problem = re.sub(r"<(audio|video|image|text)>", "", row.text("problem")).strip()
     found = INSTRUCTION.search(problem)
     start = found.start() if found else problem.rfind("\n") + 1
@@ -79,13 +78,14 @@ def _ask(row: Row, kind: str, options: tuple[str, ...], transcript: str) -> Ask:
 
 
 def _listed(row: Row, column: str) -> list[object]:
-    """Files, each as a path or as its bytes."""
+    """Returns the files in a cell, each as a path or as its bytes."""
     cell = row.cells.get(column) or []
     listed = cell if isinstance(cell, list) else [cell]
     return [each.get("bytes") or each.get("path") if isinstance(each, dict) else each for each in listed]
 
 
 def _files(listed: list[object], data: Data, under: Sequence[Path] = ()) -> tuple[tuple[Path | bytes, ...], str | None]:
+    """Locates the listed files, and returns them with the reason if any is refused."""
     paths, refusal = data.clips(*(each for each in listed if isinstance(each, str) and each), under=under)
     return (*(each for each in listed if isinstance(each, bytes)), *paths), refusal
 

@@ -1,4 +1,7 @@
-"""BQA: which emotion a silent clip's body language shows. We have not seen its files, so the columns can be named."""
+"""Loads BQA, which asks what emotion a silent clip's body language shows.
+
+We have not seen its files, so the user can name the columns.
+"""
 
 import json
 import re
@@ -8,8 +11,7 @@ from contextlib import suppress
 
 from readroom.core.errors import InputError
 from readroom.datasets.tables import Row, key, numbered_rows, plain
-from readroom.evaluation.items import Ask, Benchmark, Data, Item
-from readroom.evaluation.replies import named
+from readroom.evaluation.items import Ask, Benchmark, Data, Item, named_options
 
 FIELDS = ("id", "video", "question", "options", "answer", "difficulty", "gender", "age", "ethnicity")
 PERSON_FIELDS = {"sex": "gender", "age": "age", "ethnicity": "ethnicity"}
@@ -26,7 +28,7 @@ def items(data: Data) -> Iterator[Item | str]:
         for number, row in numbered_rows(paths, [column["video"], *offered, column["answer"]]):
             options = _options(row, offered)
             answer = row.text(column["answer"])
-            if not (truth := named(answer, options, False)):
+            if not (truth := named_options(answer, options, False)):
                 yield f"{row.place}: the answer {answer!r} is neither the text nor the letter of an option"
                 continue
             video = row.cells.get(key(column["video"]))
@@ -45,7 +47,7 @@ def items(data: Data) -> Iterator[Item | str]:
 
 
 def _options(row: Row, columns: list[str]) -> tuple[str, ...]:
-    """From a column each, or from one that holds a list."""
+    """Returns a row's options, from a column for each or from one column that holds a list."""
     listed = [row.text(each) for each in columns] if len(columns) > 1 else row.cells.get(key(columns[0])) or []
     if isinstance(listed, str):
         with suppress(ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Labelled clips with one task: HEMM's FER2013, CREMA-D, RAVDESS, and any labels.csv."""
+"""Loads labelled clips that have one task: HEMM's FER2013, CREMA-D, RAVDESS, and any labels.csv."""
 
 from collections.abc import Iterator
 
@@ -63,7 +63,7 @@ def folder(data: Data) -> Iterator[Item | str]:
 
 
 def _person(sex: str, age: str, ethnicity: str) -> dict[str, str]:
-    """An age in years becomes its decade."""
+    """Returns the groups by which errors are reported. An age in years becomes its decade."""
     if (years := whole_number(age)).isdecimal() and len(years) <= 3:
         decade = int(years) // 10 * 10
         age = f"{decade} to {decade + 9}"

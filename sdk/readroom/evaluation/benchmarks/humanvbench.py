@@ -1,4 +1,4 @@
-"""HumanVBench: multiple-choice questions about people in video."""
+"""Loads HumanVBench, which has multiple-choice questions about people in video."""
 
 import difflib
 import re
@@ -32,8 +32,10 @@ DIMENSIONS = {
     ],
 }
 TASKS = [task for tasks in DIMENSIONS.values() for task in tasks]
-LONG_OPTION, SLACK = 20, 2  # characters
-LETTER, BRACES = r"\bOption (\w)\b", re.compile(r"\{(.*?)\}", re.DOTALL)
+LONG_OPTION_CHARS = 20
+MOST_MISSING_CHARS = 2  # of a long option, for a reply to count as quoting it
+LETTER = r"\bOption (\w)\b"
+BRACES = re.compile(r"\{(.*?)\}", re.DOTALL)
 
 
 def items(data: Data) -> Iterator[Item | str]:
@@ -53,7 +55,7 @@ def items(data: Data) -> Iterator[Item | str]:
 
 
 def _options(choices: str) -> dict[str, str]:
-    """An option's own text may hold the word too, so its letter is sought outside the braces."""
+    """Returns each option's text by its letter. The text may say "Option" too, so the letter is sought outside it."""
     options = {}
     for block in re.split(r"\n\s*\n", choices):
         text, around = BRACES.search(block), BRACES.sub(" ", block)
@@ -64,14 +66,14 @@ def _options(choices: str) -> dict[str, str]:
 
 
 def parse(reply: str, item: Item) -> Labels:
-    """As its own script does: a stated best answer, else an option's text, else the first option's letter anywhere."""
+    """Reads a reply as the benchmark's script does: a stated best answer, else an option's text, else any letter."""
     reply = reply.replace("Answer", "")
     if stated := re.search(r"best answer is [Oo]ption (.)", reply):
         return (stated[1],)
     for letter, text in zip(item.letters, item.ask.options):
-        if len(text) > LONG_OPTION:
+        if len(text) > LONG_OPTION_CHARS:
             shared = difflib.SequenceMatcher(None, text, reply, autojunk=False).find_longest_match()
-            found = shared.size >= len(text) - SLACK
+            found = shared.size >= len(text) - MOST_MISSING_CHARS
         else:
             found = text in reply or text.translate(str.maketrans(",-", "-,")) in reply
         if found:

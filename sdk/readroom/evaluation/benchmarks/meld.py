@@ -1,4 +1,4 @@
-"""MELD: emotion and sentiment of each line in dialogues from a sitcom."""
+"""Loads MELD, which gives the emotion and sentiment of each line in dialogues from a sitcom."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ VIDEO_FOLDERS = {"test": "output_repeated_splits_test", "dev": "dev_splits_compl
 
 
 def items(data: Data) -> Iterator[Item | str]:
-    """With no folder of videos at all, from the words alone."""
+    """Yields two items for each line. They have no media if there is no folder of videos at all."""
     path = data.files("test_sent_emo.csv", "test_sent_emo.csv", "*/test_sent_emo.csv")[0]
     folder = path.parent / VIDEO_FOLDERS.get(path.name.lower().partition("_")[0], VIDEO_FOLDERS["test"])
     dialogue, earlier = "", list[str]()
@@ -26,7 +26,8 @@ def items(data: Data) -> Iterator[Item | str]:
             yield f"{row.place}: its emotion or sentiment is not one of MELD's"
             continue
         number, words = whole_number(row.text("Dialogue_ID")), as_spoken(row.text("Utterance"))
-        dialogue, earlier = number, earlier[-len(CONTEXT_WEIGHTS) :] * (number == dialogue)
+        earlier = earlier[-len(CONTEXT_WEIGHTS) :] if number == dialogue else []
+        dialogue = number
         name = f"dia{number}_utt{whole_number(row.text('Utterance_ID'))}"
         media, refusal = data.clips(f"{name}.mp4", under=[folder]) if data.media or folder.is_dir() else ((), None)
         for task, options in OPTIONS.items():

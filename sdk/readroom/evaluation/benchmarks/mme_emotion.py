@@ -1,4 +1,4 @@
-"""MME-Emotion: eight tasks of emotion, sentiment and intent."""
+"""Loads MME-Emotion, which has eight tasks of emotion, sentiment and intent."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from readroom.evaluation.metrics import ACCURACY, LABEL_F1, RECALL
 
 KINDS = dict.fromkeys(("ER-Lab", "ER-Wild", "Noise-ER", "FG-ER", "ML-ER"), "emotion")
 KINDS |= {"SA": "sentiment", "FG-SA": "sentiment", "IR": "intent"}
-SEVERAL = ("FG-ER", "ML-ER")
+MULTI_LABEL_TASKS = ("FG-ER", "ML-ER")
 
 
 def items(data: Data) -> Iterator[Item | str]:
@@ -26,7 +26,7 @@ def items(data: Data) -> Iterator[Item | str]:
             if not truth or not video or not options or not isinstance(options, list):
                 yield f"{row.place}: no video_id, label or list of labels"
                 continue
-            ask = Ask(kind, f"What {kind} does the person show?", tuple(map(str, options)), task in SEVERAL)
+            ask = Ask(kind, f"What {kind} does the person show?", tuple(map(str, options)), task in MULTI_LABEL_TASKS)
             media, refusal = data.clips(video, under=roots)
             yield Item(f"{task}/{video}", task, ask, tuple(truth), media, re.split(r"[\\/]", video)[0], refusal=refusal)
 
@@ -34,7 +34,7 @@ def items(data: Data) -> Iterator[Item | str]:
 BENCHMARK = Benchmark(
     "MME-Emotion",
     items,
-    metrics=lambda task: [RECALL, LABEL_F1] if task in SEVERAL else [ACCURACY],
+    metrics=lambda task: [RECALL, LABEL_F1] if task in MULTI_LABEL_TASKS else [ACCURACY],
     groups={"Overall": list(KINDS)},
     pools=True,
     published={"Overall": {"R1-Omni-0.5B": 0.263, "GPT-4o": 0.278, "Gemini-2.5-Pro": 0.393}},
