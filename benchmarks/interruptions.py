@@ -1,4 +1,4 @@
-"""Speech over the host's playback: in measured rooms, and on real devices."""
+"""Measures how speech is heard over the host's playback, in measured rooms and on real devices."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -14,12 +14,16 @@ from readroom.sources.framer import RATE_HZ
 from testbed.echo_scenes import SAID_S, Scene, onset_of, scenes, sound_of
 from testbed.shared_data import DATA, Runner, publish, table
 
-SCENES, WITHIN_S, RINGS_S = 48, 0.6, 1.0
+SCENES = 48
+WITHIN_S = 0.6  # an interruption is prompt if it is reported this soon
+RINGS_S = 1.0  # one that is reported this long after the words is still theirs
 TRANSCRIBED_SCENES = 16
 FOLDER = DATA / "sound/echo"
 
 
 class Outcome(NamedTuple):
+    """Holds how soon each real interruption of a scene was found, and how many false ones came in how long."""
+
     delays_s: list[float]
     false: int
     host_alone_s: float
@@ -43,6 +47,7 @@ def outcome_of(runner: Runner, scene: Scene) -> Outcome:
 
 
 def row(title: str, outcomes: Sequence[Outcome]) -> list[object]:
+    """Returns a row of the table, with the upper end of a 95% Poisson interval for the false interruptions."""
     delays = np.concatenate([each.delays_s for each in outcomes])
     false, minutes = sum(each.false for each in outcomes), sum(each.host_alone_s for each in outcomes) / 60
     most = chi2.ppf(0.975, 2 * false + 2) / 2
@@ -57,6 +62,7 @@ def row(title: str, outcomes: Sequence[Outcome]) -> list[object]:
 
 
 def in_rooms(held_out: bool = True, count: int = SCENES) -> list[list[object]]:
+    """Returns the table's rows for all scenes, and for those with the loudest echo."""
     runner = Runner(cues=["interruption"])
     done = [(scene.echo_louder_db, outcome_of(runner, scene)) for scene in scenes(count, held_out)]
     loud = [outcome for louder_db, outcome in done if louder_db == 10]
@@ -64,7 +70,7 @@ def in_rooms(held_out: bool = True, count: int = SCENES) -> list[list[object]]:
 
 
 def on_devices() -> list[list[str]]:
-    """The real double talk has no label: its onset is model-labelled, from the levels."""
+    """Returns a row for each recorded pair. The real double talk's onset is model-labelled, from the levels."""
     runner, rows = Runner(cues=["interruption"]), []
     pairs = [("farend_singletalk", "never"), ("doubletalk", "from 4.2 s"), ("nearend_singletalk", "with no playback")]
     cases = [(f"Real, `{name}`", f"{name}_mic", f"{name}_lpb", speaks) for name, speaks in pairs]
@@ -78,7 +84,7 @@ def on_devices() -> list[list[str]]:
 
 
 def words_kept(held_out: bool = True, count: int = TRANSCRIBED_SCENES) -> str:
-    """Against what the same transcriber makes of the person with the loudspeaker off."""
+    """Returns a sentence on how many words are transcribed as they are with the loudspeaker off."""
     runner, kept, total = Runner(cues=["transcript"]), 0, 0
 
     def words(heard: Floats, played: Floats | None) -> list[str]:
@@ -96,5 +102,5 @@ def words_kept(held_out: bool = True, count: int = TRANSCRIBED_SCENES) -> str:
 
 if __name__ == "__main__":
     header = ["Scenes", "Interruptions", f"Within {WITHIN_S} s", "At all", "Median delay", "False"]
-    publish("conversation.md", "rooms", f"{table(header, in_rooms())}\n\n{words_kept()}")
-    publish("conversation.md", "devices", table(["Pair", "The person speaks", "`interruption` at"], on_devices()))
+    publish("rooms", f"{table(header, in_rooms())}\n\n{words_kept()}")
+    publish("devices", table(["Pair", "The person speaks", "`interruption` at"], on_devices()))

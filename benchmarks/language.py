@@ -1,4 +1,4 @@
-"""Transcripts, the adapter, and what the language stage costs. It needs the train and language extras.
+"""Measures transcripts, the adapter and the language stage's cost. It needs the train and language extras.
 
 Name sections to run only those: python -m benchmarks.language meld cost
 """
@@ -43,11 +43,13 @@ STATEMENTS = {"01": "Kids are talking by the door.", "02": "Dogs are sitting by 
 
 
 def words_of(text: str) -> list[str]:
+    """Returns the text's words in lower case, with digits spelled out."""
     pieces = re.findall(r"\d|[a-z']+", text.lower())
     return [NUMBERS[int(each)] if each.isdecimal() else each for each in pieces]
 
 
 def word_errors(truth: Sequence[str], heard: Sequence[str]) -> int:
+    """Returns the edit distance between two lists of words."""
     row = list(range(len(heard) + 1))
     for index, word in enumerate(truth):
         above, row = row, [index + 1]
@@ -57,6 +59,8 @@ def word_errors(truth: Sequence[str], heard: Sequence[str]) -> int:
 
 
 def transcripts() -> None:
+    """Publishes the word error rate, and how many noises give text."""
+
     def heard(path: Path) -> list[str]:
         return words_of(" ".join(each.text for each in transcribe(MediaFile(path))))
 
@@ -71,22 +75,26 @@ def transcripts() -> None:
         rows.append([name, len(truths), f"{errors / sum(len(words_of(text)) for text in truths.values()):.1%}"])
     noises = sorted(DATA.glob("sound/noise/*.opus"))
     text = f"\n\nOf the {len(noises)} noises in ESC-10, {sum(bool(heard(path)) for path in noises)} gave any text."
-    publish("language.md", "transcripts", table(["Speech", "Clips", "Word error rate"], rows) + text)
+    publish("transcripts", table(["Speech", "Clips", "Word error rate"], rows) + text)
 
 
 def weighted_accuracy(logits: Floats, truth: Sequence[int]) -> float:
-    """The mean over classes of (TP/P + TN/N) / 2."""
+    """Returns the mean over classes of (TP/P + TN/N) / 2."""
     pairs = [(logits.argmax(axis=1) == each, np.equal(truth, each)) for each in set(truth)]
     return float(np.mean([(said[real].mean() + (~said[~real]).mean()) / 2 for said, real in pairs]))
 
 
 def sign_f1(logits: Floats, truth: Sequence[int]) -> float:
-    """The labels are negative, neutral and positive. Rows whose truth is neutral are dropped."""
+    """Returns the F1 of positive against negative, from logits for negative, neutral and positive.
+
+    Rows whose truth is neutral are dropped.
+    """
     signed = np.not_equal(truth, 1)
     return float(f1_score(np.equal(truth, 2)[signed], (logits[:, 2] > logits[:, 0])[signed], average="weighted"))
 
 
 def meld() -> None:
+    """Publishes each backbone's scores on MELD and MUStARD."""
     lines, rows = RECIPE.lines(DATA), []
     tested = [each for each in lines if each.corpus == "MELD" and each.split == "test"]
     sarcasm = [each for each in lines if each.corpus == "MUStARD"]
@@ -100,20 +108,21 @@ def meld() -> None:
             sign_f1(*trainer.predict(adapter, tested, "sentiment")),
             np.mean(logits.argmax(axis=1) == truth),
         ]
-        rows.append([name + " (shipped)" * is_shipped, *(f"{each:.3f}" for each in figures)])
+        rows.append([f"{name} (shipped)" if is_shipped else name, *(f"{each:.3f}" for each in figures)])
     signs = [each.labels["sentiment"] for each in tested if each.labels["sentiment"] != "neutral"]
     constant = f1_score(signs, ["negative"] * len(signs), average="weighted")
     rows.append(["The commonest answer", "0.500", f"{constant:.3f}", f"{np.bincount(truth).max() / len(truth):.3f}"])
     header = ["Backbone", "MELD emotion, mean weighted accuracy", "MELD sentiment, binary F1", "MUStARD, accuracy"]
-    publish("language.md", "meld", table(header, rows))
+    publish("meld", table(header, rows))
 
 
 def fold_of(take: str) -> int:
-    """A take's name ends with its actor."""
+    """Returns a RAVDESS take's fold, from the number of the actor that ends its name."""
     return (int(take[-2:]) - 1) // 4
 
 
 def descriptors() -> None:
+    """Publishes what face and voice add to the words, on RAVDESS actors who were left out of training."""
     faces = {each.name[3:]: descriptors_of(each) for each in as_labelled("faces/ravdess")}
     lines = [
         Line(
@@ -137,7 +146,7 @@ def descriptors() -> None:
             ]
             logits, truth = trainer.predict(adapter, tested, "emotion")
             results.setdefault(name, []).extend(logits.argmax(axis=1) == truth)
-    publish("language.md", "descriptors", table(list(results), [[f"{np.mean(each):.1%}" for each in results.values()]]))
+    publish("descriptors", table(list(results), [[f"{np.mean(each):.1%}" for each in results.values()]]))
 
 
 def resident_mb() -> float:
@@ -145,7 +154,7 @@ def resident_mb() -> float:
 
 
 def latencies_s(is_busy: bool) -> list[float]:
-    """From each frame's push to the end of its perception, at the pace of the recording."""
+    """Returns the time from each frame's push to the end of its perception, at the pace of the recording."""
     pieces, pushed, found, step = list(MediaFile(CLIPS / "webcam_reading.mp4")), dict[int, float](), [], Engine.step
     stop = threading.Event()
 
@@ -175,6 +184,7 @@ def latencies_s(is_busy: bool) -> list[float]:
 
 
 def seconds(work: Callable[[int], object]) -> str:
+    """Returns the median CPU time of three runs, as text. Each run is given its number."""
     times = []
     for turn in range(3):
         start = time.process_time()
@@ -184,7 +194,7 @@ def seconds(work: Callable[[int], object]) -> str:
 
 
 def cost() -> None:
-    """Memory is right only if this section runs first."""
+    """Publishes the stage's time and memory. The memory is right only if this section runs first."""
     timeline, model_cache = readroom.replay(CLIPS / "webcam_reading.mp4"), ModelCache.shared()
     mel, before_mb = Prosody().process(read_sound(GRID[0]))[:, 8:], resident_mb()
     understand, options = (
@@ -212,7 +222,7 @@ def cost() -> None:
             f"{idle:.0f} ms, {busy:.0f} ms ({busy / idle:.2f} times)",
         ]
     )
-    publish("language.md", "cost", table(["What", "Cost"], rows) + f"\n\nProcessor: two cores of {processor.name()}.")
+    publish("language-cost", table(["What", "Cost"], rows) + f"\n\nProcessor: two cores of {processor.name()}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Pitch against the laryngograph references of the FDA corpus."""
+"""Measures pitch against the laryngograph references of the FDA corpus."""
 
 import numpy as np
 
@@ -6,11 +6,12 @@ from readroom._core import Prosody
 from readroom.training.extract import read_sound
 from testbed.shared_data import DATA, publish, table
 
-REFERENCE_STEP_S, GROSS = 0.015, 0.2
+REFERENCE_STEP_S = 0.015
+GROSS_ERROR = 0.2  # as a share of the true pitch
 
 
 def measure() -> tuple[float, float]:
-    """Gross errors among frames that both call voiced, and voicing errors among all frames."""
+    """Returns the share of gross errors among frames that both call voiced, and of voicing errors among all."""
     references, estimates = [], []
     for path in sorted((DATA / "sound/pitch").glob("*.flac")):
         references.append(np.loadtxt(path.with_suffix(".f0ref")))
@@ -18,8 +19,8 @@ def measure() -> tuple[float, float]:
         estimates.append(pitch[np.round(np.arange(len(references[-1])) * REFERENCE_STEP_S * 100).astype(int)])
     truth, ours = np.concatenate(references), np.concatenate(estimates)
     both = (truth > 0) & (ours > 0)
-    return float(np.mean(abs(ours[both] / truth[both] - 1) > GROSS)), float(np.mean((truth > 0) != (ours > 0)))
+    return float(np.mean(abs(ours[both] / truth[both] - 1) > GROSS_ERROR)), float(np.mean((truth > 0) != (ours > 0)))
 
 
 if __name__ == "__main__":
-    publish("accuracy.md", "pitch", table(["Gross errors", "Voicing errors"], [[f"{each:.1%}" for each in measure()]]))
+    publish("pitch", table(["Gross errors", "Voicing errors"], [[f"{each:.1%}" for each in measure()]]))

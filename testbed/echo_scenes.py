@@ -1,4 +1,4 @@
-"""A host that speaks into a measured room, and someone who speaks over it."""
+"""Makes scenes in which a host speaks into a measured room, and someone speaks over it."""
 
 import zlib
 from collections.abc import Iterator
@@ -16,23 +16,26 @@ from testbed.shared_data import DATA, labelled
 
 HELD_OUT_ROOMS = ("lecture", "meeting", "kitchen", "corridor")
 ECHO_LOUDER_DB = (10, 5, 0, -5)
-ECHO_LEVEL, SAID_S = 0.05, 3.0
+ECHO_RMS = 0.05
+SAID_S = 3.0
 sound_of = cache(read_sound)
 
 
 class Scene(NamedTuple):
+    """Holds one scene's sounds at 16 kHz, and when the person begins to speak."""
+
     room: str
     played: Floats
     echo: Floats
-    """With the room's hiss."""
+    """What the microphone hears of the host, with the room's hiss."""
     said: Floats
-    """As the microphone hears it."""
+    """What the microphone hears of the person."""
     onsets: tuple[float, ...]
     echo_louder_db: float
 
 
 def onset_of(speech: Floats) -> int:
-    """The first 10 ms within 20 dB of the loudest."""
+    """Returns the sample at which speech begins: the first 10 ms that are within 20 dB of the loudest."""
     levels = speech[: len(speech) // 160 * 160].reshape(-1, 160).std(axis=1)
     return 160 * int(np.argmax(levels > 0.1 * levels.max()))
 
@@ -45,7 +48,7 @@ def _by_subject(folder: Path) -> dict[str, list[Path]]:
 
 
 def scenes(count: int, held_out: bool, seconds: float = 24.0) -> Iterator[Scene]:
-    """Each starts with a canceller that knows nothing. Someone speaks 2 to 6 s in, and again in the second half."""
+    """Yields scenes in which the host speaks throughout. The person speaks 2 to 6 s in, and in the second half."""
     readers = [
         clips
         for reader, clips in _by_subject(DATA / "speech/librispeech").items()
@@ -61,15 +64,15 @@ def scenes(count: int, held_out: bool, seconds: float = 24.0) -> Iterator[Scene]
         sentences = [sound_of(host[each]) for each in random.permutation(len(host))]
         played = np.concatenate([each[onset_of(each) :] for each in sentences])[:size]
         echo = fftconvolve(np.pad(played, (round(random.uniform(0, 0.2) * RATE_HZ), 0)), loudspeaker)[:size]
-        echo *= ECHO_LEVEL / echo.std()
+        echo *= ECHO_RMS / echo.std()
         said, louder_db = np.zeros(size), ECHO_LOUDER_DB[index // len(rooms) % len(ECHO_LOUDER_DB)]
         onsets = (random.uniform(2, 6), random.uniform(seconds / 2, seconds - SAID_S - 1))
         for onset in onsets:
             words = sound_of(person[random.integers(len(person))])
             words = words[onset_of(words) :][: round(SAID_S * RATE_HZ)]
             heard = fftconvolve(words, mouth[max(0, int(np.abs(mouth).argmax()) - 40) :])
-            heard *= ECHO_LEVEL / heard[: len(words)].std() * 10 ** (-louder_db / 20)
+            heard *= ECHO_RMS / heard[: len(words)].std() * 10 ** (-louder_db / 20)
             part = said[round(onset * RATE_HZ) :][: len(heard)]
             part += heard[: len(part)]
-        echo += random.normal(0, ECHO_LEVEL * 10 ** (-random.uniform(30, 45) / 20), size)
+        echo += random.normal(0, ECHO_RMS * 10 ** (-random.uniform(30, 45) / 20), size)
         yield Scene(room, played, echo.astype(np.float32), said.astype(np.float32), onsets, louder_db)

@@ -1,4 +1,4 @@
-"""A network camera on loopback and a private sound server, each of which can be made to fail."""
+"""Runs a network camera on loopback and a private sound server, each of which can be made to fail."""
 
 import os
 import socket
@@ -16,6 +16,7 @@ from testbed.scenes import portrait
 
 
 def until(condition, patience_s=90):
+    """Waits for the condition to be true, and returns its value."""
     deadline = time.monotonic() + patience_s
     while not (found := condition()):
         assert time.monotonic() < deadline, "it did not happen"
@@ -30,7 +31,7 @@ def noisy_jpegs():
 
 
 class StreamServer:
-    """MJPEG of the portrait, with a sensor's noise. `mode` is "live", "frozen", "stalled" or "refusing"."""
+    """Serves the portrait as MJPEG, with a sensor's noise. `mode` is "live", "frozen", "stalled" or "refusing"."""
 
     def __init__(self):
         self.mode, self.requests, self._server = "live", 0, None
@@ -79,7 +80,7 @@ class StreamServer:
 
 
 class SoundServer:
-    """PulseAudio with a null sink. In `env`, the default microphone hears what `play` plays."""
+    """Runs PulseAudio with a null sink. In `env`, the default microphone hears all that is played."""
 
     def __init__(self, home):
         (home / ".asoundrc").write_text("pcm.!default { type pulse }\nctl.!default { type pulse }\n")

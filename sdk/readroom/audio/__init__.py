@@ -1,1 +1,1 @@
-"""From sound to speech probability, prosody and an embedding."""
+"""Turns sound into a speech probability, prosody and an embedding, without the host's own voice."""

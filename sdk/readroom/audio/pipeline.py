@@ -1,10 +1,12 @@
-"""Speech detection and prosody, hop by hop, with the last seconds kept for those who look back."""
+"""Detects speech and measures prosody hop by hop, and keeps the last seconds for the stages that look back."""
+
+from collections import deque
 
 import numpy as np
 
 from readroom._core import Prosody
 from readroom.audio.echo import EchoCanceller, is_audible
-from readroom.audio.silence_gate import SilenceGate
+from readroom.audio.vad import SpeechDetector
 from readroom.core.items import Hop
 from readroom.core.numeric import Floats
 from readroom.core.state import Voice
@@ -13,44 +15,83 @@ from readroom.sources.framer import HOP, HOP_S, RATE_HZ
 
 FRAME_S = 0.01
 KEPT_FRAMES = 600
-PITCH_HZ, VOICING, LOUDNESS_DB, HARMONICITY_DB, JITTER, SHIMMER, TILT, SYLLABLES_PER_S = range(8)
+GAP_S = 1.5 * HOP_S  # hops that end further apart than this have sound missing between them
+
+# The columns of a frame, in the order in which the C++ core writes them.
+PITCH_HZ = 0
+VOICING = 1
+LOUDNESS_DB = 2
+HARMONICITY_DB = 3
+JITTER = 4
+SHIMMER = 5
+TILT = 6
+SYLLABLES_PER_S = 7
 MEL = slice(8, 88)
-CONTEXT = 64  # samples of the previous hop that Silero wants
 
 
 class AudioPipeline:
+    """Turns one stream's hops into a speech probability and 10 ms frames of prosody, without the host's echo."""
+
     def __init__(self, networks: Networks, cancels_echo: bool = True) -> None:
-        self._cancels_echo = cancels_echo
-        self._canceller: EchoCanceller | None = None
-        self.played_t = self.told_t = -np.inf
-        """The end of the last hop in which the host played a sound, and of the last that came with playback at all."""
-        self._detector = networks["speech_detector"]
-        self.speech_probability = 0.0
-        self._restart()
         self.t = -np.inf
         """The end of the last hop."""
-
-    def _restart(self) -> None:
-        self._prosody, self._gate = Prosody(), SilenceGate()
-        self._state: list[Floats] = [np.zeros((1, 1, 128), np.float32)] * 2
-        self._window: Floats = np.zeros(CONTEXT, np.float32)
-        self._frames: Floats = np.zeros((0, MEL.stop), np.float32)
-        self._unframed_s = 0.0
+        self.played_t = -np.inf
+        """The end of the last hop in which the host played a sound."""
+        self.told_t = -np.inf
+        """The end of the last hop that came with playback, even if that was silent."""
+        self.speech_probability = 0.0
+        self._cancels_echo = cancels_echo
+        self._canceller: EchoCanceller | None = None
+        self._network = networks["speech_detector"]
+        self._restart()
 
     def hear(self, hop: Hop) -> None:
-        if hop.t - self.t > 1.5 * HOP_S:
+        """Takes the next hop. After a gap in the sound, all that was kept is forgotten."""
+        if hop.t - self.t > GAP_S:
             self._restart()
         self.t = hop.t
         to_detect, to_read = self._without_echo(hop)
-        self._window = np.concatenate([self._window[-CONTEXT:], to_detect])
-        for window in self._gate.to_hear(self._window, self.speech_probability):
-            probability, *self._state = self._detector(window[None], *self._state)
-            self.speech_probability = float(probability[0])
+        self.speech_probability = self._detector.update(to_detect, self.speech_probability)
         new = self._prosody.process(to_read)
         self._frames = np.concatenate([self._frames[-KEPT_FRAMES:], new])
+        self._hops.append(to_read)
         self._unframed_s += HOP / RATE_HZ - len(new) * FRAME_S
 
+    @property
+    def may_be_echo(self) -> bool:
+        """Whether what is left of the last hop may well be the host's own voice."""
+        return bool(self._canceller and self._canceller.is_doubtful)
+
+    @property
+    def voice(self) -> Voice | None:
+        """The loudness, pitch and speech probability now, or None before the first frame."""
+        if not len(self._frames):
+            return None
+        last = self._frames[-1]
+        return Voice(float(last[LOUDNESS_DB]), float(last[PITCH_HZ]) or None, self.speech_probability)
+
+    def frames(self, start_t: float, end_t: float) -> tuple[Floats, Floats]:
+        """Returns the times and the rows of the kept frames in that span. The constants above name the columns."""
+        times = self.t - self._unframed_s - FRAME_S * np.arange(len(self._frames), 0, -1)
+        first, last = np.searchsorted(times, [start_t - 1e-3, end_t + 1e-3])
+        return times[first:last], self._frames[first:last]
+
+    def samples(self, times: Floats) -> Floats:
+        """Returns a row with the 10 ms of sound that begin at each of these times, which `frames` gave."""
+        width = round(FRAME_S * RATE_HZ)
+        before_end = np.round((self.t - times) * RATE_HZ).astype(int)
+        hops = list(self._hops)[-(before_end.max(initial=0) // HOP + 1) :]
+        sound = np.concatenate(hops)
+        return sound.take(len(sound) - before_end[:, None] + np.arange(width), mode="clip")
+
+    def _restart(self) -> None:
+        self._prosody, self._detector = Prosody(), SpeechDetector(self._network)
+        self._frames: Floats = np.zeros((0, MEL.stop), np.float32)
+        self._hops: deque[Floats] = deque(maxlen=round((KEPT_FRAMES * FRAME_S + 1) / HOP_S))
+        self._unframed_s = 0.0  # how far the frames lag behind the hops
+
     def _without_echo(self, hop: Hop) -> tuple[Floats, Floats]:
+        """Returns the sound in which to look for a voice, and the sound in which to read it."""
         if hop.played is not None:
             self.told_t = hop.t
         if is_audible(hop.played):
@@ -58,20 +99,3 @@ class AudioPipeline:
             if self._cancels_echo and not self._canceller:
                 self._canceller = EchoCanceller()
         return self._canceller.clean(hop) if self._canceller else (hop.samples, hop.samples)
-
-    @property
-    def may_be_echo(self) -> bool:
-        return bool(self._canceller and self._canceller.is_doubtful)
-
-    @property
-    def voice(self) -> Voice | None:
-        if not len(self._frames):
-            return None
-        last = self._frames[-1]
-        return Voice(float(last[LOUDNESS_DB]), float(last[PITCH_HZ]) or None, self.speech_probability)
-
-    def frames(self, start_t: float, end_t: float) -> tuple[Floats, Floats]:
-        """The times and rows of the kept 10 ms frames in that span. The constants above name the columns."""
-        times = self.t - self._unframed_s - FRAME_S * np.arange(len(self._frames), 0, -1)
-        first, last = np.searchsorted(times, [start_t - 1e-3, end_t + 1e-3])
-        return times[first:last], self._frames[first:last]

@@ -19,12 +19,12 @@ from readroom.sinks.dispatcher import Dispatcher
 from readroom.sources.devices import Devices
 from readroom.sources.link import Change
 
-CHECK_EVERY_S = 0.5  # when nothing arrives, to see whether a device has stalled
+CHECK_EVERY_S = 0.5  # when nothing arrives, the devices are asked this often whether they have stalled
 log = logging.getLogger("readroom")
 
 
 class WatchDriver(LiveDriver):
-    """Runs until it is stopped, or its only source was a file and has ended. It closes the devices."""
+    """Runs the engine on the devices until it is stopped, or their only file has ended. It then closes them."""
 
     def __init__(self, engine: Engine, outlet: Outlet, origin: float | None, devices: Devices) -> None:
         self._origin = devices.opened_at if origin is None else origin
@@ -60,6 +60,7 @@ class WatchDriver(LiveDriver):
                 self._feed(self._devices.take())
 
     def _feed(self, news: list[Frame | Sound | Change]) -> None:
+        """Steps the engine through new input, keeping each change of a device in its place among it."""
         for each in news:
             if not isinstance(each, Change):
                 with self._changed:
@@ -81,7 +82,12 @@ class WatchDriver(LiveDriver):
 
 
 class Watch:
-    """A running `Room.watch`. Leaving its `with` block stops it."""
+    """Controls a running `Room.watch`. Leaving its `with` block stops it.
+
+    Example:
+        >>> with room.watch(camera=0) as watch:
+        ...     watch.wait()
+    """
 
     def __init__(self, driver: WatchDriver, dispatcher: Dispatcher) -> None:
         self._driver, self._dispatcher = driver, dispatcher
@@ -96,7 +102,13 @@ class Watch:
             self.stop()
 
     def wait(self) -> None:
-        """Until the room is closed, or a file that is the only source ends. Ctrl-C and SIGTERM stop the watch."""
+        """Blocks until the room is closed, or a file that is the only source ends.
+
+        Ctrl-C and SIGTERM stop the watch, and are then raised as `KeyboardInterrupt` and `SystemExit`.
+
+        Raises:
+            ReadroomError: Perception has stopped on an error.
+        """
         try:
             with _exiting_on_sigterm():
                 self._driver.wait()
@@ -105,14 +117,21 @@ class Watch:
             raise
 
     def stop(self) -> None:
-        """Releases the devices, ends every open event, and waits for the callbacks."""
+        """Releases the devices, ends every open event, and waits for the callbacks.
+
+        Raises:
+            ReadroomError: Perception had stopped on an error.
+        """
         self._driver.stop()
         self._dispatcher.wait()
 
 
 @contextmanager
 def _exiting_on_sigterm() -> Iterator[None]:
-    """Unless the program has a handler of its own. By default Python dies at once, and no event would be ended."""
+    """Turns SIGTERM into `SystemExit` meanwhile, unless the program has a handler of its own.
+
+    By default Python dies at once, and no event would be ended.
+    """
 
     def leave(*_: object) -> None:
         raise SystemExit(0)
@@ -128,7 +147,7 @@ def _exiting_on_sigterm() -> Iterator[None]:
 
 
 def is_subject_of_with(caller: FrameType) -> bool:
-    """Whether the call that this frame is making is the `x` of `with x:`.
+    """Returns whether the call that this frame is making is the `x` of `with x:`.
 
     A plain `room.watch()` must block, and `with room.watch():` must not. Only the caller's code tells them apart.
     """

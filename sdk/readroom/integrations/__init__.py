@@ -1,1 +1,1 @@
-"""readroom inside other frameworks. Each module needs the extra of its name."""
+"""Puts readroom inside other frameworks. Each module needs the extra of its name."""

@@ -1,1 +1,1 @@
-"""The language stage: transcripts, the language model, and what the words say about behavior."""
+"""Writes transcripts, runs the language model, and reads what the words say about behavior."""

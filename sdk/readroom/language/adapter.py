@@ -1,6 +1,7 @@
-"""A behavior adapter: heads on a frozen model's states for an utterance and its context, and on face and voice.
+"""Loads, saves and runs a behavior adapter.
 
-It is one zip file that holds `adapter.json` and an int8 ONNX graph.
+An adapter is a set of heads on a frozen model's states for an utterance and its context, and on face and voice. It is
+one zip file that holds `adapter.json` and an int8 ONNX graph.
 """
 
 import json
@@ -22,17 +23,22 @@ from readroom.runtime.session import Network
 
 FORMAT_VERSION = 1
 WORDS_ADAPTER = MODELS_DIR / "words.adapter"
-CONTEXT_WEIGHTS = (0.25, 0.5, 1.0)  # of the utterances before, the latest last
+CONTEXT_WEIGHTS = (0.25, 0.5, 1.0)  # the context is this weighted mean of the utterances before, the latest last
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """Names what an adapter takes: the frozen text models, and the descriptors of face and voice."""
+
     backbones: Sequence[Backbone]
     descriptors: Mapping[Modality, int]
-    """The size of each that it takes."""
+    """The length of each descriptor of face or voice that the adapter takes."""
 
     def row(self, states: Sequence[Floats], descriptors: Mapping[Modality, Floats]) -> Floats:
-        """`states` are the conversation's so far, the utterance's own last. What is missing is NaN."""
+        """Returns the adapter's input for one utterance, with NaN for what is missing.
+
+        `states` are those of the conversation so far, the utterance's own last.
+        """
         *earlier, state = states[-1 - len(CONTEXT_WEIGHTS) :]
         context = np.average(earlier, 0, CONTEXT_WEIGHTS[-len(earlier) :]) if earlier else np.full(len(state), np.nan)
         described = [descriptors.get(name, np.full(size, np.nan)) for name, size in self.descriptors.items()]
@@ -41,12 +47,14 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Adapter:
+    """Holds a trained adapter: its inputs, its tasks, its graph and its model card."""
+
     inputs: Inputs
     tasks: Mapping[str, Sequence[str]]
     """Each task's labels. The graph gives their logits in this order."""
     graph: bytes
     scales: Mapping[str, float]
-    """They calibrate each task's logits."""
+    """The factor that calibrates each task's logits."""
     card: Mapping[str, Any]
 
     @classmethod
@@ -65,6 +73,6 @@ class Adapter:
         return Network(self.graph)
 
     def logits(self, rows: Floats) -> dict[str, Floats]:
-        """For a batch. Each row has mean zero."""
+        """Returns each task's calibrated logits for a batch of input rows. Each row of logits has mean zero."""
         parts = np.split(self._network(rows)[0], np.cumsum([len(each) for each in self.tasks.values()]), axis=1)
         return {task: self.scales[task] * (x - x.mean(axis=1, keepdims=True)) for task, x in zip(self.tasks, parts)}

@@ -12,12 +12,12 @@ from readroom.core.errors import ModelError
 from readroom.runtime.fetch import download
 
 HUB_NAME = re.compile(r"(?:hf:)?(\w[\w.-]*/\w[\w.-]*)[/:]((?:\w[\w.-]*/)*\w[\w.-]*\.gguf)")
-REFUSED = 2
-TRIAL = f"import sys, {__name__} as files; sys.exit(files.trial(*sys.argv[1:]))"
+REFUSED_EXIT_CODE = 2
+TRIAL_PROGRAM = f"import sys, {__name__} as files; sys.exit(files.trial(*sys.argv[1:]))"
 
 
 def locate(name: str | os.PathLike[str], store: Path) -> Path:
-    """A path, or OWNER/REPOSITORY/FILE.gguf on the model hub, which is downloaded once."""
+    """Returns the GGUF file at a path, or downloads OWNER/REPOSITORY/FILE.gguf from the model hub, once."""
     path, on_hub = Path(name).expanduser(), HUB_NAME.fullmatch(name) if isinstance(name, str) else None
     if on_hub and not path.parent.is_dir():
         path = store / "hub" / on_hub[1] / on_hub[2]
@@ -35,16 +35,19 @@ def locate(name: str | os.PathLike[str], store: Path) -> Path:
 
 
 def try_out(model: Path, projector: Path | None) -> None:
-    """In a process of its own, because llama.cpp aborts on some damaged files."""
+    """Raises `ModelError` unless the model runs. It is tried in another process, since llama.cpp may abort on it."""
     paths = [str(each) for each in (model, projector) if each]
-    result = subprocess.run([sys.executable, "-c", TRIAL, *paths], capture_output=True, text=True, errors="replace")
-    if result.returncode == REFUSED:
+    result = subprocess.run(
+        [sys.executable, "-c", TRIAL_PROGRAM, *paths], capture_output=True, text=True, errors="replace"
+    )
+    if result.returncode == REFUSED_EXIT_CODE:
         raise ModelError(result.stdout.strip())
     if result.returncode:
         raise ModelError(f"{' with '.join(paths)}: llama.cpp crashes on it. Download it again, or give another.")
 
 
 def trial(model: str, projector: str | None = None) -> int:
+    """Loads the model and asks it one thing, as that other process, and returns the exit code."""
     from readroom.language.chat import Chat
     from readroom.language.llama import Llama
     from readroom.language.projector import Projector
@@ -55,5 +58,5 @@ def trial(model: str, projector: str | None = None) -> int:
         chat.likelihoods("Hello", ["Hello there"], [np.zeros((64, 64, 3), np.uint8)])
     except ModelError as error:
         print(error)
-        return REFUSED
+        return REFUSED_EXIT_CODE
     return 0

@@ -1,4 +1,4 @@
-"""A GGUF model on llama.cpp: hidden states, likelihoods and greedy text.
+"""Runs a GGUF model on llama.cpp, for hidden states and logits.
 
 It uses the C interface. The `Llama` class would silence the process's stdout while it loads, and lose events with it.
 """
@@ -18,7 +18,8 @@ import numpy as np
 from readroom.core.errors import ModelError
 from readroom.core.numeric import Floats
 
-CONTEXT_TOKENS, BATCH_TOKENS = 2048, 128
+CONTEXT_TOKENS = 2048
+BATCH_TOKENS = 128
 LOG_LEVEL_ERROR = 4
 log = logging.getLogger("readroom.llama")
 _errors: deque[str] = deque(maxlen=8)
@@ -37,7 +38,7 @@ c.llama_backend_init()
 
 
 class Llama:
-    """One sequence at a time, on the caller's thread. Hold `lock` across calls that build on each other."""
+    """Runs one sequence at a time, on the caller's thread. Hold `lock` across calls that build on each other."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.lock = path, threading.RLock()
@@ -65,16 +66,18 @@ class Llama:
         self.start = [c.llama_vocab_bos(self._vocabulary)] if c.llama_vocab_get_add_bos(self._vocabulary) else []
 
     def unusable(self, cause: str) -> ModelError:
+        """Returns the error which says that this file can't be used, and why."""
         return ModelError(
             f"{self.path}: not a usable GGUF language model ({cause}). Download it again, or give another."
         )
 
     @property
     def length(self) -> int:
+        """The number of tokens in the sequence."""
         return c.llama_memory_seq_pos_max(self._memory, 0) + 1
 
     def tokens(self, text: str, markup: bool = False) -> list[int]:
-        """Without `markup`, text that spells a control token is only text."""
+        """Returns the text's tokens. Without `markup`, text that spells a control token is only text."""
         data = text.encode(errors="replace")
         room = (c.llama_token * (len(data) + 8))()
         return room[: c.llama_tokenize(self._vocabulary, data, len(data), room, len(room), False, markup)]
@@ -85,20 +88,22 @@ class Llama:
         return b"".join(room.raw[: max(size, 0)] for size in sizes).decode(errors="ignore")
 
     def is_end(self, token: int) -> bool:
+        """Returns whether the token ends a reply."""
         return c.llama_vocab_is_eog(self._vocabulary, token)
 
     def rewind(self, length: int = 0) -> None:
+        """Cuts the sequence back to its first `length` tokens."""
         if not length:
             c.llama_memory_clear(self._memory, False)
         elif not c.llama_memory_seq_rm(self._memory, 0, length, -1):
             raise self.unusable("its state can't be rewound, as in recurrent models")
 
     def logits(self, tokens: Sequence[int], each: bool = False) -> Floats:
-        """Appends the tokens, and gives what may follow the last of them, or each."""
+        """Appends the tokens, and returns the logits of what follows the last of them, or with `each`, every one."""
         return self._read(tokens, each, c.llama_get_logits_ith, self._logit_count)
 
     def states(self, tokens: Sequence[int]) -> Floats:
-        """Appends the tokens, and gives the last layer's state at each."""
+        """Appends the tokens, and returns the last layer's state at each."""
         c.llama_set_embeddings(self.context, True)
         try:
             return self._read(tokens, True, c.llama_get_embeddings_ith, self._width)
@@ -106,6 +111,7 @@ class Llama:
             c.llama_set_embeddings(self.context, False)
 
     def _read(self, tokens: Sequence[int], each: bool, getter: Any, width: int) -> Floats:
+        """Appends the tokens in batches, and returns the row that `getter` gives for the last, or for each."""
         batch, rows = self._batch, []
         for first in range(0, len(tokens), BATCH_TOKENS):
             part, position = tokens[first : first + BATCH_TOKENS], self.length

@@ -1,4 +1,4 @@
-"""The language stage's models, each loaded when it is first needed."""
+"""Loads each of the language stage's models when it is first needed."""
 
 import os
 from functools import cached_property, lru_cache
@@ -11,7 +11,7 @@ from readroom.core import extras
 from readroom.core.numeric import Floats
 from readroom.language import gguf_files
 from readroom.language.sentences import SentenceEncoder
-from readroom.language.transcriber import Transcriber
+from readroom.language.transcriber import Transcribe, Transcriber, TranscriberChoice, own_transcriber, with_language
 from readroom.runtime.networks import Networks
 from readroom.runtime.store import Store
 
@@ -22,27 +22,44 @@ if TYPE_CHECKING:
 Backbone = Literal["llm", "minilm"]
 Name = str | os.PathLike[str] | None
 # Trained adapters depend on these, and on the default model's weights.
-BEFORE_WORDS, AFTER_WORDS, MOST_WORD_TOKENS = '"', '" I felt very', 96
+PROMPT_BEFORE_WORDS = '"'
+PROMPT_AFTER_WORDS = '" I felt very'
+MAX_UTTERANCE_TOKENS = 96
 
 
 class ModelCache:
+    """Holds the transcribers, the text models that adapters read, and the model that answers questions."""
+
     def __init__(self, language_model: Name = None, projector: Name = None) -> None:
         self._names = language_model, projector
         self.has_default_chat = language_model is None
+        self._whispers: dict[str, Transcriber] = {}
         self.state = lru_cache(maxsize=16)(self._state)  # an utterance is soon the context of the next
 
     def __reduce__(self) -> tuple[object, ...]:
-        """So that a timeline can come back from another process."""
+        """Pickles only the models' names, so that a timeline can come back from another process."""
         return ModelCache.shared, self._names
 
     @staticmethod
     def shared(language_model: Name = None, projector: Name = None) -> "ModelCache":
-        """So that a program which makes a room for each clip loads these models once."""
+        """Returns the process's cache for these models, so that a room for each clip loads them only once."""
         return _model_cache(language_model, projector, Store().folder)  # type: ignore[arg-type]
 
-    @cached_property
+    @property
     def transcriber(self) -> Transcriber:
-        return Transcriber(Networks())
+        """Whisper tiny."""
+        return self._whisper("tiny")
+
+    def transcriber_for(self, choice: TranscriberChoice, language: str | None) -> Transcribe:
+        """Returns what turns a phrase into words, for a room's options `transcriber` and `spoken_language`."""
+        if callable(choice):
+            return own_transcriber(choice, language)
+        return with_language(self._whisper(choice), language)
+
+    def _whisper(self, size: Literal["tiny", "base", "small"]) -> Transcriber:
+        if size not in self._whispers:
+            self._whispers[size] = Transcriber(Networks(), size)
+        return self._whispers[size]
 
     @cached_property
     def sentences(self) -> SentenceEncoder:
@@ -50,7 +67,7 @@ class ModelCache:
 
     @cached_property
     def llama(self) -> "Llama":
-        """The default model."""
+        """The default language model."""
         extras.require("language", "the language model")
         from readroom.language.llama import Llama
 
@@ -74,14 +91,17 @@ class ModelCache:
         return Chat(llama, Projector(projector, llama) if projector else None)
 
     def _state(self, backbone: Backbone, text: str) -> Floats:
-        """The frozen model's view of one utterance. The language model's: over its words, then after all of them."""
+        """Returns a frozen model's vector for one utterance.
+
+        The language model's is its mean state over the words, and then its state at the end of the prompt.
+        """
         if backbone == "minilm":
             return self.sentences.encode(text)
         llama = self.llama
-        before, words = llama.tokens(BEFORE_WORDS), llama.tokens(text or "...")[:MOST_WORD_TOKENS]
+        before, words = llama.tokens(PROMPT_BEFORE_WORDS), llama.tokens(text or "...")[:MAX_UTTERANCE_TOKENS]
         with llama.lock:
             llama.rewind()
-            states = llama.states(before + words + llama.tokens(AFTER_WORDS))[len(before) :]
+            states = llama.states(before + words + llama.tokens(PROMPT_AFTER_WORDS))[len(before) :]
         return np.concatenate([states[: len(words)].mean(axis=0), states[-1]])
 
 

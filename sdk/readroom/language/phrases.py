@@ -9,26 +9,40 @@ from readroom.audio.pipeline import LOUDNESS_DB, MEL, AudioPipeline
 from readroom.conversation.conversation import Conversation, Utterance
 from readroom.core.numeric import Floats
 
-PAUSE_S, MARGIN_S, SHORTEST_S = 0.5, 0.2, 0.15
-ANY_PAUSE_AFTER_S, LONGEST_S = 10.0, 25.0
+PAUSE_S = 0.5  # a pause this long ends a phrase
+ANY_PAUSE_AFTER_S = 10.0  # once a phrase is this long, any pause ends it
+LONGEST_S = 25.0
+SHORTEST_S = 0.15
+MARGIN_S = 0.2  # a phrase keeps this much of the quiet on each side, where soft consonants lie
 QUIET_SEARCH_FRAMES = 150  # speech with no pause is cut at the quietest moment of its last frames
+SAMPLES = slice(MEL.stop, None)  # each kept frame has its sound in further columns, so that the two are cut alike
 
 
 class Phrase(NamedTuple):
+    """Holds one person's speech between two pauses."""
+
     onset: float
     end_t: float
     person: int | None
     mel: Floats
-    is_over_playback: bool = False
+    """Its log-mel frames, with the margins."""
+    samples: Floats
+    """The same stretch as sound at 16 kHz."""
+    is_over_playback: bool
 
 
 class PhraseCutter:
+    """Gathers the conversation's utterances and their sound until a phrase is complete."""
+
     def __init__(self) -> None:
         self._said: list[Utterance] = []
-        self._blocks: list[tuple[Floats, Floats]] = []
-        self._taken_t = self._cut_t = self._played_t = -math.inf
+        self._blocks: list[tuple[Floats, Floats]] = []  # the times and frames since the last cut
+        self._taken_t = -math.inf  # the time of the last frame in those blocks
+        self._cut_t = -math.inf
+        self._played_t = -math.inf  # when the host last played a sound during speech
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> list[Phrase]:
+        """Takes the sound since the last call, and returns the phrases that have ended with it."""
         now = conversation.utterance
         self._played_t = audio.played_t if now else self._played_t
         if now and not (self._said and self._said[-1] is now):
@@ -38,15 +52,16 @@ class PhraseCutter:
         onset = max(self._said[0].onset, self._cut_t)
         times, frames = audio.frames(max(self._taken_t + 0.005, onset - MARGIN_S), audio.t)
         if len(times):
-            self._blocks.append((times, frames))
+            self._blocks.append((times, np.hstack([frames, audio.samples(times)])))
             self._taken_t = times[-1]
         long_s, paused_s = audio.t - onset, audio.t - (self._said[-1].end_t or audio.t)
         is_over = not now and (paused_s >= PAUSE_S or long_s >= ANY_PAUSE_AFTER_S)
         return self.cut() if is_over or long_s >= LONGEST_S else []
 
     def cut(self, before_t: float = math.inf) -> list[Phrase]:
-        """The utterances that began before then. The next speaker's are kept whole for a later phrase."""
-        said, later = ([each for each in self._said if (each.onset < before_t) == is_so] for is_so in (True, False))
+        """Returns the phrases of the utterances that began before then. Later ones are kept whole for the next cut."""
+        said = [each for each in self._said if each.onset < before_t]
+        later = [each for each in self._said if each.onset >= before_t]
         if not said:
             return []
         blocks, self._said, self._blocks = self._blocks, later, []
@@ -64,23 +79,31 @@ class PhraseCutter:
             self._said, self._blocks, self._cut_t = said[-1:], [(times[index:], frames[index:])], times[index]
         else:
             self._taken_t = self._cut_t = said[-1].end_t  # the next phrase may want the pause as its margin
-        phrases, turns = [], _turns(said)
-        for index, turn in enumerate(turns):
-            onset, end_t = max(turn[0].onset, began_t), min(turn[-1].end_t or math.inf, self._cut_t)
-            before = (turns[index - 1][-1].end_t or 0) if index else -math.inf
-            after = turns[index + 1][0].onset if index + 1 < len(turns) else math.inf if turn[-1].end_t else end_t
+        return self._phrases(said, began_t, times, frames)
+
+    def _phrases(self, said: list[Utterance], began_t: float, times: Floats, frames: Floats) -> list[Phrase]:
+        """Returns a phrase for each speaker's run of utterances. No margin reaches into a neighbour's speech."""
+        phrases, runs = [], _by_speaker(said)
+        for index, run in enumerate(runs):
+            onset, end_t = max(run[0].onset, began_t), min(run[-1].end_t or math.inf, self._cut_t)
+            before = (runs[index - 1][-1].end_t or 0) if index else -math.inf
+            after = runs[index + 1][0].onset if index + 1 < len(runs) else math.inf if run[-1].end_t else end_t
             inside = (times >= max(onset - MARGIN_S, before)) & (times < min(end_t + MARGIN_S, after))
-            person = next((each.speaker for each in turn if each.speaker is not None), None)
+            person = next((each.speaker for each in run if each.speaker is not None), None)
             if end_t - onset >= SHORTEST_S and inside.sum() > 2:
-                phrases.append(Phrase(onset, float(end_t), person, frames[inside, MEL], self._played_t > onset))
+                mel, samples = frames[inside, MEL], frames[inside, SAMPLES].ravel()
+                phrases.append(Phrase(onset, float(end_t), person, mel, samples, self._played_t > onset))
         return phrases
 
 
-def _turns(said: list[Utterance]) -> list[list[Utterance]]:
-    """Speech that was given to nobody goes with its neighbours, unless it is clearly from off screen."""
-    turns: list[list[Utterance]] = []
+def _by_speaker(said: list[Utterance]) -> list[list[Utterance]]:
+    """Groups utterances into runs of one speaker.
+
+    Speech that was given to nobody goes with its neighbours, unless it is clearly from off screen.
+    """
+    runs: list[list[Utterance]] = []
     for each in said:
-        if not turns or len({one.speaker for one in (*turns[-1], each) if one.speaker or one.is_off_screen}) > 1:
-            turns.append([])
-        turns[-1].append(each)
-    return turns
+        if not runs or len({one.speaker for one in (*runs[-1], each) if one.speaker or one.is_off_screen}) > 1:
+            runs.append([])
+        runs[-1].append(each)
+    return runs

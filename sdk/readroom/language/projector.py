@@ -14,6 +14,8 @@ from readroom.language.llama import BATCH_TOKENS, Llama, on_log
 
 
 class Projector:
+    """Holds a vision projector (an mmproj file), which turns pictures into a language model's tokens."""
+
     def __init__(self, path: Path, llama: Llama) -> None:
         self._path, self._llama = path, llama
         c.mtmd_helper_log_set(on_log, None)
@@ -28,7 +30,7 @@ class Projector:
             raise self._unusable()
 
     def show(self, bgr: Image, most_tokens: int) -> bool:
-        """Appends the picture to the model's sequence, unless it takes more tokens than that."""
+        """Appends the picture to the model's sequence and returns True, unless it needs too many tokens."""
         rgb, marker = np.ascontiguousarray(bgr[..., ::-1]), c.mtmd_default_marker()
         bitmap = c.mtmd_bitmap_init(rgb.shape[1], rgb.shape[0], rgb.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8)))
         text = c.mtmd_input_text(text=marker, text_len=len(marker), add_special=False, parse_special=True)

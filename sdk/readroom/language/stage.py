@@ -18,31 +18,35 @@ from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.numeric import Floats
 from readroom.language.phrases import Phrase, PhraseCutter
-from readroom.language.transcriber import Heard, Transcriber
+from readroom.language.transcriber import Heard, Transcribe, Transcriber, with_language
 from readroom.language.understanding import Logits, Understanding
 from readroom.language.worker import Worker
 
-SARCASM_ON = 0.6  # a probability
+MIN_SARCASM_PROBABILITY = 0.6
 
 
 @dataclass(frozen=True)
 class Words:
-    """What was made of one phrase."""
+    """Holds what was made of one phrase."""
 
     person: int | None
     onset: float
     end_t: float
     heard: Heard | None
-    """None if it held no words."""
+    """Its text, or None if it held no words."""
     found: Logits
+    """What the adapters made of the text."""
 
 
 class LanguageStage:
-    """With a worker, nothing here makes the engine wait except `wait`. Without one, the work is done in line."""
+    """Transcribes and labels one stream's phrases.
+
+    With a worker, nothing here makes the engine wait except `wait`. Without one, the work is done in line.
+    """
 
     def __init__(
         self,
-        transcriber: Transcriber,
+        transcriber: Transcribe | Transcriber,
         understanding: Understanding | None,
         emitter: Emitter,
         reader: BehaviorReader | None,
@@ -52,15 +56,18 @@ class LanguageStage:
         self.on_done: Callable[[], None] = lambda: None
         self.on_report: Callable[[Words], None] = lambda _: None
         self.is_deaf = False
-        """For a replay that is given its words with `add`, at the moments when they were ready in the live run."""
-        self.read_until_t = self._cut_until_t = -math.inf
-        """The end of the last phrase that has been reported, and of the last that has been cut."""
-        self._transcriber, self._understanding = transcriber, understanding
+        """Whether to transcribe nothing, because a replay gives it a recording's words with `add`."""
+        self.read_until_t = -math.inf
+        """The end of the last phrase that has been reported."""
+        self._cut_until_t = -math.inf
+        self._transcriber = with_language(transcriber, None) if isinstance(transcriber, Transcriber) else transcriber
+        self._understanding = understanding
         self._emitter, self._reader = emitter, reader
         self._cutter = PhraseCutter()
         self._done: deque[Words] = deque()
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
+        """Takes the newest hop, and starts work on any phrase that has ended."""
         self._submit(self._cutter.hear(audio, conversation))
 
     def end_phrase(self, before_t: float = math.inf) -> float:
@@ -69,14 +76,16 @@ class LanguageStage:
         return self._cut_until_t
 
     def add(self, words: Words) -> None:
+        """Queues a phrase's result for the next `report`. Any thread may call it."""
         self._done.append(words)
 
     def wait(self) -> None:
+        """Waits until every phrase that has been cut is ready to report."""
         if self.worker:
             self.worker.wait()
 
     def report(self) -> list[Words]:
-        """Writes the events of what is done. It belongs on the engine's thread."""
+        """Writes the events of the phrases that are ready, and returns their words. Call it on the engine's thread."""
         done = [self._done.popleft() for _ in range(len(self._done))]
         for words in done:
             self.on_report(words)
@@ -87,14 +96,16 @@ class LanguageStage:
             write(events.Transcript, confidence=heard.confidence, language=heard.language, end=round(words.end_t, 3))
             for task, logits in words.found.items():
                 if task != "emotion":
-                    _judge(task, logits, write)
+                    _write_label(task, logits, write)
                 elif self._reader:
                     self._reader.add_words(words.person, words.onset, words.end_t, logits)
         return done
 
     def _submit(self, phrases: list[Phrase]) -> None:
         self._cut_until_t = phrases[-1].end_t if phrases else self._cut_until_t
-        for phrase in [] if self.is_deaf else phrases:
+        if self.is_deaf:
+            return
+        for phrase in phrases:
             descriptors = self._reader.descriptors(phrase.person, phrase.onset) if self._reader else {}
             if self.worker:
                 self.worker.submit(partial(self._read, phrase, descriptors))
@@ -102,9 +113,10 @@ class LanguageStage:
                 self._read(phrase, descriptors)
 
     def _read(self, phrase: Phrase, descriptors: Mapping[Modality, Floats]) -> None:
+        """Transcribes and labels one phrase, on the worker's thread if there is one."""
         words = Words(phrase.person, phrase.onset, phrase.end_t, None, {})
         try:
-            heard = self._transcriber(phrase.mel, phrase.is_over_playback)
+            heard = self._transcriber(phrase)
             if heard and not (self.worker and self.worker.is_overdue):
                 words = replace(words, heard=heard)
                 if self._understanding:
@@ -115,10 +127,11 @@ class LanguageStage:
             self.on_done()
 
 
-def _judge(task: str, logits: Mapping[str, float], write: Callable[..., Any]) -> None:
+def _write_label(task: str, logits: Mapping[str, float], write: Callable[..., Any]) -> None:
+    """Writes the event of one task's most likely label. Sarcasm gives one only when it is found."""
     scores = dict(zip(logits, probabilities(np.array(list(logits.values()))).round(4).tolist()))
     label = max(scores, key=scores.__getitem__)
     if task != "sarcasm":
         write(events.class_named(task, events.Judgement), confidence=scores[label], label=label, scores=scores)
-    elif scores["sarcasm"] >= SARCASM_ON:
+    elif scores["sarcasm"] >= MIN_SARCASM_PROBABILITY:
         write(events.Sarcasm, confidence=scores["sarcasm"])

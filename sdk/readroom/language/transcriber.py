@@ -2,13 +2,16 @@
 
 import json
 import zlib
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from readroom.audio.embedding import encoder_input
 from readroom.audio.pipeline import FRAME_S
+from readroom.core.errors import InputError
 from readroom.core.numeric import Floats
+from readroom.language.phrases import Phrase
 from readroom.runtime.networks import Networks
 
 WINDOW_FRAMES = 3000  # what Whisper was trained on; with less padding it repeats itself
@@ -28,15 +31,51 @@ class Heard(NamedTuple):
     """The geometric mean of its tokens' probabilities."""
 
 
+Transcribe = Callable[[Phrase], Heard | None]
+TranscriberChoice = Literal["tiny", "base", "small"] | Callable[[Floats], str]
+"""A size of Whisper, or the user's own function from a phrase's sound, as mono float32 at 16 kHz, to its text."""
+
+
+def network_names(choice: TranscriberChoice) -> list[str]:
+    """Returns the names in the manifest of that transcriber's encoder and decoder, or none for a function."""
+    if callable(choice):
+        return []
+    suffix = "" if choice == "tiny" else f"_{choice}"
+    return [f"word_listener{suffix}", f"word_decoder{suffix}"]
+
+
+def own_transcriber(function: Callable[[Floats], str], language: str | None) -> Transcribe:
+    """Returns a transcriber that calls the user's function. Its text is taken to be in `language`, or in English."""
+
+    def transcribe(phrase: Phrase) -> Heard | None:
+        text = function(phrase.samples)
+        if not isinstance(text, str):
+            raise InputError(f"a transcriber function must return text, empty for no words, not {type(text).__name__}")
+        return Heard(" ".join(text.split()), language or "en", 1.0) if text.strip() else None
+
+    return transcribe
+
+
+def with_language(whisper: "Transcriber", language: str | None) -> Transcribe:
+    """Returns a transcriber that runs Whisper in that language, or guesses each phrase's if it is None."""
+    if language is not None and language not in whisper.languages:
+        raise InputError(f"spoken_language must be one of {', '.join(sorted(whisper.languages))}, not {language!r}")
+    if language is None:
+        return lambda phrase: whisper(phrase.mel, phrase.is_over_playback)
+    return lambda phrase: whisper(phrase.mel, phrase.is_over_playback, language)
+
+
 class Transcriber:
-    def __init__(self, networks: Networks) -> None:
-        self._audio, self._decoder = networks["word_listener"], networks["word_decoder"]
-        files = {name: json.loads(text) for name, text in networks.companions("word_decoder").items()}
+    def __init__(self, networks: Networks, size: Literal["tiny", "base", "small"] = "tiny") -> None:
+        listener, decoder = network_names(size)
+        self._audio, self._decoder = networks[listener], networks[decoder]
+        files = {name: json.loads(text) for name, text in networks.companions(decoder).items()}
         self._config = files["generation_config.json"]
         self._pieces: list[str] = sorted(files["vocab.json"], key=files["vocab.json"].__getitem__)
         self._languages = {token: name.strip("<|>") for name, token in self._config["lang_to_id"].items()}
+        self.languages = {name: token for token, name in self._languages.items()}
 
-    def __call__(self, mel: Floats, is_over_playback: bool = False) -> Heard | None:
+    def __call__(self, mel: Floats, is_over_playback: bool = False, spoken: str | None = None) -> Heard | None:
         """For up to 30 s of log-mel frames. None if they hold no words that can be trusted."""
         levelled = encoder_input(mel[:WINDOW_FRAMES])
         padded = np.pad(levelled, ((0, WINDOW_FRAMES - len(levelled)), (0, 0)), constant_values=levelled.max() - 2)
@@ -54,6 +93,7 @@ class Transcriber:
         if is_doubted and not is_over_playback:
             return None
         language = max(self._languages, key=lambda each: logits[each] + ENGLISH_PRIOR * (self._languages[each] == "en"))
+        language = self.languages[spoken] if spoken else language
         for token in (language, config["task_to_id"]["transcribe"], config["no_timestamps_token_id"]):
             logits = step(token)
         logits[config["begin_suppress_tokens"]] = -np.inf

@@ -1,4 +1,4 @@
-"""What the adapters make of a conversation's utterances, one after another."""
+"""Runs the adapters on a conversation's utterances, one after another."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -12,24 +12,26 @@ from readroom.language.model_cache import Backbone, ModelCache
 
 CONTEXT_S = 20.0  # after a longer silence a new conversation begins
 Logits = dict[str, dict[str, float]]
-"""By task, then by label."""
+"""The logits by task, and then by label."""
 
 
 class Understanding:
+    """Labels each utterance in the context of those before it. Of two adapters with one task, the later answers."""
+
     def __init__(self, model_cache: ModelCache, adapters: Sequence[Adapter]) -> None:
-        """Where two adapters have a task, the later one answers."""
         self._model_cache, self._adapters = model_cache, adapters
         self._states: deque[dict[Backbone, Floats]] = deque(maxlen=len(CONTEXT_WEIGHTS) + 1)
         self._t = 0.0
 
     def remember(self, text: str) -> None:
+        """Adds an utterance to the context, without labelling it."""
         backbones = {name for adapter in self._adapters for name in adapter.inputs.backbones}
         self._states.append({name: self._model_cache.state(name, text) for name in backbones})
 
     def __call__(
         self, text: str, language: str, descriptors: Mapping[Modality, Floats], onset: float, end_t: float
     ) -> Logits:
-        """An adapter is silent on a language that it was not trained on."""
+        """Returns the utterance's logits. An adapter gives none in a language that it was not trained on."""
         if onset - self._t > CONTEXT_S:
             self._states.clear()
         self.remember(text)

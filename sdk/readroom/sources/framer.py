@@ -10,13 +10,17 @@ from readroom.core.items import Hop, Sound
 from readroom.core.numeric import Floats
 from readroom.sources.drift import DriftCorrector
 
-RATE_HZ, HOP = 16000, 512
+RATE_HZ = 16000
+HOP = 512  # in samples
 HOP_S = HOP / RATE_HZ
 JITTER_S = 0.1  # sound stamped less than this after its expected time, or before it, continues the stream
 
 
 def resampler(*form: Any) -> av.AudioResampler:
-    """Without a pool of threads, which would last until a garbage collection, and hang a forked child in its own."""
+    """Returns PyAV's resampler to that format, layout and rate.
+
+    It gets no pool of threads, which would last until a garbage collection, and hang a forked child in its own.
+    """
     try:
         return av.AudioResampler(*form, threads=1)
     except TypeError:  # an older PyAV
@@ -24,11 +28,14 @@ def resampler(*form: Any) -> av.AudioResampler:
 
 
 class AudioFramer:
-    """Hops are timed by counting samples. If the stamps drift from that count, samples are slipped to follow them."""
+    """Cuts one stream of sound into hops, which it times by counting samples.
+
+    If the stamps drift from that count, samples are slipped to follow them. If they leap ahead, the count starts anew.
+    """
 
     def __init__(self, is_playback: bool = False) -> None:
         self.slipped_s = 0.0
-        """How much has been put in, less what has been left out."""
+        """How much sound has been added to follow the stamps, less what has been left out."""
         self._is_playback = is_playback
         self._resampler: Any = None
         self._rate = 0
@@ -40,19 +47,20 @@ class AudioFramer:
 
     @property
     def next_t(self) -> float:
-        """The `t` of the next hop, if the sound continues."""
+        """The end of the next hop, if the sound continues."""
         return self._start_t + (self._hops + 1) * HOP_S
 
     @property
     def unfinished(self) -> Hop:
-        """As much of the next hop as there is."""
+        """The samples of the next hop that have arrived so far."""
         return Hop(self.next_t, self._rest)
 
     def catch_up(self) -> list[Hop]:
-        """Resamples what `add` has put off."""
+        """Resamples what `add` has put off, and returns the hops that this completes."""
         return self._cut(self._resample_gathered())
 
     def add(self, sound: Sound) -> list[Hop]:
+        """Takes the next block of sound, and returns the hops that it completes."""
         hops = []
         if sound.rate != self._rate or self._lag_s(sound) > JITTER_S:
             hops = self.finish()
@@ -71,12 +79,13 @@ class AudioFramer:
         return hops + self.catch_up() if is_due else hops
 
     def finish(self) -> list[Hop]:
-        """What is left, padded with silence."""
+        """Returns the hops that are left, the last one padded with silence."""
         hops = self._cut(self._resample_gathered() + self._resample(None)) if self._resampler else []
         self._resampler, self._rate = None, 0
         return hops + self._cut([np.zeros(-len(self._rest) % HOP, np.float32)])
 
     def _lag_s(self, sound: Sound) -> float:
+        """Returns how much later the block is stamped than the count of samples says."""
         return sound.t - self._start_t - self._samples / self._rate
 
     def _resample_gathered(self) -> list[Floats]:

@@ -1,4 +1,4 @@
-"""A microphone, at its own rate, read into an audio ring."""
+"""Reads a microphone, at its own rate, into an audio ring."""
 
 import json
 import os
@@ -15,13 +15,13 @@ from readroom.sources import portaudio_process
 from readroom.sources.channels import Channels, Downmix
 from readroom.sources.drift import SampleClock
 from readroom.sources.link import Link
-from readroom.sources.portaudio_process import HEAD
+from readroom.sources.portaudio_process import BLOCK_HEADER
 
-BUFFER_S = 15  # how long perception may be held up before sound is lost
+BUFFER_S = 15  # perception may be held up for this long before sound is lost
 
 
 class Microphone(Link):
-    """Sound is stamped in `time.monotonic`."""
+    """Keeps one microphone open through a PortAudio process, and stamps its sound on `time.monotonic`."""
 
     def __init__(self, device: int | str, channels: Channels | None = None) -> None:
         if isinstance(device, bool) or not isinstance(device, int | str):
@@ -30,6 +30,7 @@ class Microphone(Link):
             raise InputError("microphone must be a number or a name, not a URL; push a stream's sound with push_audio")
         super().__init__("microphone", str(device))
         self.overruns = 0
+        """How often sound was lost, by the device or because the ring was full."""
         self._device = None if device == "default" else device
         self._process: subprocess.Popen[bytes] | None = None
         self._ring: AudioRing | None = None
@@ -51,6 +52,7 @@ class Microphone(Link):
             self._process.kill()
 
     def _connect(self) -> None:
+        """Runs a PortAudio process until its device fails or the microphone is closed."""
         command = [sys.executable, portaudio_process.__file__, json.dumps(self._device), str(self._channels.needed)]
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
         pipe = subprocess.PIPE
@@ -66,6 +68,7 @@ class Microphone(Link):
                 process.kill()
 
     def _copy(self, output: IO[bytes]) -> None:
+        """Copies that process's output into a new ring until it ends. Raises `DeviceError` for an unusable device."""
         opened = json.loads(output.readline() or '{"error": "PortAudio stopped while opening it"}')
         if "error" in opened:
             raise DeviceError(opened["error"])
@@ -80,8 +83,8 @@ class Microphone(Link):
         ring = AudioRing(BUFFER_S * rate, 1 if self._channels.playback is None else 2, rate)
         with self._lock:
             self._ring, self._rate = ring, rate
-        while len(head := output.read(HEAD.size)) == HEAD.size:
-            arrived, size, is_after_loss = HEAD.unpack(head)
+        while len(head := output.read(BLOCK_HEADER.size)) == BLOCK_HEADER.size:
+            arrived, size, is_after_loss = BLOCK_HEADER.unpack(head)
             if len(block := output.read(size)) < size:
                 return
             samples = np.frombuffer(block, np.float32).reshape(-1, channels)
@@ -89,5 +92,8 @@ class Microphone(Link):
                 self._delivered()
                 sound = downmix(samples, t, rate)
                 kept = [sound.samples] if sound.played is None else [sound.samples, sound.played]
-                self.overruns += is_after_loss + (not ring.write(np.column_stack(kept), t))
+                if is_after_loss:
+                    self.overruns += 1
+                if not ring.write(np.column_stack(kept), t):
+                    self.overruns += 1
                 self.on_news()

@@ -12,8 +12,37 @@ from readroom.core.numeric import Floats
 from readroom.sources.framer import HOP, HOP_S, JITTER_S, RATE_HZ, AudioFramer
 
 MOST_WAITING_S = 1800.0
+MAX_EARLY_S = 120.0  # of playback that waits for input to begin: 23 MB at 48 kHz
 LATE_S = 0.5
 log = logging.getLogger("readroom")
+
+
+class EarlyPlayback:
+    """Keeps the newest playback that is pushed while no input runs, for the next watch or push."""
+
+    def __init__(self) -> None:
+        self._sounds: deque[Sound] = deque()
+        self._seconds = 0.0
+
+    def add(self, sound: Sound) -> None:
+        """Keeps a block, and drops the oldest ones if there is too much. A longer block loses its end."""
+        most = round(MAX_EARLY_S * sound.rate)
+        if len(sound.samples) > most:
+            sound = replace(sound, samples=sound.samples[:most].copy())
+        self._sounds.append(sound)
+        self._seconds += _counted_s(sound)
+        while self._seconds > MAX_EARLY_S and len(self._sounds) > 1:
+            self._seconds -= _counted_s(self._sounds.popleft())
+
+    def take(self) -> list[Sound]:
+        """Returns the kept blocks in the order in which they were pushed, and forgets them."""
+        sounds, self._sounds, self._seconds = list(self._sounds), deque(), 0.0
+        return sounds
+
+
+def _counted_s(sound: Sound) -> float:
+    """Returns a block's length. Even an empty one counts for something, so that their number is bounded too."""
+    return max(len(sound.samples) / sound.rate, 0.001)
 
 
 class Playback:
