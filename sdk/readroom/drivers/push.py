@@ -11,44 +11,52 @@ from dataclasses import replace
 from typing import Literal
 
 from readroom.core.errors import InputError
-from readroom.core.items import Frame, Item, Sound, Wakeup
+from readroom.core.items import Command, Frame, Item, Sound, SoundDirection, Wakeup
 from readroom.drivers.driver import LiveDriver, Outlet
 from readroom.engine.engine import Engine
 from readroom.sources.framer import HOP_S
 from readroom.sources.host_clock import HostClock
 from readroom.sources.sequencer import MAX_SKEW_S
 
-MAX_LATE_S = 1.0  # behind the pace at which the frames were captured
+MAX_LATE_S = 1.0  # a frame is dropped once it is this far behind the pace at which the frames were captured
 MAX_WAITING_BYTES = 512 << 20
-MAX_WAITING_FRAMES, MAX_WAITING_SOUND_S = 3600, 120.0
+MAX_WAITING_FRAMES = 3600
+MAX_WAITING_SOUND_S = 120.0
 STUCK_S = 5.0  # a push waits no longer for perception to make room, and is dropped
 
 
 class PushDriver(LiveDriver):
+    """Queues pushed frames and sound, and runs the engine on them on the perception thread."""
+
     def __init__(self, engine: Engine, outlet: Outlet) -> None:
         super().__init__(engine, outlet, origin=None)
-        self._due: deque[float] = deque()  # for each waiting frame, on the wall clock
-        self._last_frame = (-math.inf, math.inf)  # when it was due, and its capture time
-        self._pushed_at = self._frame_due = 0.0
-        self._dropped = self._dropped_blocks = self._flushes_asked = self._flushes_done = 0
         self._clock = HostClock()
-        self._turns, self._stuck_at = 0, -1  # of the perception loop
+        # The names that end in `at` or `due` hold times on `time.monotonic`.
+        self._due: deque[float] = deque()  # when each waiting frame should be perceived
+        self._last_frame = (-math.inf, math.inf)  # when the newest frame is due, and its capture time
+        self._frame_due = 0.0  # of the frame in hand
+        self._pushed_at = 0.0
+        self._dropped_frames = self._dropped_blocks = 0
+        self._flushes_asked = self._flushes_done = 0
+        self._rounds = 0  # how often the perception loop has looked for an item
+        self._stuck_round = -1  # the one in which a push last gave up waiting
         if engine.language_stage:
             engine.language_stage.on_done = self._wake
 
     @property
     def dropped_frames(self) -> int:
-        return self._dropped + self._clock.picture.strays
+        return self._dropped_frames + self._clock.picture.strays
 
     @property
     def dropped_blocks(self) -> int:
         return self._dropped_blocks + self._clock.sound.strays
 
     def push(self, piece: Frame | Sound) -> None:
+        """Queues a piece. If the queue is full it waits for room, and drops the piece if perception is stuck."""
         with self._changed:
-            while not self._has_room() and self._stuck_at != (turns := self._turns):
-                if not self._changed.wait_for(lambda: self._turns != turns or self._has_room(), STUCK_S):
-                    self._stuck_at = turns
+            while not self._has_room() and self._stuck_round != (rounds := self._rounds):
+                if not self._changed.wait_for(lambda: self._rounds != rounds or self._has_room(), STUCK_S):
+                    self._stuck_round = rounds
             self._raise_failure()
             if self._stopping:
                 raise InputError("the room is closed")
@@ -57,7 +65,7 @@ class PushDriver(LiveDriver):
                 self._add(self._clock.add(piece, self._pushed_at))
                 self._changed.notify_all()
             elif isinstance(piece, Frame):
-                self._dropped += 1
+                self._dropped_frames += 1
             else:
                 self._dropped_blocks += 1
 
@@ -66,11 +74,21 @@ class PushDriver(LiveDriver):
             self._add(self._clock.settle(time.monotonic()))
             super().set_state(name, on)
 
+    def command(self, command: Command) -> None:
+        with self._changed:
+            self._add(self._clock.settle(time.monotonic()))
+            super().command(command)
+
+    def add_direction(self, direction: SoundDirection) -> None:
+        with self._changed:
+            super().add_direction(replace(direction, t=direction.t + self._clock.sound.offset_s))
+
     def play(self, sound: Sound) -> None:
         with self._changed:
             super().play(replace(sound, t=sound.t + self._clock.sound.offset_s))
 
     def flush(self) -> None:
+        """Waits until all that was pushed has been perceived, and its words reported."""
         self._drain()
         if self._engine.language_stage:
             self._engine.language_stage.wait()
@@ -91,6 +109,7 @@ class PushDriver(LiveDriver):
                     self._drop_frame()
 
     def _drain(self) -> None:
+        """Waits until the perception thread has taken all input, without waiting for a stream that is behind."""
         with self._changed:
             self._add(self._clock.settle(time.monotonic()))
             goal = self._flushes_asked = self._flushes_asked + 1
@@ -103,9 +122,10 @@ class PushDriver(LiveDriver):
             self._step(item, self._frame_due)
 
     def _next(self) -> Item | Wakeup | None:
+        """Waits for the engine's next item. It returns None once the driver is stopping and nothing is left."""
         with self._changed:
             while True:
-                now, self._turns = time.monotonic(), self._turns + 1
+                now, self._rounds = time.monotonic(), self._rounds + 1
                 self._changed.notify_all()
                 while len(self._due) > 1 and now - self._due[0] > MAX_LATE_S:
                     self._drop_frame()
@@ -130,4 +150,4 @@ class PushDriver(LiveDriver):
     def _drop_frame(self) -> None:
         self.sequencer.frames.popleft()
         self._due.popleft()
-        self._dropped += 1
+        self._dropped_frames += 1

@@ -1,11 +1,12 @@
 """Merges pictures and sound into one order that does not depend on how they arrived. Every driver goes through it."""
 
 import math
+from bisect import insort
 from collections import deque
 from dataclasses import replace
 from typing import Literal
 
-from readroom.core.items import DeviceChange, Frame, Hop, HostState, Item, Sound
+from readroom.core.items import Command, DeviceChange, Frame, Hop, HostState, Item, Sound, SoundDirection
 from readroom.sources.framer import AudioFramer
 from readroom.sources.playback import Playback
 
@@ -13,20 +14,33 @@ MAX_SKEW_S = 0.6  # picture and sound may arrive 0.5 s apart; one that is furthe
 HOP_DELAY_S = 0.00525  # hops sort this much late: the resampler's look-ahead, and no multiple of a frame's time
 PLAYBACK_SKEW_S = 0.2  # playback that is under way may arrive this long after the sound that holds its echo
 MOST_STATES = 4096
+MAX_WAITING_DIRECTIONS = 8192
 
 
 class Sequencer:
+    """Takes input on its capture clock in any order, and gives the engine's items in order, in stream time."""
+
     def __init__(self, origin: float | None = None) -> None:
         self.origin = origin
         """The capture time that is stream time 0: by default, that of the earliest input."""
         self.frames: deque[Frame] = deque()
         self.hops: deque[Hop] = deque()
         self.playback = Playback()
-        self._states: deque[HostState] = deque()
-        self._changes: deque[tuple[str, str]] = deque()
+        self._commands: deque[Command] = deque()
+        self._directions: list[SoundDirection] = []  # in order of time
+        self._device_changes: deque[tuple[str, str]] = deque()
         self._framer, self._loopback = AudioFramer(), AudioFramer()  # given the same stamps, they stay in step
-        self._stream_t = 0.0
-        self._first_t, self._newest_t, self._frame_t = math.inf, -math.inf, -math.inf
+        self._stream_t = 0.0  # of the last frame or hop that was given out
+        self._first_t = math.inf
+        self._newest_t = -math.inf
+        self._frame_t = -math.inf  # of the newest frame
+
+    @property
+    def newest_t(self) -> float | None:
+        """The stream time of the newest input that was added, or None before the origin is known."""
+        if self.origin is None or self._newest_t == -math.inf:
+            return None
+        return round(self._newest_t - self.origin, 4)
 
     def add(self, piece: Frame | Sound) -> None:
         if isinstance(piece, Frame):
@@ -38,45 +52,62 @@ class Sequencer:
             self.playback.follow(self._framer)
         self._first_t, self._newest_t = min(self._first_t, piece.t), max(self._newest_t, piece.t)
 
+    def add_direction(self, direction: SoundDirection) -> None:
+        """Queues a direction for just before the first frame or hop that is no earlier."""
+        insort(self._directions, direction, key=lambda each: each.t)
+        del self._directions[MAX_WAITING_DIRECTIONS:]  # so a wild stamp is the first to go
+
+    def command(self, command: Command) -> None:
+        """Queues a command for after the input so far. If too many wait, a state that has been set again is dropped."""
+        self._commands.append(replace(command, t=max(self._frame_t, self._framer.next_t)))
+        if len(self._commands) > MOST_STATES and isinstance(command, HostState):
+            same = (each for each in self._commands if isinstance(each, HostState) and each.name == command.name)
+            if (oldest := next(same)) is not self._commands[-1]:
+                self._commands.remove(oldest)
+
     def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
-        """Takes effect after the input so far."""
-        self._states.append(HostState(max(self._frame_t, self._framer.next_t), name, on))
-        if len(self._states) > MOST_STATES:
-            self._states.remove(next(each for each in self._states if each.name == name))
+        self.command(HostState(0.0, name, on))
 
     def report(self, name: str, state: str) -> None:
-        """A device's new state goes ahead of whatever waits."""
-        self._changes.append((name, state))
+        """Queues a device's new state, ahead of all that waits."""
+        self._device_changes.append((name, state))
 
     def end_sound(self) -> None:
+        """Queues the sound that is not yet a whole hop, since no more will follow it."""
         self._queue(self._framer.finish(), self._loopback.finish())
+
+    def pop(self, wait: bool = True) -> Item | None:
+        """Returns the next item, in stream time. With `wait`, it returns None while an earlier one may yet arrive."""
+        if self._device_changes:
+            return DeviceChange(self._stream_t, *self._device_changes.popleft())
+        frame_t = self.frames[0].t if self.frames else math.inf
+        hop_t = self.hops[0].t + HOP_DELAY_S if self.hops else math.inf
+        next_t = min(frame_t, hop_t)
+        if self._commands and self._commands[0].t < next_t:
+            return replace(self._commands.popleft(), t=self._stream_t)
+        if next_t == math.inf or (wait and self._may_get_earlier_input(frame_t, hop_t)):
+            return None
+        if self.origin is None:
+            self.origin = self._first_t
+        # Times are rounded, so that a large origin such as a ROS stamp gives the same ones as a small one.
+        if self._directions and self._directions[0].t <= next_t:
+            direction = self._directions.pop(0)
+            return replace(direction, t=round(direction.t - self.origin, 4))
+        item = self.frames.popleft() if frame_t < hop_t else self.hops.popleft()
+        if isinstance(item, Hop) and (played := self.playback.take(item.t)) is not None:
+            item = replace(item, played=played)
+        self._stream_t = round(item.t - self.origin, 4)
+        return replace(item, t=self._stream_t)
+
+    def _may_get_earlier_input(self, frame_t: float, hop_t: float) -> bool:
+        """Returns whether the other stream, or the playback for the next hop, is behind but still worth waiting for."""
+        other_t = self._framer.next_t + HOP_DELAY_S if frame_t < hop_t else self._frame_t
+        is_other_behind = max(frame_t, hop_t) == math.inf and other_t <= min(frame_t, hop_t)
+        if is_other_behind and self._newest_t - max(other_t, self._first_t) <= MAX_SKEW_S:
+            return True
+        is_playback_behind = self.playback.end_t + 1e-4 < hop_t - HOP_DELAY_S and hop_t <= frame_t
+        return is_playback_behind and self._newest_t - self.playback.end_t <= PLAYBACK_SKEW_S
 
     def _queue(self, heard: list[Hop], played: list[Hop]) -> None:
         looped = {each.t: each.samples for each in played}
         self.hops.extend(replace(each, played=looped[each.t]) if each.t in looped else each for each in heard)
-
-    def pop(self, wait: bool = True) -> Item | None:
-        """The next item, in stream time. With `wait`, None if something earlier may yet arrive."""
-        if self._changes:
-            return DeviceChange(self._stream_t, *self._changes.popleft())
-        frame_t = self.frames[0].t if self.frames else math.inf
-        hop_t = self.hops[0].t + HOP_DELAY_S if self.hops else math.inf
-        if self._states and self._states[0].t < min(frame_t, hop_t):
-            return replace(self._states.popleft(), t=self._stream_t)
-        if min(frame_t, hop_t) == math.inf:
-            return None
-        other_t = self._framer.next_t + HOP_DELAY_S if frame_t < hop_t else self._frame_t
-        pending = max(frame_t, hop_t) == math.inf and other_t <= min(frame_t, hop_t)
-        if wait and pending and self._newest_t - max(other_t, self._first_t) <= MAX_SKEW_S:
-            return None
-        is_playback_behind = self.playback.end_t + 1e-4 < hop_t - HOP_DELAY_S and hop_t <= frame_t
-        if wait and is_playback_behind and self._newest_t - self.playback.end_t <= PLAYBACK_SKEW_S:
-            return None
-        if self.origin is None:
-            self.origin = self._first_t
-        item = self.frames.popleft() if frame_t < hop_t else self.hops.popleft()
-        if isinstance(item, Hop) and (played := self.playback.take(item.t)) is not None:
-            item = replace(item, played=played)
-        # Rounded, so that a large origin such as a ROS stamp gives the same times as a small one.
-        self._stream_t = round(item.t - self.origin, 4)
-        return replace(item, t=self._stream_t)
