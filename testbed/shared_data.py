@@ -1,4 +1,4 @@
-"""What the benchmarks share: the data folder, and the form of a result."""
+"""Finds the shared data, replays it for tests and benchmarks, and prints their results."""
 
 import csv
 import os
@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from readroom.core.emitter import Emitter
+from readroom.core.events import Event
 from readroom.core.items import Frame, Item, Sound
 from readroom.core.options import Options
 from readroom.core.rates import LEVELS, Rates
 from readroom.core.state import People
 from readroom.core.trace import Trace
-from readroom.drivers.replay import steps
+from readroom.drivers.replay import replay_pieces
 from readroom.engine.models import Models
 from readroom.engine.plan import Plan
-from readroom.events import Event
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("READROOM_DATA", ROOT.parent / "shared" / "data"))
@@ -25,7 +24,7 @@ CLIPS = DATA / "clips"
 
 
 class Runner:
-    """The replay driver, with the state after every step in view."""
+    """Replays many inputs with one set of options, and shows the people after every step."""
 
     def __init__(self, rates: Rates = LEVELS[0], **options: Any) -> None:
         self.rates = rates
@@ -37,21 +36,23 @@ class Runner:
     def steps(
         self, pieces: Iterable[Frame | Sound], trace: Trace | None = None
     ) -> Iterator[tuple[Item | None, list[Event], People]]:
-        engine = self._models.engine(self._plan, Emitter(self._plan.types), trace)
-        engine.schedule.rates = self.rates
-        for item, events in steps(engine, pieces):
-            yield item, events, engine.people
-        yield None, engine.finish(), People()
+        """Yields each item with the events that it caused and the people after it. The last item is None."""
+        run = replay_pieces(self._plan, pieces, self._models, trace=trace)
+        run.engine.schedule.rates = self.rates
+        return ((step.given, list(step.events), step.people) for step in run)
 
     def events(self, pieces: Iterable[Frame | Sound]) -> list[Event]:
         return [event for _, events, _ in self.steps(pieces) for event in events]
 
     def frames(self, pieces: Iterable[Frame | Sound]) -> list[tuple[float, People]]:
+        """Returns the time of each frame, and the people in it."""
         return [(item.t, people) for item, _, people in self.steps(pieces) if isinstance(item, Frame)]
 
 
 @dataclass
 class Tally:
+    """Counts a detector's hits and mistakes."""
+
     hits: int = 0
     false: int = 0
     missed: int = 0
@@ -79,21 +80,24 @@ class Tally:
 
 
 def is_held_out(subject: str) -> bool:
-    """A third of the people in the talking video, on whom no threshold was set."""
+    """Says whether a subject is in the third of the talking video on which no threshold was set."""
     return zlib.crc32(subject.encode()) % 3 == 0
 
 
 def labelled(folder: Path) -> list[dict[str, str]]:
+    """Returns the rows of a folder's labels.csv."""
     with (folder / "labels.csv").open(newline="") as file:
         return list(csv.DictReader(file))
 
 
 def spans(events: Sequence[Event], kind: str) -> list[tuple[float, float]]:
+    """Returns the onset and end of each event of one type."""
     onsets = {event.id: event.onset for event in events if event.type == kind and event.phase == "start"}
     return [(onsets[event.id], event.onset) for event in events if event.type == kind and event.phase == "end"]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Returns a Markdown table."""
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 

@@ -37,7 +37,9 @@ def step_of(
 ) -> Step:
     cause = None if isinstance(item, Wakeup) else item
     seen = engine.upright(cause) if isinstance(cause, Frame) else cause
-    return Step(seen, events, engine.people, engine.speaker, engine.voice, origin, is_last, cause, engine.earlier)
+    is_skipped = isinstance(cause, Frame) and engine.frame_t != cause.t
+    state = engine.people, engine.speaker, engine.voice
+    return Step(seen, events, *state, origin, is_last, cause, engine.earlier, is_skipped)
 
 
 def usable_cores() -> int:

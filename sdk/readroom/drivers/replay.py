@@ -11,8 +11,11 @@ from readroom.core.errors import InputError
 from readroom.core.events import Event
 from readroom.core.items import Frame, Hop, Item, Sound
 from readroom.core.time_of_day import ClockReading, RecordedClock
+from readroom.core.trace import Trace
 from readroom.drivers.driver import step_of
 from readroom.engine.engine import Engine
+from readroom.engine.models import Models
+from readroom.engine.plan import Plan
 from readroom.language.stage import Words
 from readroom.recording.entries import Origin, StreamEnd
 from readroom.recording.recorded_run import RecordedRun
@@ -41,18 +44,68 @@ class Reader(Protocol):
 Source = Reader | RecordedRun
 
 
+class EngineRun:
+    """One pass of frames and sound through a new engine. Iterating over it gives each step, and runs it."""
+
+    def __init__(self, engine: Engine, pieces: Iterable[Frame | Sound], origin: float | None) -> None:
+        self.engine = engine
+        self._pieces, self._sequencer = pieces, Sequencer(origin)
+
+    def __iter__(self) -> Iterator[Step]:
+        """Yields a step for each frame and hop, and a last one, with no item, that ends the open events."""
+        engine, sequencer = self.engine, self._sequencer
+        for item in in_time_order(self._pieces, sequencer):
+            yield step_of(engine, item, engine.step(item), sequencer.origin)
+        yield step_of(engine, None, engine.finish(), sequencer.origin, is_last=True)
+
+    def events(self) -> list[Event]:
+        """Runs it to the end, and returns every event."""
+        return [event for step in self for event in step.events]
+
+
+def replay_pieces(
+    plan: Plan,
+    pieces: Iterable[Frame | Sound],
+    models: Models | None = None,
+    *,
+    trace: Trace | None = None,
+    origin: float | None = None,
+) -> EngineRun:
+    """Builds an engine and replays frames and sound through it, with no room, callbacks or threads.
+
+    Args:
+        plan: What to perceive.
+        pieces: Frames and sound with their capture times, such as a `MediaFile`.
+        models: Models that have been prepared for the plan, to share between runs. By default they are loaded here.
+        trace: The trace to fill.
+        origin: The capture time that is stream time 0: by default, that of the earliest piece.
+
+    Example:
+        >>> for step in replay_pieces(Plan.of(Options(cues=["nod"])), MediaFile("clip.mp4")):
+        ...     print(step.people, step.events)
+    """
+    if models is None:
+        models = Models(plan)
+        models.prepare(plan)
+    return EngineRun(models.engine(plan, trace=trace), pieces, origin)
+
+
+def in_time_order(pieces: Iterable[Frame | Sound], sequencer: Sequencer) -> Iterator[Item]:
+    """Yields the frames, and the sound cut into hops, merged in stream time."""
+    for piece in pieces:
+        sequencer.add(piece)
+        while item := sequencer.pop():
+            yield item
+    sequencer.end_sound()
+    while item := sequencer.pop(wait=False):
+        yield item
+
+
 def steps(
     engine: Engine, pieces: Iterable[Frame | Sound], sequencer: Sequencer | None = None
 ) -> Iterator[tuple[Item, list[Event]]]:
     """Each item, and the events that it caused. The caller finishes the engine."""
-    sequencer = sequencer or Sequencer()
-    for piece in pieces:
-        sequencer.add(piece)
-        while item := sequencer.pop():
-            yield item, engine.step(item)
-    sequencer.end_sound()
-    while item := sequencer.pop(wait=False):
-        yield item, engine.step(item)
+    return ((item, engine.step(item)) for item in in_time_order(pieces, sequencer or Sequencer()))
 
 
 class ReplayClock:

@@ -2,7 +2,7 @@
 
 from readroom.audio import echo
 from readroom.behavior.model import LAUGHTER_MODEL, Model
-from readroom.behavior.observer import Observer
+from readroom.behavior.observer import EmotionClassifier, Observer
 from readroom.behavior.reader import BehaviorReader
 from readroom.core import extras
 from readroom.core.emitter import Emitter
@@ -19,13 +19,21 @@ from readroom.vision import mediapipe_backend, onnx_backend
 
 
 def real_time_networks(plan: Plan) -> list[str]:
+    """Returns the names of the networks that the plan runs on pictures and sound."""
     names = [name for part in sorted(plan.parts) for name in onnx_backend.NETWORKS[part]]
     for_sound = {"speech_detector": plan.listens, "turn_detector": plan.ends_turns, "voice_encoder": plan.has_behavior}
     return (names if plan.options.backend == "onnx" else []) + [name for name, runs in for_sound.items() if runs]
 
 
 class Models:
-    def __init__(self, plan: Plan, networks: Networks | None = None) -> None:
+    """Holds the loaded models of a room, and makes an engine of them for each stream.
+
+    `classifier` takes the place of the emotion and laughter models, as when features are collected for training.
+    """
+
+    def __init__(
+        self, plan: Plan, networks: Networks | None = None, classifier: EmotionClassifier | None = None
+    ) -> None:
         options = plan.options
         if options.backend == "mediapipe":
             mediapipe_backend.require()
@@ -35,8 +43,9 @@ class Models:
         if options.language_model is not None:
             self.model_cache.chat  # noqa: B018 (a bad file is refused now, and not at the first question)
         self.networks = networks or Networks(options.precision, device=options.device)
-        self._emotion = plan.load_emotion_model() if plan.reads_emotion else None
-        self._laughter = Model.load(LAUGHTER_MODEL) if "laughter" in plan.types else None
+        self._classifier = classifier
+        self._emotion = plan.load_emotion_model() if plan.reads_emotion and not classifier else None
+        self._laughter = Model.load(LAUGHTER_MODEL) if "laughter" in plan.types and not classifier else None
         self._adapters: list[Adapter] = []
 
     def prepare(self, plan: Plan) -> None:
@@ -45,7 +54,8 @@ class Models:
         if plan.uses_shipped_adapter:
             extras.require("language", "reading words for behavior")
             adapters.append(Adapter.load(WORDS_ADAPTER))
-        adapters += [plan.adapter] if plan.adapter else []
+        if plan.adapter:
+            adapters.append(plan.adapter)
         for backbone in sorted({name for adapter in adapters for name in adapter.inputs.backbones}):
             self.model_cache.state(backbone, "")
         self._adapters = adapters
@@ -55,12 +65,18 @@ class Models:
             self.networks.optional(name)
 
     def understanding(self) -> Understanding | None:
+        """Returns a new reader of words for one stream, or None if no adapter is in use."""
         return Understanding(self.model_cache, self._adapters) if self._adapters else None
 
-    def engine(self, plan: Plan, emitter: Emitter, trace: Trace | None = None, worker: Worker | None = None) -> Engine:
-        trace = trace or Trace(plan.types)
+    def engine(
+        self, plan: Plan, emitter: Emitter | None = None, trace: Trace | None = None, worker: Worker | None = None
+    ) -> Engine:
+        """Returns a new engine. Without a `worker`, words are read in line, so that a replay repeats."""
+        emitter, trace = emitter or Emitter(plan.types), trace or Trace(plan.types)
         reader = observer = language_stage = None
-        if plan.has_behavior:
+        if self._classifier:
+            observer = Observer(self.networks, self._classifier)
+        elif plan.has_behavior:
             described = set(plan.adapter.inputs.descriptors if plan.adapter else ())
             reader = BehaviorReader(self._emotion, self._laughter, described, emitter, trace)
             observer = Observer(self.networks, reader)

@@ -31,6 +31,8 @@ class Step:
     """`item` as it came, before the option `rotate` turned it."""
     earlier: Mapping[int, Sequence[tuple[float, Person]]] = field(default_factory=dict)
     """By the id of each newcomer: the times at which they were seen before they counted, and how."""
+    is_skipped: bool = False
+    """The item is a frame that came too soon after the last to be looked at, so `people` are from an earlier one."""
 
 
 class Sink(Protocol):
