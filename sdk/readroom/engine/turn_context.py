@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from readroom.conversation.addressing import Attention
-from readroom.conversation.conversation import Floor
+from readroom.conversation.turn_taking import Floor
 
 LIKELY, UNLIKELY = 0.6, 0.4
 DID = {

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from readroom.behavior.observer import Observer
 from readroom.conversation.addressing import addressed
-from readroom.conversation.conversation import Conversation, Floor
+from readroom.conversation.conversation import Conversation
+from readroom.conversation.turn_taking import Floor
 from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.state import Person
@@ -41,7 +42,7 @@ class Turns:
         self._seen_t = -math.inf
         self._waiting: deque[_Waiting] = deque()
         self._words: list[Words] = []
-        conversation.on_turn = self._close
+        conversation.turns.on_turn = self._close
 
     def see(self, people: Sequence[Person], t: float) -> None:
         self._spans = {person.id: self._spans.get(person.id, {}) for person in people}
@@ -87,5 +88,5 @@ class Turns:
         fields["context"] = context_of(floor, attention, has_picture, **fields)
         fields |= {"person": person, "onset": floor.onset, "end": round(floor.end_t, 3)}
         until_t = self._language.end_phrase(floor.end_t) if self._language else -math.inf
-        self._waiting.append(_Waiting(fields | {"confidence": 0.5 + floor.finality / 2}, until_t))
+        self._waiting.append(_Waiting(fields | {"confidence": floor.confidence}, until_t))
         self.report()
