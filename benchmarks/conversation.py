@@ -79,4 +79,4 @@ def active_speaker() -> list[tuple[str, int, str]]:
 
 
 if __name__ == "__main__":
-    publish("conversation.md", "grid", table(["Case", "Clips", "Right"], active_speaker()))
+    publish("grid", table(["Case", "Clips", "Right"], active_speaker()))

@@ -157,5 +157,5 @@ def addressed() -> str:
 
 
 if __name__ == "__main__":
-    publish("conversation.md", "speakers", table(["Case", "Clips", "Spans right", "Time right"], speakers()))
-    publish("conversation.md", "addressed", addressed())
+    publish("speakers", table(["Case", "Clips", "Spans right", "Time right"], speakers()))
+    publish("addressed", addressed())

@@ -107,4 +107,4 @@ def report(found: Sequence[Pause]) -> str:
 
 
 if __name__ == "__main__":
-    publish("conversation.md", "turn ends", report(list(pauses())))
+    publish("turn ends", report(list(pauses())))

@@ -10,10 +10,16 @@ import pytest
 from platformdirs import user_cache_path
 
 import readroom
-from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.emotion_tracker import EmotionTracker
-from readroom.behavior.live_rules import LiveRules
-from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, FORMAT_VERSION, LAUGHTER_MODEL, Model
+from readroom.behavior.model import (
+    CIRCUMPLEX,
+    COMMERCIAL_MODEL,
+    EMOTION_MODEL,
+    FORMAT_VERSION,
+    LAUGHTER_MODEL,
+    LiveRules,
+    Model,
+)
 from readroom.behavior.observer import Observation
 from readroom.core.emitter import Emitter
 from readroom.core.items import Frame

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.behavior.circumplex import CIRCUMPLEX
-from readroom.behavior.model import EMOTION_MODEL, Model, probabilities
+from readroom.behavior.model import CIRCUMPLEX, EMOTION_MODEL, Model, probabilities
 from readroom.behavior.observer import Observation
 from readroom.behavior.reader import BehaviorReader
 from readroom.behavior.voice_baseline import VoiceBaseline

@@ -1,1 +1,1 @@
-"""From measurements to inferred behavior: the features, the trained heads, and their events."""
+"""Infers emotion and laughter from measurements: the features, the trained heads, and their events."""

@@ -1,4 +1,4 @@
-"""The zip files in which trained weights are kept."""
+"""Reads and writes the zip files in which trained weights are kept."""
 
 import io
 import json
@@ -23,6 +23,8 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, Type
 
 
 class _Calibration(msgspec.Struct):
+    """Holds the stored calibration of one modality's network."""
+
     scale: Finite
     bias: list[Finite] | None
     familiar: tuple[Finite, Finite] | None = None
@@ -30,7 +32,7 @@ class _Calibration(msgspec.Struct):
 
 
 class _Index(msgspec.Struct):
-    """The fields of a model's JSON file, and of an adapter's."""
+    """Declares the fields of a model's JSON file, and of an adapter's."""
 
     card: dict[str, Any]
     labels: tuple[str, ...] = ()
@@ -51,7 +53,10 @@ class _Index(msgspec.Struct):
 def opened(
     path: str | os.PathLike[str], index: str, newest_version: int, expected: str
 ) -> Iterator[tuple[Any, Callable[[str], bytes]]]:
-    """The JSON file `index`, and a reader for the others. What the block fails to find is reported as damage."""
+    """Yields the JSON file `index`, and a function that reads the other files.
+
+    Raises ModelError for a file that is unreadable, too new or damaged, or in which the block fails to find something.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             stored = json.loads(archive.read(index))
@@ -66,6 +71,7 @@ def opened(
 
 
 def write_archive(path: Path, files: Mapping[str, bytes]) -> None:
+    """Writes the files into one zip file. The same content always gives the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, data in files.items():

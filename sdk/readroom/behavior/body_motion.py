@@ -1,4 +1,4 @@
-"""The upper body's posture and motion over the last seconds, as the picture shows it."""
+"""Summarizes the upper body's posture and motion over the last seconds, as the picture shows it."""
 
 from collections import deque
 
@@ -10,14 +10,17 @@ from readroom.core.state import Body, Joint
 from readroom.vision.body_shape import VISIBLE
 
 JOINTS = [Joint.NOSE, *range(Joint.LEFT_SHOULDER, Joint.RIGHT_WRIST + 1)]  # then shoulders, elbows, wrists
-WINDOW_S, SHORTEST_S, RATE_HZ = 4.0, 1.0, 5
-RESCALED = 1.15  # a jump in the shoulders' width, which is smoothed, means that the frames have changed their size
-WRIST_SPEED = (0.1, 1.5)  # shoulder widths a second, from calm to agitated
-WRISTS_APART = (0.0, 2.0)  # shoulder widths, from closed to open
+WINDOW_S = 4.0
+MIN_WINDOW_S = 1.0
+RATE_HZ = 5
+MAX_WIDTH_RATIO = 1.15  # the shoulders' width is smoothed, so a larger jump means that the frames changed their size
+CALM_WRIST_SHOULDERS_PER_S = 0.1
+AGITATED_WRIST_SHOULDERS_PER_S = 1.5
+OPEN_WRISTS_SHOULDERS = 2.0  # how far apart the wrists of wholly open arms are
 
 
 def summarize(joints: Floats) -> Floats:
-    """From frames x 7 x 2 at `RATE_HZ`. The first two values are the wrists' speed and their distance apart."""
+    """Returns the features of frames x 7 x 2 joints at `RATE_HZ`, led by the wrists' speed and distance apart."""
     width = max(float(np.linalg.norm(joints[:, 1] - joints[:, 2], axis=1).mean()), 1e-6)
     pose = (joints - joints[:, 1:3].mean(axis=1, keepdims=True)) / width
     pose[..., 0] *= np.sign(pose[:, 1, 0].mean()) * np.array([1, 1, -1, 1, -1, 1, -1])  # outward is positive
@@ -32,29 +35,34 @@ def summarize(joints: Floats) -> Floats:
 
 
 def arousal_and_openness(summary: Floats) -> tuple[float, float]:
-    """Each from -1 to 1."""
-    return 2 * ramp(float(summary[0]), *WRIST_SPEED) - 1, 2 * ramp(float(summary[1]), *WRISTS_APART) - 1
+    """Returns the arousal and the openness that a summary shows, each from -1 to 1."""
+    arousal = ramp(float(summary[0]), CALM_WRIST_SHOULDERS_PER_S, AGITATED_WRIST_SHOULDERS_PER_S)
+    openness = ramp(float(summary[1]), 0.0, OPEN_WRISTS_SHOULDERS)
+    return 2 * arousal - 1, 2 * openness - 1
 
 
 class BodyMotion:
+    """Keeps the last seconds of one person's upper body."""
+
     def __init__(self) -> None:
         self._frames: deque[tuple[float, Floats]] = deque()
         self._shoulder_px = 0.0
 
     def add(self, body: Body) -> None:
-        if not self._shoulder_px / RESCALED < body.shoulder_px < self._shoulder_px * RESCALED:
+        """Adds a pose, if both arms are visible."""
+        if not self._shoulder_px / MAX_WIDTH_RATIO < body.shoulder_px < self._shoulder_px * MAX_WIDTH_RATIO:
             self._frames.clear()
         self._shoulder_px = body.shoulder_px
         if body.visibility[JOINTS[1:]].min() >= VISIBLE:
-            if self._frames and body.t - self._frames[-1][0] > SHORTEST_S:
+            if self._frames and body.t - self._frames[-1][0] > MIN_WINDOW_S:
                 self._frames.clear()
             self._frames.append((body.t, body.points[JOINTS, :2].ravel()))
         while self._frames and body.t - self._frames[0][0] > WINDOW_S:
             self._frames.popleft()
 
     def features(self, t: float) -> tuple[Floats, float] | None:
-        """And the seconds that they cover."""
-        if not self._frames or self._frames[-1][0] < t or t - self._frames[0][0] < SHORTEST_S:
+        """Returns the features and the seconds that they cover, or None if too little was seen."""
+        if not self._frames or self._frames[-1][0] < t or t - self._frames[0][0] < MIN_WINDOW_S:
             return None
         times, joints = map(np.array, zip(*self._frames))
         return summarize(resampled(times, joints, RATE_HZ).reshape(-1, len(JOINTS), 2)), t - times[0]

@@ -1,4 +1,4 @@
-"""A face's points and head motion over the last seconds, beside that person's own baseline."""
+"""Summarizes a face's points and head motion over the last seconds, beside that person's own baseline."""
 
 import math
 from collections import deque
@@ -23,13 +23,16 @@ MIRROR_PAIRS = np.array(
 )
 _PAIRED = MIRROR_PAIRS[:, 0] != MIRROR_PAIRS[:, 1]
 SHAPE_SIZE = int(_PAIRED.sum()) + len(MIRROR_PAIRS)
-DEGREES = 100.0  # brings the head's angles to the scale of the shape
-WINDOW_S, SHORTEST_S, RATE_HZ = 3.0, 0.7, 15
-BASELINE_S, TRUST_AFTER_S = 120.0, 10.0
+ANGLE_UNIT_DEG = 100.0  # brings the head's angles to the scale of the shape
+WINDOW_S = 3.0
+MIN_WINDOW_S = 0.7
+RATE_HZ = 15
+BASELINE_MEMORY_S = 120.0
+TRUST_AFTER_S = 10.0  # the baseline then counts for half
 
 
 def outline(points: Floats) -> Floats:
-    """From ... x 68 x 2 points to widths and heights, left and right averaged, free of size, place and roll."""
+    """Returns widths and heights from ... x 68 x 2 points: left and right averaged, free of size, place and roll."""
     z = points[..., 0] + 1j * points[..., 1]
     z = (z - z[..., [36, 39, 42, 45]].mean(axis=-1, keepdims=True)) / (z[..., [45]] - z[..., [36]])
     left, right = z[..., MIRROR_PAIRS[:, 0]], z[..., MIRROR_PAIRS[:, 1]]
@@ -37,12 +40,12 @@ def outline(points: Floats) -> Floats:
 
 
 def series_of(shapes: Floats, heads: Floats) -> Floats:
-    """Frames x (outline, then yaw, pitch and roll), from `Face.shape` at `MESH_OF_68`."""
-    return np.column_stack([outline(shapes), heads / DEGREES])
+    """Returns frames x (outline, then yaw, pitch and roll), from `Face.shape` at `MESH_OF_68`."""
+    return np.column_stack([outline(shapes), heads / ANGLE_UNIT_DEG])
 
 
 def resampled(times: Floats, series: Floats, rate_hz: float) -> Floats:
-    """At a fixed rate, so that speeds don't depend on the camera's."""
+    """Returns the series at a fixed rate, so that speeds don't depend on the camera's rate."""
     position = np.interp(np.arange(times[0], times[-1] + 1e-6, 1 / rate_hz), times, np.arange(len(times)))
     before = position.astype(int)
     after = np.minimum(before + 1, len(times) - 1)
@@ -50,7 +53,7 @@ def resampled(times: Floats, series: Floats, rate_hz: float) -> Floats:
 
 
 def summarize(series: Floats) -> Floats:
-    """Of frames at `RATE_HZ`. The head's own direction is left out: it depends on where the camera stands."""
+    """Returns statistics of frames at `RATE_HZ`, without the head's direction, which depends on the camera's place."""
     shape = series[:, :SHAPE_SIZE]
     mean, ordered = shape.mean(axis=0), np.sort(shape, axis=0)
     tail = max(1, len(shape) // 6)
@@ -60,23 +63,26 @@ def summarize(series: Floats) -> Floats:
 
 
 class MotionBaseline:
-    """The running mean of one person's summaries."""
+    """Keeps the running mean of one person's summaries."""
 
     def __init__(self) -> None:
         self._mean: Floats | float = 0.0
         self._seen_s = 0.0
 
     def learn(self, summary: Floats, seconds: float) -> None:
-        self._seen_s = min(self._seen_s + seconds, BASELINE_S)
+        """Adds a summary that stands for this many seconds."""
+        self._seen_s = min(self._seen_s + seconds, BASELINE_MEMORY_S)
         self._mean = self._mean + (summary - self._mean) * (seconds / self._seen_s)
 
     def features(self, summary: Floats) -> Floats:
-        """The summary, how it departs from the baseline, and how far the baseline can be trusted yet."""
+        """Returns the summary, how it departs from the baseline, and how far the baseline can be trusted yet."""
         trust = self._seen_s / (self._seen_s + TRUST_AFTER_S)
         return np.concatenate([summary, trust * (summary - self._mean), [trust]], dtype=np.float32)
 
 
 class FaceMotion:
+    """Keeps the last seconds of one person's face."""
+
     def __init__(self) -> None:
         self._frames: deque[tuple[float, Floats, tuple[float, ...]]] = deque()
         self._baseline = MotionBaseline()
@@ -84,17 +90,18 @@ class FaceMotion:
         self._summary_t = math.inf
 
     def add(self, t: float, shape: Floats, head: tuple[float, ...]) -> None:
-        if self._frames and t - self._frames[-1][0] > SHORTEST_S:
+        """Adds a frame. After a gap, the window starts afresh."""
+        if self._frames and t - self._frames[-1][0] > MIN_WINDOW_S:
             self._frames.clear()
         self._frames.append((t, shape, head))
         while t - self._frames[0][0] > WINDOW_S:
             self._frames.popleft()
 
     def features(self) -> tuple[Floats, float] | None:
-        """And the seconds that they cover."""
+        """Returns the features and the seconds that they cover, or None if too little was seen."""
         times, shapes, heads = zip(*self._frames)
         t, span_s = times[-1], times[-1] - times[0]
-        if span_s < SHORTEST_S:
+        if span_s < MIN_WINDOW_S:
             return None
         series = series_of(np.array(shapes)[:, MESH_OF_68, :2], np.array(heads))
         summary = summarize(resampled(np.array(times), series, RATE_HZ))

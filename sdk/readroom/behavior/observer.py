@@ -21,15 +21,24 @@ from readroom.runtime.networks import Networks
 FEATURES_VERSION = 1  # heads and feature caches name it. Modalities may be added; their features are never changed.
 Modality = Literal["voice", "pixels", "points", "body", "sound", "mesh"]
 EVERY_S: dict[Modality, float] = {"pixels": 0.19, "mesh": 0.19, "points": 0.49, "body": 0.95, "sound": 0.5}
-LOOKS_AT_ONCE = 2
-MIN_FACE_PX, MAX_YAW_DEG, MAX_PITCH_DEG = 12, 60, 50
-VOICE_WINDOW_S, SOUND_WINDOW_S, MARGIN_S = 4.0, 1.5, 0.15
-VOICE_FIRST_S, VOICE_LATER_S = 0.55, 1.0  # between looks: early in speech, and after two seconds
+MIN_LOOKS_PER_FRAME = 2  # for each modality
+MIN_FACE_PX = 12
+MAX_YAW_DEG = 60
+MAX_PITCH_DEG = 50
+VOICE_WINDOW_S = 4.0
+SOUND_WINDOW_S = 1.5
+MARGIN_S = 0.15  # of sound around the speech
+EARLY_SPEECH_S = 2.0
+VOICE_FIRST_S = 0.55  # between readings of the voice, early in speech
+VOICE_LATER_S = 1.0  # between readings after that
 SAME_BREATH_S = 0.7  # speech after a shorter pause continues the same window
-ABOVE_FLOOR_DB, MIN_VOICED_FRAMES = 12.0, 5  # what makes a sound that is not speech worth a look
+MIN_ABOVE_FLOOR_DB = 12.0  # a sound that is not speech is read only if it is this loud, and voiced
+MIN_VOICED_FRAMES = 5
 
 
 class Observation(NamedTuple):
+    """Holds one modality's features, of one person at one moment."""
+
     t: float
     person: int | None
     modality: Modality
@@ -39,7 +48,7 @@ class Observation(NamedTuple):
 
     @property
     def weight(self) -> float:
-        """Within a clip. Overlapping windows grow from the start, and the longest should count most."""
+        """Its weight within a clip. Overlapping windows grow from the start, and the longest should count most."""
         return self.span_s**3 or 1.0
 
 
@@ -48,41 +57,54 @@ class EmotionClassifier(Protocol):
 
     modalities: Set[Modality]
 
-    def add(self, observation: Observation) -> None: ...
+    def add(self, observation: Observation) -> None:
+        """Takes an observation of one of `modalities`."""
 
-    def tick(self, t: float, talking: int | None, at_once: bool) -> None: ...
+    def tick(self, t: float, talking: int | None, at_once: bool) -> None:
+        """Notes that the stream has reached `t`, and who is talking. `at_once` is true for a still picture."""
 
-    def reading(self, person: int | None) -> Reading | None: ...
+    def reading(self, person: int | None) -> Reading | None:
+        """Returns this person's emotion now."""
 
-    def forget(self, person: int | None) -> None: ...
+    def forget(self, person: int | None) -> None:
+        """Drops what is known of someone who has left."""
 
 
 @dataclass
 class _Watched:
+    """Holds one person's recent motion, and when each modality was last read."""
+
     face: FaceMotion = field(default_factory=FaceMotion)
     body: BodyMotion = field(default_factory=BodyMotion)
     looked_t: dict[Modality, float] = field(default_factory=dict)
 
 
 class Observer:
+    """Computes features from frames and sound, each at its own pace, and hands them to a classifier."""
+
     def __init__(self, networks: Networks, classifier: EmotionClassifier) -> None:
         self.classifier = classifier
         self._networks = networks
         self._watched: dict[int, _Watched] = {}
         self._utterance: Utterance | None = None
-        self._breath_t = self._spoken_t = self._encoded_t = self._seen_t = -math.inf
+        self._breath_t = -math.inf  # when the speech in the present window began
+        self._spoken_t = -math.inf
+        self._encoded_t = -math.inf
+        self._seen_t = -math.inf
         self._looks_left: dict[Modality, int] = {}
 
     def see(self, frame: Frame, people: Sequence[Person], moving: bool) -> None:
+        """Reads the faces and bodies that are due in this frame."""
         # A crowd is read in turns, for an even latency. Each of them is still read as often.
         step_s, self._seen_t = frame.t - self._seen_t, frame.t
         for modality, every_s in EVERY_S.items():
-            self._looks_left[modality] = max(LOOKS_AT_ONCE, math.ceil(min(step_s / every_s, 1) * len(people)))
+            self._looks_left[modality] = max(MIN_LOOKS_PER_FRAME, math.ceil(min(step_s / every_s, 1) * len(people)))
         for person in people:
             self._see_person(frame, person, self._watched.setdefault(person.id, _Watched()), moving)
         self.classifier.tick(frame.t, self._utterance.speaker if self._utterance else None, frame.still)
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> None:
+        """Reads the voice during speech and at its end, and other sounds in between."""
         t, before, now = audio.t, self._utterance, conversation.utterance
         self._utterance = now
         if before and before is not now and before.end_t is not None:
@@ -92,13 +114,14 @@ class Observer:
             self._breath_t = now.onset if now.onset - self._spoken_t > SAME_BREATH_S else self._breath_t
             self._encoded_t = now.onset
         if now:
-            if t - self._encoded_t >= (VOICE_FIRST_S if t - self._breath_t < 2 else VOICE_LATER_S):
+            if t - self._encoded_t >= (VOICE_FIRST_S if t - self._breath_t < EARLY_SPEECH_S else VOICE_LATER_S):
                 self._hear_speech(audio, now, t)
         elif t - self._encoded_t >= EVERY_S["sound"] and not conversation.hears_host:
             self._hear_sound(audio)
         self.classifier.tick(t, now.speaker if now else None, False)
 
     def forget(self, person: int) -> None:
+        """Drops what is known of someone who has left."""
         del self._watched[person]
         if self._utterance and self._utterance.speaker == person:
             self._utterance = None  # or its last words would bring them back
@@ -134,16 +157,17 @@ class Observer:
             self._encode(audio.t, utterance.speaker, frames, {"voice", "sound"})
 
     def _hear_sound(self, audio: AudioPipeline) -> None:
-        """The speech detector does not take laughter for speech."""
+        """Reads a loud voiced sound outside speech, since the speech detector does not take laughter for speech."""
         self._encoded_t = t = audio.t
         _, frames = audio.frames(-math.inf, t)
         recent = frames[-round(EVERY_S["sound"] / FRAME_S) :]
         if (recent[:, PITCH_HZ] > 0).sum() < MIN_VOICED_FRAMES or len(frames) * FRAME_S < EVERY_S["sound"]:
             return
-        if recent[:, LOUDNESS_DB].max() > np.percentile(frames[:, LOUDNESS_DB], 10) + ABOVE_FLOOR_DB:
+        if recent[:, LOUDNESS_DB].max() > np.percentile(frames[:, LOUDNESS_DB], 10) + MIN_ABOVE_FLOOR_DB:
             self._encode(t, None, frames[-round(SOUND_WINDOW_S / FRAME_S) :], {"sound"})
 
     def _encode(self, t: float, person: int | None, frames: NDArray[Any], uses: set[Modality]) -> None:
+        """Runs the voice encoder once, for whichever of the modalities in `uses` are wanted."""
         if not (uses := uses & set(self.classifier.modalities)):
             return
         states = encode(self._networks["voice_encoder"], frames[:, MEL])

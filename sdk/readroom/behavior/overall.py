@@ -1,4 +1,4 @@
-"""Emotion over a stretch of a stream, from the evidence in its trace."""
+"""Reads someone's emotion over a stretch of a stream, from the evidence in its trace."""
 
 import math
 
@@ -8,11 +8,14 @@ from readroom.behavior.model import by_source
 from readroom.core.numeric import Floats
 from readroom.core.trace import Evidence, Trace
 
-MIN_INSIDE = 0.5  # of an observation's span
+MIN_SHARE_INSIDE = 0.5  # of an observation's span, that must lie in the stretch
 
 
 def overall_logits(trace: Trace, person: int | None, start: float = -math.inf, end: float = math.inf) -> Floats | None:
-    """None without evidence. A voice that belongs to nobody stands in for someone with no face or voice."""
+    """Returns the fused logits, or None without evidence.
+
+    A voice that belongs to nobody stands in for someone with no face or voice.
+    """
     found = _within([each for each in trace.evidence if each.person == person], start, end)
     if person is not None and all(each.modality == "body" for each, _ in found):
         found += _within([each for each in trace.evidence if each.person is None], start, end)
@@ -24,10 +27,13 @@ def overall_logits(trace: Trace, person: int | None, start: float = -math.inf, e
 
 
 def _within(evidence: list[Evidence], start: float, end: float) -> list[tuple[Evidence, float]]:
-    """With the share of each that is inside. A stretch too short to hold any takes those that cover most of it."""
+    """Returns the evidence in a stretch, each with the share of it that is inside.
+
+    A stretch too short to hold any takes the evidence that covers most of it.
+    """
     shares = [(each, _share_inside(each, start, end)) for each in evidence]
-    return [(each, share) for each, share in shares if share >= MIN_INSIDE] or [
-        (each, share) for each, share in shares if share * each.span_s > MIN_INSIDE * (end - start) > 0
+    return [(each, share) for each, share in shares if share >= MIN_SHARE_INSIDE] or [
+        (each, share) for each, share in shares if share * each.span_s > MIN_SHARE_INSIDE * (end - start) > 0
     ]
 
 

@@ -9,7 +9,7 @@ from readroom.behavior.emotion_tracker import EmotionTracker
 from readroom.behavior.laughter import LaughterDetector
 from readroom.behavior.model import Model
 from readroom.behavior.observer import Modality, Observation
-from readroom.behavior.voices import Voices
+from readroom.behavior.voice_baseline import Voices
 from readroom.core.emitter import Emitter
 from readroom.core.numeric import Floats
 from readroom.core.state import Reading
@@ -20,13 +20,18 @@ WORDS_WEIGHT = 0.6  # their head has read television scripts and forum comments,
 
 
 class BehaviorReader:
+    """Runs the emotion and laughter models on a stream's observations, and keeps a tracker for each person."""
+
     def __init__(
         self, emotion: Model | None, laughter: Model | None, described: Set[Modality], emitter: Emitter, trace: Trace
     ) -> None:
-        """`described` are the modalities whose features the language stage will ask for."""
+        """Takes the models, and in `described` the modalities whose features the language stage will ask for."""
         parts = {name for model in (emotion, laughter) if model for name in model.parts}
         self.modalities: Set[Modality] = parts | described
-        self._model, self._described, self._emitter, self._trace = emotion, described, emitter, trace
+        self._model = emotion
+        self._described = described
+        self._emitter = emitter
+        self._trace = trace
         self._laughter = LaughterDetector(laughter, emitter) if laughter else None
         self._trackers: dict[int | None, EmotionTracker] = {}
         self._voices = Voices()
@@ -34,6 +39,7 @@ class BehaviorReader:
         trace.labels = emotion.labels if emotion else ()
 
     def add(self, observation: Observation) -> None:
+        """Passes an observation to the model that reads its modality."""
         if observation.modality in self._described:
             self._recent.append(observation)
             while observation.t - self._recent[0].t > DESCRIPTORS_KEPT_S:
@@ -57,7 +63,7 @@ class BehaviorReader:
         self._trace.evidence.append(Evidence(t, person, modality, tuple(logits.tolist()), span_s, observation.weight))
 
     def add_words(self, person: int | None, onset: float, end_t: float, by_label: Mapping[str, float]) -> None:
-        """Most words carry no feeling however they are said, so neutral ones count for nothing."""
+        """Adds the logits of a phrase. Neutral words count for nothing, since most words carry no feeling."""
         if (
             not self._model
             or by_label.keys() != set(self._model.labels)
@@ -72,7 +78,7 @@ class BehaviorReader:
         )
 
     def descriptors(self, person: int | None, onset: float) -> dict[Modality, Floats]:
-        """The mean features of the voice, and of this person's face, since then."""
+        """Returns the mean features of the voice, and of this person's face, since `onset`."""
         found: dict[Modality, list[Observation]] = {}
         for each in self._recent:
             if each.t > onset and (each.person == person or each.modality == "voice"):
@@ -82,6 +88,7 @@ class BehaviorReader:
         }
 
     def tick(self, t: float, talking: int | None, at_once: bool) -> None:
+        """Lets each tracker decide, and report what has changed."""
         hushes = bool(self._model and self._model.rules.quiet_voice_off_camera) and len(self._trackers) > 1
         for person, tracker in self._trackers.items():
             tracker.tick(t, person == talking, at_once, is_quiet=hushes and person is None)
@@ -90,9 +97,11 @@ class BehaviorReader:
             self._laughter.tick(t)
 
     def reading(self, person: int | None) -> Reading | None:
+        """Returns this person's emotion now, if there is any evidence."""
         return self._trackers[person].reading if person in self._trackers else None
 
     def forget(self, person: int | None) -> None:
+        """Drops what is known of someone who has left. None stands for the voices with no face."""
         self._trackers.pop(person, None)
         self._voices.leave(person, self._emitter.t)
         if person is None and self._laughter:

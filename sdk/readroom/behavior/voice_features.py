@@ -1,4 +1,4 @@
-"""A stretch of sound as one vector: the encoder's embedding, then statistics of prosody."""
+"""Describes a stretch of sound as one vector, for the voice and laughter models."""
 
 import numpy as np
 
@@ -10,11 +10,12 @@ PROSODY_SIZE = 27
 
 
 def features(states: Floats, frames: Floats) -> Floats:
+    """Returns the encoder's pooled states, followed by statistics of the frames' prosody."""
     return np.concatenate([pool(states).ravel(), _prosody(frames)], dtype=np.float32)
 
 
 def _prosody(frames: Floats) -> Floats:
-    """Loudness counts only against its own peak, because a microphone's gain is unknown."""
+    """Returns statistics of the voiced frames. Loudness counts against its own peak, since the gain is unknown."""
     is_voiced = frames[:, pipeline.PITCH_HZ] > 0
     voiced = frames[is_voiced]
     if len(voiced) < 3:

@@ -1,1 +1,1 @@
-"""Who speaks, when their turn ends, whom they address, and who interrupts."""
+"""Finds who speaks, when their turn ends, whom they address, and who interrupts."""
