@@ -28,6 +28,8 @@ JUDGING_HEAD_START_S = 0.2  # a second thread has this long to run smart-turn be
 class TurnEndTuning(Tuning):
     """Holds the limits of the pause that ends a turn."""
 
+    ordered = (("shortest_pause_s", "longest_pause_s"),)
+
     shortest_pause_s: Seconds = 0.6
     longest_pause_s: Seconds = 1.0
 
