@@ -39,6 +39,8 @@ class AudioPipeline:
         """The end of the last hop in which the host played a sound."""
         self.told_t = -np.inf
         """The end of the last hop that came with playback, even if that was silent."""
+        self.echo_since_t: float | None = None
+        """For one hop: the time since which the sound has turned out to be the host's own playback."""
         self.speech_probability = 0.0
         self._cancels_echo = cancels_echo
         self._canceller: EchoCanceller | None = None
