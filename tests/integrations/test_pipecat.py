@@ -11,7 +11,9 @@ import pytest
 
 import readroom
 from readroom.core.items import Frame
+from readroom.integrations.participants import ParticipantChooser
 from readroom.sources.media_file import MediaFile
+from readroom.training.extract import read_sound
 from testbed.scenes import SAMPLE, portrait
 
 pytestmark = pytest.mark.needs("pipecat")
@@ -60,8 +62,54 @@ def test_a_prompt_waits_for_the_context_of_its_turn(mutes, monkeypatch):
         return await run_test(pipeline, frames_to_send=sent, expected_down_frames=None, start_timeout=100)
 
     asyncio.run(run())
-    assert prompts == [[("user", "Hello"), ("system", "Person 1 spoke to you. They looked at you and smiled.")]]
+    assert prompts == [[("developer", "Person 1 spoke to you. They looked at you and smiled."), ("user", "Hello")]]
     assert [each.person for each in turns] == [1] and not attempts
+
+
+@pytest.mark.parametrize("named, followed, turn_count", [(None, "talker", 1), ("silent", "silent", 0)])
+def test_one_participant_is_followed_and_screen_shares_are_ignored(named, followed, turn_count, monkeypatch, caplog):
+    from pipecat.frames import frames
+    from pipecat.processors.aggregators.llm_context import LLMContext
+    from pipecat.tests.utils import run_test
+
+    from readroom.integrations.pipecat import ReadroomProcessor
+
+    def sound(user, block, source=None):
+        frame = frames.UserAudioRawFrame(block.tobytes(), 16000, 1, user_id=user)
+        frame.transport_source = source
+        return frame
+
+    voice = (np.pad(read_sound(SAMPLE)[48000:72000], (8000, 32000)) * 32767).astype(np.int16).reshape(-1, 320)
+    film = np.random.default_rng(0).normal(0, 8000, 320).astype(np.int16)
+    sent, events = [], []
+    for block in voice:
+        sent += [sound("silent", 0 * block), sound("talker", block), sound("talker", film, "screenAudio")]
+    for user, source in (("talker", "screenVideo"), ("other", "camera")):
+        picture = frames.UserImageRawFrame(portrait()[..., ::-1].tobytes(), portrait().shape[1::-1], "RGB", user)
+        picture.transport_source = source
+        sent[200:200] = [picture]
+    monkeypatch.setattr("readroom.integrations.pipecat.GAP_S", 1e9)
+    monkeypatch.setattr("readroom.integrations.participants.GONE_S", 1e9)
+
+    async def run():
+        processor = ReadroomProcessor(LLMContext(), readroom.Room(cues=["speech", "turn"]), participant=named)
+        processor.room.on("turn")(events.append)
+        monkeypatch.setattr(processor.room, "push_frame", lambda *_: events.append("a picture"))
+        await run_test(processor, frames_to_send=sent, expected_down_frames=None, start_timeout=100)
+        return processor.participant
+
+    assert asyncio.run(run()) == followed
+    assert [(round(each.onset), round(each.end)) for each in events] == [(1, 2)] * turn_count
+    assert ("video_in_sources" in caplog.text) == bool(turn_count)
+
+
+def test_a_participant_who_has_spoken_is_kept_until_they_leave():
+    chooser, loud = ParticipantChooser(None), np.array([9000, -9000] * 160, np.int16)
+    assert chooser.takes_sound("first", loud // 9, 16000, now=0)
+    chooser.keep()
+    assert not chooser.takes_sound("second", loud, 16000, now=1)
+    assert chooser.takes_picture("first", now=4) and not chooser.takes_sound("second", loud, 16000, now=8)
+    assert chooser.takes_sound("second", loud, 16000, now=10)
 
 
 @pytest.mark.parametrize("form", ["RGB", "BGR", "RGBA", "image/png"])
