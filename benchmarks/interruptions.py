@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import chi2
 
+from readroom.core.events import Event, Transcript
 from readroom.core.items import Sound
 from readroom.core.numeric import Floats
-from readroom.events import Event, Transcript
 from readroom.sources.framer import RATE_HZ
 from testbed.echo_scenes import SAID_S, Scene, onset_of, scenes, sound_of
 from testbed.shared_data import DATA, Runner, publish, table

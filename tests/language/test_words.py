@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.behavior.circumplex import CIRCUMPLEX
 from readroom.behavior.emotion_tracker import EmotionTracker
-from readroom.behavior.live_rules import LiveRules
+from readroom.behavior.model import CIRCUMPLEX, LiveRules
 from readroom.behavior.observer import Observation
 from readroom.core import extras
 from readroom.core.emitter import Emitter

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from readroom.audio.pipeline import LOUDNESS_DB, MEL, AudioPipeline
-from readroom.conversation.conversation import Conversation, Utterance
+from readroom.conversation.conversation import Conversation
+from readroom.conversation.speech import Utterance
 from readroom.core.numeric import Floats
 
 PAUSE_S = 0.5  # a pause this long ends a phrase
