@@ -1,6 +1,6 @@
 """Measures what int8 needs on the shared data, and its error on other people's inputs.
 
-    python tools/calibrate.py ../shared/data
+    python tools/calibrate.py ../shared/data [NETWORK ...]
 
 It writes models/calibration/. Only ranges, means and errors are kept: nothing of the data or of the weights.
 The ranges for whole tensors, which the voice encoder and TensorRT use, are measured only for a network that has none:
@@ -9,6 +9,7 @@ they are part of the names of the files in users' stores.
 
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import calibration_inputs
@@ -22,17 +23,27 @@ from readroom.runtime import compiler, manifest, quantize, quantize_native, to_n
 from readroom.runtime.manifest import Calibration, ChannelRanges
 from readroom.runtime.native import NativeNetwork, Program, ProgramOutput
 from readroom.runtime.session import Network, Runs
-from readroom.runtime.store import Store
-from readroom.vision.detect import BODIES, FACES
+from readroom.runtime.store import Store, forms
 
 # For a landmark network: values a point, points, and two points whose distance is the unit.
 LANDMARKS = {"face_mesh": (3, 468, 33, 263), "iris": (3, 16, 0, 8), "pose": (5, 25, 11, 12), "hand": (3, 21, 0, 12)}
 LEAST_RANGE = 0.4  # of the median channel's: one that was quiet here may not be elsewhere
 PROBES = 12  # inputs on which each tensor is tried alone
 UNFAIR = 10  # a tensor stays float if its share of the squared error is this many times its share of the work
+PERSON_CLASS = 4
+PERSON_BOX_SCALES = np.array([10, 10, 5, 5])  # of the encodings of y, x, height and width
+MIN_PERSON_SCORE = 0.25
+SIGNED_INPUT = ("face_detector", "pose_detector", "person_detector")  # from -1 to 1; the others take 0 to 1
+
+
+def person_scores(outputs: Sequence[Floats]) -> Floats:
+    """Returns the person detector's score for a person at each of its anchors."""
+    return 1 / (1 + np.exp(-outputs[1].reshape(-1, 24)[:, PERSON_CLASS]))
 
 
 def has_subject(name: str, outputs: Sequence[Floats]) -> bool:
+    if name == "person_detector":
+        return bool(person_scores(outputs).max() > MIN_PERSON_SCORE)
     return name in ("iris", "voice_encoder") or bool(outputs[1].max() > (0.5 if name in LANDMARKS else 0))
 
 
@@ -49,6 +60,9 @@ def errors_of(name: str, exact: Sequence[Sequence[Floats]], rounded: Sequence[Se
             apart = np.linalg.norm((a - b)[:, :2], axis=1)
             seen = a[:, 3] >= min(0, a[:, 3].max()) if name == "pose" else np.s_[:]
             errors.append(apart[seen].mean() / np.linalg.norm(a[first, :2] - a[second, :2]))
+        elif name == "person_detector":  # the same for each box that scores, which its encoding gives directly
+            scoring = person_scores(one) > MIN_PERSON_SCORE
+            errors.append((np.abs(one[0] - other[0]).reshape(-1, 4)[scoring] / PERSON_BOX_SCALES).mean())
         else:  # the best box's centre and size, against its size
             a, b = (each[0].reshape(one[1].size, -1)[one[1].argmax(), :4] for each in (one, other))
             errors.append(np.abs(a - b).mean() / a[2])
@@ -75,7 +89,7 @@ def measure_channels(name: str, program: Program, inputs: Sequence[Floats]) -> d
         for index, output in zip(read, probed(x)):
             values = output.reshape(-1, program.layers[index].channels)
             seen[index].append(np.array([values.min(axis=0), values.max(axis=0), values.mean(axis=0)]))
-    is_signed = name in (FACES.network, BODIES.network)
+    is_signed = name in SIGNED_INPUT
     found = {0: ChannelRanges([1] * 3, [0] * 3, [-1.008] * 3) if is_signed else ChannelRanges([1] * 3, [0.45] * 3)}
     for index, rows in seen.items():
         lows, highs, means = np.swapaxes(rows, 0, 1)
@@ -117,7 +131,9 @@ def calibrate(name: str, inputs: Sequence[Floats], others: Sequence[Floats]) -> 
 
 
 if __name__ == "__main__":
-    for gather in (calibration_inputs.of_pictures, calibration_inputs.of_voices):
-        first, second = gather(Path(sys.argv[1]))
-        for network in first:
-            calibrate(network, first[network], second[network])
+    data, wanted = Path(sys.argv[1]), set(sys.argv[2:]) or {name for name in manifest.sources() if forms(name)[1:]}
+    gatherers = {"person_detector": calibration_inputs.of_scenes, "voice_encoder": calibration_inputs.of_voices}
+    gathered = cache(lambda gather: gather(data))
+    for network in sorted(wanted):
+        to_calibrate, to_check = gathered(gatherers.get(network, calibration_inputs.of_pictures))
+        calibrate(network, to_calibrate[network], to_check[network])

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from readroom.core.emitter import Emitter
 from readroom.core.items import Frame
-from readroom.core.numeric import Floats
+from readroom.core.numeric import Floats, Image
 from readroom.core.options import Options
 from readroom.engine.engine import Engine
 from readroom.engine.plan import Plan
@@ -25,6 +25,18 @@ from readroom.training.extract import Collector, observe
 Inputs = dict[str, list[Floats]]
 PER_SET = 60  # inputs of a network that are kept from each data set
 EVERY_NTH_FILE = {"video/talking": 1, "video/actions": 2, "photos/hagrid": 1, "photos/drone": 4, "faces/genki": 12}
+DIMMED_SHARE = 1 / 3  # of the pictures to calibrate on
+# For the person detector. The street and campus scenes are left out, since tracking is scored on them.
+SCENES = {  # a pattern of clips: their half, and the step between the frames that are taken
+    "video/scenes/mall.mp4": (0, 40),
+    "video/scenes/classroom.mp4": (0, 40),
+    "video/scenes/three_stop.mp4": (0, 20),
+    "clips/six_visitors.mp4": (0, 100),
+    "video/scenes/doorway.mp4": (1, 20),
+    "video/scenes/crossing.mp4": (1, 15),
+    "video/scenes/pair_arrives.mp4": (1, 20),
+}
+PHOTOS = {"photos/pedestrians": 2, "photos/nobody": 3, "photos/hagrid": 12, "photos/drone": 30}  # every nth file
 
 
 class _Recorded(Networks):
@@ -58,6 +70,12 @@ def _halves(data: Path) -> Iterator[tuple[int, list[Path]]]:
     yield 1, [*sorted(data.glob("clips/signing/*")), *sorted(data.glob("clips/grid/*.mpg")), data / "clips/wave.mp4"]
 
 
+def _dimmed(bgr: Image, noise: np.random.Generator) -> Image:
+    """Returns a picture as a cheap camera would see it in poor light."""
+    grain = noise.integers(0, 8, bgr.shape, np.uint8)
+    return cv2.addWeighted(bgr, random.uniform(0.25, 1), grain, 1, 0)
+
+
 def of_pictures(data: Path) -> tuple[Inputs, Inputs]:
     """A third of the pictures to calibrate on are dimmed and given noise, as by a cheap camera."""
     random.seed(0)
@@ -69,13 +87,40 @@ def of_pictures(data: Path) -> tuple[Inputs, Inputs]:
             for frame in islice(frames, 0, 61, 30):
                 bgr = frame.bgr
                 assert bgr is not None
-                if half == 0 and random.random() < 1 / 3:
-                    grain = noise.integers(0, 8, bgr.shape, np.uint8)
-                    bgr = cv2.addWeighted(bgr, random.uniform(0.25, 1), grain, 1, 0)
+                if half == 0 and random.random() < DIMMED_SHARE:
+                    bgr = _dimmed(bgr, noise)
                 still = Frame(t=0.0, width=frame.width, height=frame.height, bgr=bgr, still=True)
                 Engine(plan, networks, Emitter(plan.types), None).step(still)
         for name, inputs in networks.take().items():
             halves[half][name] += inputs
+    return halves
+
+
+def _whole_pictures(data: Path) -> Iterator[tuple[int, Image]]:
+    """Yields pictures of crowds, of single people and of nobody, each with the half that it belongs to."""
+    for pattern, (half, nth_frame) in SCENES.items():
+        for path in sorted(data.glob(pattern)):
+            frames = (piece for piece in MediaFile(path) if isinstance(piece, Frame))
+            yield from ((half, frame.bgr) for frame in islice(frames, 0, None, nth_frame) if frame.bgr is not None)
+    for folder, nth_file in PHOTOS.items():
+        paths = sorted((data / folder).glob("*.jpg"))[::nth_file]
+        yield from ((index % 2, cv2.imread(str(path))) for index, path in enumerate(paths))
+
+
+def of_scenes(data: Path) -> tuple[Inputs, Inputs]:
+    """Returns the person detector's inputs: each picture squeezed whole, and a squarish part of it."""
+    random.seed(0)
+    noise = np.random.default_rng(0)
+    halves: tuple[Inputs, Inputs] = defaultdict(list), defaultdict(list)
+    for half, bgr in _whole_pictures(data):
+        height, width = bgr.shape[:2]
+        part_height, part_width = (round(min(height, width) * random.uniform(0.7, 1)) for _ in range(2))
+        top, left = random.randint(0, height - part_height), random.randint(0, width - part_width)
+        for picture in (bgr, bgr[top : top + part_height, left : left + part_width]):
+            if half == 0 and random.random() < DIMMED_SHARE:
+                picture = _dimmed(picture, noise)
+            planes = cv2.dnn.blobFromImage(picture, 1 / 127.5, (300, 300), (127.5, 127.5, 127.5), swapRB=True)
+            halves[half]["person_detector"].append(planes.astype(np.float16))
     return halves
 
 

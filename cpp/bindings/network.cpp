@@ -30,7 +30,7 @@ Layer layer_of(py::handle from) {
   const auto number = [&](const char* name) { return from.attr(name).cast<int>(); };
   Layer layer;
   layer.op = named<Operator>(from.attr("op"), {"image", "convolution", "depthwise", "max_pool", "resize",
-                                               "depth_to_space", "mean", "copy"});
+                                               "depth_to_space", "mean", "copy", "pad"});
   layer.activation = named<Activation>(from.attr("activation"), {"none", "relu", "relu6", "prelu"});
   layer.input = number("input"), layer.residual = number("residual");
   layer.height = number("height"), layer.width = number("width"), layer.channels = number("channels");

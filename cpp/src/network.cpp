@@ -132,6 +132,12 @@ void Network::run_step(const Step& step, const float* planes, std::uint8_t* memo
       }
       for (float& sum : gathered) sum /= static_cast<float>(input.height * input.width);
       return kernels_->copy(gathered.data(), to);
+    case Operator::kPad:
+      gathered.assign(node.width * node.lanes, 0);
+      if (const int row = step.row - node.top; row >= 0 && row < input.height) {
+        std::copy_n(input_row(row), input.width * input.lanes, &gathered[node.left * node.lanes]);
+      }
+      return kernels_->copy(gathered.data(), to);
     default:
       return kernels_->copy(input_row(step.row), to);
   }

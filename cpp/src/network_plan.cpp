@@ -80,7 +80,7 @@ void Network::check(int index) const {
           (layer.gains.empty() || layer.gains.size() == channels));
   require(layer.slopes.size() == (layer.activation == Activation::kPrelu ? channels : 0));
   require((layer.op == Operator::kImage) == (index == 0));
-  if (index == 0) return require(channels == 3 && layer.width % kBlock == 0 && layer.residual < 0);
+  if (index == 0) return require(channels == 3 && layer.width >= kBlock && layer.residual < 0);
 
   require(layer.input >= 0 && layer.input < index && layer.residual < index && layer.residual != 0);
   require(layer.op == Operator::kConvolution || (layer.input > 0 && !in_int8(layer)));
@@ -117,6 +117,10 @@ void Network::check(int index) const {
       return require(is_scaled(2, 1, 4));
     case Operator::kMean:
       return require(layer.height == 1 && layer.width == 1 && layer.channels == input.channels);
+    case Operator::kPad:
+      require(layer.top >= 0 && layer.top <= layer.height - input.height);
+      require(layer.left >= 0 && layer.left <= layer.width - input.width);
+      return require(layer.channels == input.channels);
     default:
       return require(is_scaled(1, 1, 1));
   }

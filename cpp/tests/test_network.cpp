@@ -50,6 +50,8 @@ struct Builder {
     input.gains = drawn(input.channels, 100, 300), input.offsets = drawn(input.channels, 0, 20);
   }
 
+  explicit Builder(bool in_int8) : in_int8(in_int8) {}
+
   // Wide layers run in rings of rows, and narrow ones whole. The channels fill no vector exactly.
   Builder(int side, bool in_int8) : in_int8(in_int8) {
     const Operator convolution = Operator::kConvolution, depthwise = Operator::kDepthwise;
@@ -118,6 +120,8 @@ float defined(const std::vector<Layer>& layers, const std::vector<Values>& known
     case Operator::kMean:
       for (int i = 0; i < input.height * input.width; ++i) sum += at(i / input.width, i % input.width, c);
       return static_cast<float>(sum / (input.height * input.width));
+    case Operator::kPad:
+      return at(y - layer.top, x - layer.left, c);
     default:
       return at(y, x, c);
   }
@@ -192,6 +196,24 @@ void every_kind_of_vector_gives_the_same_bits() {
   }
 }
 
+// As in the person detector: no vector divides the image's rows, and a full convolution pads a later layer.
+void odd_sizes_and_padding_are_as_defined() {
+  for (const std::string& kernels : kernel_names()) {
+    for (int side : {18, 54}) {
+      for (bool in_int8 : {false, true}) {
+        Builder built(in_int8);
+        const int half = side / 2;
+        int last = built.add(Operator::kImage, -1, side, 3);
+        last = built.add(Operator::kConvolution, last, half, 10, Activation::kRelu6, 3, 2);
+        last = built.add(Operator::kDepthwise, last, half, 10, Activation::kRelu6, 3, 1, 1);
+        last = built.add(Operator::kPad, last, half + 2, 10, Activation::kNone, 1, 1, 1);
+        built.add(Operator::kConvolution, last, half / 2 + 1, 20, Activation::kNone, 3, 2);
+        each_layer_is_as_defined(built, built.drawn(3 * side * side, 0, 1), kernels);
+      }
+    }
+  }
+}
+
 template <typename Change>
 bool is_refused(Change change, const std::string& kernels = "plain") {
   std::vector<Layer> layers = Builder(16, true).layers;
@@ -212,6 +234,7 @@ void layers_that_do_not_fit_are_refused() {
   CHECK(is_refused([](auto& layers) { layers[3].residual = 4; }));
   CHECK(is_refused([](auto& layers) { layers[2].weights.pop_back(); }));
   CHECK(is_refused([](auto& layers) { layers[1].top = 3; }));
+  CHECK(is_refused([](auto& layers) { layers[12].op = Operator::kPad, layers[12].left = 1; }));
   CHECK(is_refused([](auto& layers) { layers[4].width += 1; }));
   CHECK(is_refused([](auto& layers) { layers[1].integers[0] = -128; }));
   CHECK(is_refused([](auto& layers) { layers[1].integers[0] = 64, layers[1].integers[1] = 65; }));
@@ -219,5 +242,6 @@ void layers_that_do_not_fit_are_refused() {
 
 int main() {
   every_kind_of_vector_gives_the_same_bits();
+  odd_sizes_and_padding_are_as_defined();
   layers_that_do_not_fit_are_refused();
 }

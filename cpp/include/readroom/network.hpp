@@ -27,15 +27,27 @@ using Aligned = std::vector<T, LineAllocator<T>>;
 
 constexpr int kLargestPair = 128;
 
-enum class Operator { kImage, kConvolution, kDepthwise, kMaxPool, kResize, kDepthToSpace, kMean, kCopy };
+enum class Operator {
+  kImage,
+  kConvolution,
+  kDepthwise,
+  kMaxPool,
+  kResize,
+  kDepthToSpace,
+  kMean,
+  kCopy,
+  kPad
+};
 enum class Activation { kNone, kRelu, kRelu6, kPrelu };
 
 // activation(operator(input) + residual). Pooling, resizing and depth to space go by a factor of two.
+// A convolution can pad only the image. Any other input must first go through kPad, which surrounds it with
+// zeros.
 struct Layer {
   Operator op = Operator::kImage;
   int input = -1, residual = -1;  // earlier layers; a residual may have fewer channels
   int height = 0, width = 0, channels = 0;
-  int kernel = 1, stride = 1, top = 0, left = 0;  // only the image and a depthwise layer's input are padded
+  int kernel = 1, stride = 1, top = 0, left = 0;  // `top` and `left` are rows and columns of padding
   Activation activation = Activation::kNone;
   Aligned<float> weights;  // output channel, row, column and, unless depthwise, input channel
   Aligned<float> bias, slopes;

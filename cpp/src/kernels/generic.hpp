@@ -213,7 +213,9 @@ struct Generic {
 
   static void interleave(const float* red, int plane, const Target& target) {
     const Target to = target;
-    for (int pixel = 0; pixel < to.pixels; pixel += kLanes) {
+    for (int next = 0; next < to.pixels; next += kLanes) {
+      // Where vectors don't divide the row, the last one overlaps the one before it.
+      const int pixel = next + kLanes <= to.pixels ? next : to.pixels - kLanes;
       F levels[3];
       READROOM_EACH(c, 3) {
         const F level = V::fma(V::load(red + c * plane + pixel), V::all(to.gains[c]), V::all(to.offsets[c]));

@@ -10,7 +10,7 @@ from readroom._core import Network, kernel_names
 from readroom.core.numeric import Floats
 from readroom.runtime.providers import Provider
 
-Operator = Literal["image", "convolution", "depthwise", "max_pool", "resize", "depth_to_space", "mean", "copy"]
+Operator = Literal["image", "convolution", "depthwise", "max_pool", "resize", "depth_to_space", "mean", "copy", "pad"]
 Activation = Literal["none", "relu", "relu6", "prelu"]
 
 

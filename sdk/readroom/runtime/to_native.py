@@ -92,9 +92,19 @@ class _Lowering:
         layer = self._layers[index]
         if node.op_type == "Conv":
             layer.kernel, layer.stride = weights.shape[2], settings["strides"][0]
-            layer.top, layer.left = settings["pads"][:2]
+            if layer.op == "convolution" and layer.input > 0 and any(settings["pads"]):
+                layer.input = self._padded(layer.input, *settings["pads"])
+            else:
+                layer.top, layer.left = settings["pads"][:2]
         layer.weights, layer.bias = as_bytes(np.moveaxis(weights, 1, -1)), as_bytes(self._constants[node.input[2]])
         return index
+
+    def _padded(self, index: int, top: int, left: int, bottom: int, right: int) -> int:
+        """Adds a layer that surrounds another with zeros, and returns its index."""
+        inner = self._layers[index]
+        height, width = top + inner.height + bottom, left + inner.width + right
+        self._layers.append(Layer("pad", inner.channels, height, width, index, top=top, left=left))
+        return len(self._layers) - 1
 
     @staticmethod
     def _check_doubles(node: onnx.NodeProto) -> None:
