@@ -20,7 +20,7 @@ import onnx
 from readroom.audio.embedding import pool
 from readroom.core.numeric import Floats
 from readroom.runtime import compiler, manifest, quantize, quantize_native, to_native
-from readroom.runtime.manifest import Calibration, ChannelRanges
+from readroom.runtime.manifest import ChannelRanges, Int8Calibration
 from readroom.runtime.native import NativeNetwork, Program, ProgramOutput
 from readroom.runtime.session import Network, Runs
 from readroom.runtime.store import Store, forms
@@ -125,7 +125,7 @@ def calibrate(name: str, inputs: Sequence[Floats], others: Sequence[Floats]) -> 
         manifest.channels_path(name).write_bytes(msgspec.json.encode(channels) + b"\n")
         rounded = NativeNetwork(quantize_native.quantize(program, channels))
     errors = Trial(name, exact, others).errors(rounded)
-    calibration = Calibration(ranges, round(float(errors.mean()), 4))
+    calibration = Int8Calibration(ranges, round(float(errors.mean()), 4))
     manifest.calibration_path(name).write_bytes(msgspec.json.encode({"v": 1} | vars(calibration)) + b"\n")
     print(f"{name}: int8 error {errors.mean():.2%}, median {np.median(errors):.2%}, on {len(errors)} other inputs")
 

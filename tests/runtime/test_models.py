@@ -58,7 +58,7 @@ def test_the_int8_mesh_is_close_to_float_but_not_the_same():
 def test_auto_takes_int8_if_fast_and_exact_and_measures_once(speed_up, error, form, tmp_path, monkeypatch):
     measured = []
     monkeypatch.setattr("readroom.runtime.networks.user_cache_path", lambda _: tmp_path)
-    monkeypatch.setattr(manifest, "calibration", lambda _: manifest.Calibration({}, error))
+    monkeypatch.setattr(manifest, "calibration", lambda _: manifest.Int8Calibration({}, error))
     monkeypatch.setattr(Networks, "_speed_up", lambda _, name: measured.append(name) or speed_up)
     assert [Networks().form("hand"), Networks().form("hand")] == [form, form] and len(measured) <= 1
 

@@ -8,7 +8,7 @@ import onnx
 
 from readroom.core.errors import ModelError
 from readroom.runtime import from_tflite, from_whisper, gpu_graphs, quantize_native, rewrite, to_native
-from readroom.runtime.manifest import Calibration, ChannelRanges, Form, Source
+from readroom.runtime.manifest import ChannelRanges, Form, Int8Calibration, Source
 from readroom.runtime.quantize import quantize, quantize_on_the_fly
 
 DAMAGE = (struct.error, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, MemoryError)
@@ -31,7 +31,7 @@ def convert(source: Source, path: Path) -> onnx.ModelProto:
 
 
 def compile_network(
-    source: Source, path: Path, companions: Mapping[str, Path], calibration: Calibration | None
+    source: Source, path: Path, companions: Mapping[str, Path], calibration: Int8Calibration | None
 ) -> bytes:
     """With a calibration, in static int8. An ONNX graph carries its companion files as metadata."""
     if source.kind == "gguf":
@@ -50,7 +50,7 @@ def compile_native(source: Source, path: Path, channels: Mapping[int, ChannelRan
     return quantize_native.quantize(to_native.lower(convert(source, path)), channels).to_bytes()
 
 
-def compile_for_gpu(source: Source, path: Path, form: Form, calibration: Calibration | None) -> bytes:
+def compile_for_gpu(source: Source, path: Path, form: Form, calibration: Int8Calibration | None) -> bytes:
     """Without the rewrites for the CPU's memory layout, which would only add work."""
     model = convert(source, path)
     if calibration:

@@ -4,7 +4,6 @@ import json
 import logging
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import onnxruntime
@@ -23,19 +22,27 @@ from readroom.runtime.store import Store, forms
 
 MAX_INT8_ERROR = 0.02  # against float, as each network's calibration measures it
 MIN_INT8_SPEED_UP = 1.15  # a smaller gain is within the noise of timing, and not worth any error
+TIMED_CALLS = 8  # of each form, of which the fastest counts
 log = logging.getLogger("readroom")
 
 
 def gpu_form(precision: Precision) -> Form:
+    """Returns the form that a GPU runs for the user's choice of precision."""
     return "fp16" if precision == "auto" else precision
 
 
-def _form_for(int8_speed_up: float) -> Form:
-    return "int8" if int8_speed_up >= MIN_INT8_SPEED_UP else "fp32"
-
-
 class Networks:
-    """Each network is loaded when it is first asked for, and kept."""
+    """Loads each network when it is first asked for, and keeps it.
+
+    Args:
+        precision: The form to load. "auto" takes int8 for each network that is faster and nearly as exact in it.
+        exceptions: Forms for particular networks, by name, in place of a `precision` other than "auto".
+        device: Where to run. "auto" takes a GPU if one works.
+
+    Raises:
+        InputError: The device has no such precision.
+        ModelError: The device can't be used.
+    """
 
     def __init__(
         self, precision: Precision = "auto", exceptions: Mapping[str, Form] | None = None, device: Device = "cpu"
@@ -67,7 +74,7 @@ class Networks:
         if consequence is None or name in self._loaded or self.store.try_to_get(name):
             return self[name]
         self._lacking.add(name)
-        what = name.replace("_", " ")
+        what = name.replace("_", " ") if name.endswith("detector") else f"{name} network"
         log.warning("%s has no %s, so %s. Run `readroom models pull`.", self.store.folder, what, consequence)
         return None
 
@@ -82,19 +89,30 @@ class Networks:
         return self.optional("turn_detector")
 
     def companions(self, name: str) -> dict[str, str]:
-        """The text of the files that came with a network, such as its vocabulary."""
+        """Returns the text of the files that came with a network, such as its vocabulary, by their names."""
         network = self[name]
         return network.companions if isinstance(network, Network) else {}
 
     def provider(self, name: str) -> Provider:
-        """Where the network runs. If that may be a GPU, it is loaded to find out."""
+        """Returns where the network runs. If that may be a GPU, the network is loaded to find out."""
         return self[name].provider if name in self._loaded or self._gpu_providers(name) else "cpu"
 
     def form(self, name: str) -> Form:
+        """Returns the form in which the network runs. Finding out may load it, and time both of its forms."""
         return self._cpu_form(name) if self.provider(name) == "cpu" else gpu_form(self.precision)
 
+    def settled_form(self, name: str) -> Form | None:
+        """Returns the form that "auto" takes on the CPU, or None if both forms must first be timed."""
+        calibration = manifest.calibration(name)
+        if calibration is None or calibration.error > MAX_INT8_ERROR:
+            return "fp32"
+        if manifest.sources()[name].kind == "tflite" and self._lacks_program(name):
+            return "fp32"
+        speed_up = _read_speed_ups().get(self._speed_up_key(name))
+        return None if speed_up is None else _form_for(speed_up)
+
     def _gpu_providers(self, name: str) -> list[Provider]:
-        """Those to try, in order. `auto` never waits for an engine to be built."""
+        """Returns the GPU providers to try, in order. "auto" never waits for an engine to be built."""
         if self._device == "cpu" or not forms(name, gpu=True):
             return []
         if self._device != "auto":
@@ -108,7 +126,7 @@ class Networks:
         return found
 
     def _was_pulled_for_cpu(self, name: str, form: Form) -> bool:
-        """A store that was copied without its originals is on a device with no network, which must not try to fetch."""
+        """Returns whether a GPU's graph would take a download, in a store that was copied to a device with none."""
         can_compile = self.store.can_build(name) or self.store.path(name, form, gpu=True).exists()
         return not can_compile and self.store.path(name, "fp32").exists()
 
@@ -138,38 +156,26 @@ class Networks:
             return self._exceptions.get(name, self.precision)
         return self.settled_form(name) or _form_for(self._cached_speed_up(name))
 
-    def settled_form(self, name: str) -> Form | None:
-        """What `auto` takes on the CPU, or None if both forms must first be timed."""
-        calibration = manifest.calibration(name)
-        if calibration is None or calibration.error > MAX_INT8_ERROR:
-            return "fp32"
-        if manifest.sources()[name].kind == "tflite" and self._lacks_program(name):
-            return "fp32"
-        path, key = self._speed_up_cache(name)
-        with suppress(OSError, ValueError, KeyError):
-            return _form_for(json.loads(path.read_text())[key])
-        return None
-
     def _lacks_program(self, name: str) -> bool:
-        """An earlier release's store has a much coarser int8, or only the float form, which is not worth a fetch."""
+        """Returns whether the store is an earlier release's, with a much coarser int8 form or with none.
+
+        Its float form serves then, since a program for our own kernels is not worth a download.
+        """
         if not self.store.is_native(name, "int8"):
             return True
         has_only_float = self.store.path(name, "fp32").exists() and not self.store.path(name, "int8").exists()
         return has_only_float and not self.store.can_build(name)
 
-    def _speed_up_cache(self, name: str) -> tuple[Path, str]:
-        """In the user's cache and not in the store, which may be read-only or copied from another device."""
-        key = f"{processor.name()} / {onnxruntime.__version__} / {self.store.path(name, 'int8').name}"
-        return user_cache_path("readroom") / "int8-speed-up.json", key
+    def _speed_up_key(self, name: str) -> str:
+        return f"{processor.name()} / {onnxruntime.__version__} / {self.store.path(name, 'int8').name}"
 
     def _cached_speed_up(self, name: str) -> float:
-        path, key = self._speed_up_cache(name)
+        """Returns how many times faster int8 is than float. It is timed once, so that every run makes one choice."""
+        path, key = _speed_ups_path(), self._speed_up_key(name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
-                known = {}
-                with suppress(FileNotFoundError, ValueError):
-                    known = json.loads(path.read_text())
+                known = _read_speed_ups()
                 if key not in known:
                     known[key] = self._speed_up(name)
                     write_whole(path, json.dumps(known, indent=1).encode())
@@ -181,10 +187,30 @@ class Networks:
     def _speed_up(self, name: str) -> float:
         both = [self._load_on_cpu(name, form) for form in forms(name)]
         inputs = both[0].example_inputs()
-        best_s = [float("inf")] * 2
-        for _ in range(8):  # in turns, so that a busy moment slows both
-            for index, network in enumerate(both):
+        best_s = [float("inf")] * len(both)
+        for _ in range(TIMED_CALLS):
+            for index, network in enumerate(both):  # in turns, so that a busy moment slows both
                 start = time.perf_counter()
                 network(*inputs)
                 best_s[index] = min(best_s[index], time.perf_counter() - start)
-        return round(best_s[0] / best_s[1], 2)
+        float_s, int8_s = best_s
+        return round(float_s / int8_s, 2)
+
+
+def _form_for(int8_speed_up: float) -> Form:
+    return "int8" if int8_speed_up >= MIN_INT8_SPEED_UP else "fp32"
+
+
+def _speed_ups_path() -> Path:
+    # It is not in the store, which may be read-only or copied from another device.
+    return user_cache_path("readroom") / "int8-speed-up.json"
+
+
+def _read_speed_ups() -> dict[str, float]:
+    """Returns the speed-ups that were timed before. Whatever is damaged is left out, and so is timed again."""
+    try:
+        stored = json.loads(_speed_ups_path().read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    entries = stored.items() if isinstance(stored, dict) else ()
+    return {key: value for key, value in entries if type(value) in (int, float) and 0 < value < float("inf")}

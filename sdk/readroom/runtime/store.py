@@ -1,4 +1,4 @@
-"""The cache of compiled networks."""
+"""Keeps compiled networks in a folder, and builds those that are missing."""
 
 import hashlib
 import logging
@@ -16,14 +16,19 @@ from readroom.core.files import sha256, write_whole
 from readroom.runtime import manifest
 from readroom.runtime.manifest import Form
 
-COMPILER_VERSION = 1  # raise it when the compiler's output changes, so that caches are rebuilt
+COMPILER_VERSION = 1  # raise it when the compiler's output changes, so that stores are rebuilt
 NATIVE = "native-int8"
-State = Literal["ready", "missing", "damaged"]
+"""Marks the name of a file that holds a program for our own kernels, and not an ONNX graph."""
+CHECKSUM_BYTES = 32
+FileState = Literal["ready", "missing", "damaged"]
 log = logging.getLogger("readroom")
 
 
 def forms(network: str, gpu: bool = False) -> tuple[Form, ...]:
-    """A network with one form stays on the CPU: it is tiny, or it quantizes on the fly, which TensorRT can't."""
+    """Returns the forms that a network can be compiled to, for the CPU or for a GPU.
+
+    A network with one form stays on the CPU: it is tiny, or it quantizes on the fly, which TensorRT can't.
+    """
     only = manifest.sources()[network].only
     if gpu:
         return () if only else ("fp32", "fp16", "int8")
@@ -31,34 +36,44 @@ def forms(network: str, gpu: bool = False) -> tuple[Form, ...]:
 
 
 class Store:
-    """A folder of compiled networks: `folder`, else $READROOM_MODELS, else the user's cache.
+    """Holds compiled networks in `folder`, else in $READROOM_MODELS, else in the user's cache.
 
     A file ends with the sha256 of what precedes it, so one atomic write stores both. Reading takes no lock and
-    writes nothing, so a full store may be read-only.
+    writes nothing, so a full store may be read-only. The makers' own files are kept in its folder `originals`.
     """
 
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = Path(folder or os.environ.get("READROOM_MODELS") or user_cache_path("readroom") / "models")
 
     def path(self, network: str, form: Form, gpu: bool = False) -> Path:
-        """An earlier release's store holds an ONNX graph in place of a program. It serves until one can be built."""
-        graph, newest = self._graph(network, form, gpu), self._newest(network, form, gpu)
+        """Returns the file that is loaded for a form of a network, whether or not it exists yet.
+
+        An earlier release's store holds an int8 ONNX graph in place of a program. It serves until one can be built.
+        """
+        graph, newest = self._graph_path(network, form, gpu), self._newest_path(network, form, gpu)
         return newest if newest.exists() or not graph.exists() or self.can_build(network) else graph
 
-    def _graph(self, network: str, form: Form, gpu: bool) -> Path:
-        calibration = manifest.calibration(network) if form == "int8" else None
-        return self._named(network, f"gpu-{form}" if gpu else form, calibration and calibration.ranges)
+    def state(self, network: str, form: Form, gpu: bool = False) -> FileState:
+        """Returns whether that form's file is there, and whole."""
+        return _state(self.path(network, form, gpu))
 
-    def _newest(self, network: str, form: Form, gpu: bool) -> Path:
-        """What `pull` builds."""
-        if gpu or form != "int8" or manifest.sources()[network].kind != "tflite":
-            return self._graph(network, form, gpu)
-        return self._named(network, NATIVE, sha256(manifest.channels_path(network)))
+    def is_native(self, network: str, form: Form) -> bool:
+        """Returns whether that form is a program for our own kernels."""
+        return f".{NATIVE}." in self.path(network, form).name
 
     def can_build(self, network: str) -> bool:
-        """With no fetch."""
-        originals = (self.folder / "originals").glob(f"{manifest.sources()[network].sha256[:12]}-*")
-        return any(originals) and os.access(self.folder, os.W_OK)
+        """Returns whether the network can be compiled with no download."""
+        patterns = [f"originals/{file.sha256[:12]}-*" for file in manifest.sources()[network].files]
+        return any(any(self.folder.glob(pattern)) for pattern in patterns) and os.access(self.folder, os.W_OK)
+
+    def load(self, network: str, form: Form, gpu: bool = False) -> bytes:
+        """Returns the ONNX graph, native program or GGUF file, after fetching and compiling it if need be."""
+        path = self.path(network, form, gpu)
+        if not path.exists():
+            self.pull(network, form, gpu)
+        if graph := read_sealed(path):
+            return graph
+        raise ModelError(f"the cached model {path} is corrupt. Run `readroom models pull` to rebuild it.")
 
     def try_to_get(self, network: str) -> bool:
         """Returns whether a network that can be done without is at hand, after fetching it if that is allowed.
@@ -76,35 +91,15 @@ class Store:
         try:
             self.pull(network, forms(network)[0])
         except ModelError as error:
-            log.info("%s", error)
+            log.warning("%s", error)
             if not is_new:  # a first start with no network fails anyway, and the next must try again
                 with suppress(OSError):
                     failure_mark.touch()
             return False
         return True
 
-    def is_native(self, network: str, form: Form) -> bool:
-        """Whether that form is a program for our own kernels."""
-        return f".{NATIVE}." in self.path(network, form).name
-
-    def _named(self, network: str, kind: str, calibration: object) -> Path:
-        source = manifest.sources()[network]
-        recipe = repr((COMPILER_VERSION, source.sha256, source.outputs, calibration))
-        return self.folder / f"{network}.{kind}.{hashlib.sha256(recipe.encode()).hexdigest()[:12]}.model"
-
-    def state(self, network: str, form: Form, gpu: bool = False) -> State:
-        return _state(self.path(network, form, gpu))
-
-    def load(self, network: str, form: Form, gpu: bool = False) -> bytes:
-        """The ONNX graph, native program or GGUF file, fetched and compiled first if need be."""
-        path = self.path(network, form, gpu)
-        if not path.exists():
-            self.pull(network, form, gpu)
-        if graph := read_sealed(path):
-            return graph
-        raise ModelError(f"the cached model {path} is corrupt. Run `readroom models pull` to rebuild it.")
-
     def original(self, network: str, companion: str | None = None) -> Path:
+        """Returns the maker's file of a network, or a companion file, after downloading it if need be."""
         from readroom.runtime.fetch import fetch
 
         source = manifest.sources()[network]
@@ -112,27 +107,15 @@ class Store:
 
     def pull(self, network: str, form: Form, gpu: bool = False) -> None:
         """Makes a missing or damaged network ready. Of two processes that want it, one builds and one waits."""
-        path = self._newest(network, form, gpu)
-        if _state(path) == "ready":
-            return
-        from readroom.runtime import compiler  # a warm start does without importing onnx
-
-        with self.writing(self.folder):
-            if _state(path) != "ready":
-                calibration = manifest.calibration(network) if form == "int8" else None
-                source = manifest.sources()[network]
-                if gpu:
-                    graph = compiler.compile_for_gpu(source, self.original(network), form, calibration)
-                elif form == "int8" and source.kind == "tflite":
-                    graph = compiler.compile_native(source, self.original(network), manifest.channels(network))
-                else:
-                    companions = {name: self.original(network, name) for name in source.companions}
-                    graph = compiler.compile_network(source, self.original(network), companions, calibration)
-                write_sealed(path, graph)
+        path = self._newest_path(network, form, gpu)
+        if _state(path) != "ready":
+            with self.writing(self.folder):
+                if _state(path) != "ready":
+                    write_sealed(path, self._compile(network, form, gpu))
 
     @contextmanager
     def writing(self, folder: Path) -> Iterator[None]:
-        """Holds the lock of a folder in the store."""
+        """Holds the lock of a folder in the store, and turns a failure to write into a `ModelError`."""
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / ".lock"):
@@ -142,16 +125,48 @@ class Store:
                 f"can't write models to {self.folder} ({error.strerror}). Set READROOM_MODELS to a writable folder."
             ) from None
 
+    def _compile(self, network: str, form: Form, gpu: bool) -> bytes:
+        from readroom.runtime import compiler  # a warm start does without importing onnx
 
-def _state(path: Path) -> State:
-    return "missing" if not path.exists() else "ready" if read_sealed(path) else "damaged"
+        source, original = manifest.sources()[network], self.original(network)
+        calibration = manifest.calibration(network) if form == "int8" else None
+        if gpu:
+            return compiler.compile_for_gpu(source, original, form, calibration)
+        if form == "int8" and source.kind == "tflite":
+            return compiler.compile_native(source, original, manifest.channels(network))
+        companions = {name: self.original(network, name) for name in source.companions}
+        return compiler.compile_network(source, original, companions, calibration)
+
+    def _graph_path(self, network: str, form: Form, gpu: bool) -> Path:
+        calibration = manifest.calibration(network) if form == "int8" else None
+        return self._hashed_path(network, f"gpu-{form}" if gpu else form, calibration and calibration.ranges)
+
+    def _newest_path(self, network: str, form: Form, gpu: bool) -> Path:
+        """Returns the file that `pull` builds."""
+        if gpu or form != "int8" or manifest.sources()[network].kind != "tflite":
+            return self._graph_path(network, form, gpu)
+        return self._hashed_path(network, NATIVE, sha256(manifest.channels_path(network)))
+
+    def _hashed_path(self, network: str, kind: str, calibration: object) -> Path:
+        """Returns a path whose name changes with anything that changes the compiled file."""
+        source = manifest.sources()[network]
+        recipe = repr((COMPILER_VERSION, source.sha256, source.outputs, calibration))
+        return self.folder / f"{network}.{kind}.{hashlib.sha256(recipe.encode()).hexdigest()[:12]}.model"
+
+
+def _state(path: Path) -> FileState:
+    if not path.exists():
+        return "missing"
+    return "ready" if read_sealed(path) else "damaged"
 
 
 def write_sealed(path: Path, content: bytes) -> None:
+    """Writes `content`, followed by its checksum."""
     write_whole(path, content + hashlib.sha256(content).digest())
 
 
 def read_sealed(path: Path) -> bytes | None:
-    content = path.read_bytes()
-    graph, checksum = content[:-32], content[-32:]
-    return graph if hashlib.sha256(graph).digest() == checksum else None
+    """Returns what `write_sealed` wrote, or None if the file is damaged."""
+    sealed = path.read_bytes()
+    content, checksum = sealed[:-CHECKSUM_BYTES], sealed[-CHECKSUM_BYTES:]
+    return content if hashlib.sha256(content).digest() == checksum else None

@@ -13,8 +13,9 @@ from readroom.diagnostics.doctor import packages
 from readroom.diagnostics.doctor.finding import Diagnosis
 from readroom.engine.models import real_time_networks
 from readroom.engine.plan import Plan
+from readroom.language.transcriber import network_names
 from readroom.runtime import engines, processor, providers
-from readroom.runtime.manifest import Form
+from readroom.runtime.manifest import Form, sources
 from readroom.runtime.networks import Networks, gpu_form
 from readroom.runtime.store import Store, forms
 
@@ -22,14 +23,19 @@ BACKBONES = {"minilm": "sentence_encoder", "llm": "language_model"}
 
 
 def needed(plan: Plan) -> list[str]:
+    """Returns the names of the networks that a room with this plan loads."""
     names = real_time_networks(plan)
-    names += ["word_listener", "word_decoder"] * plan.transcribes
-    names += list(BACKBONES.values()) * plan.uses_shipped_adapter
-    names += [BACKBONES[name] for name in plan.adapter.inputs.backbones] if plan.adapter else []
+    if plan.transcribes:
+        names += network_names(plan.options.transcriber)
+    if plan.uses_shipped_adapter:
+        names += BACKBONES.values()
+    if plan.adapter:
+        names += [BACKBONES[name] for name in plan.adapter.inputs.backbones]
     return list(dict.fromkeys(names))
 
 
 def check_store(options: Options) -> Iterator[Diagnosis]:
+    """Yields findings on the networks that these options need. One that can be done without is only a warning."""
     plan, store = Plan.of(options), Store()
     if plan.reads_emotion:
         plan.load_emotion_model()
@@ -37,17 +43,22 @@ def check_store(options: Options) -> Iterator[Diagnosis]:
     if "language_model" in names:
         extras.require("language", "reading words for behavior")
     states = {name: {store.state(name, *each) for each in _files(name, options)} for name in names}
-    for state in ("damaged", "missing"):
-        if bad := [name for name in names if state in states[name]]:
-            fix = (
-                "Run `readroom models pull`. For a device with no network, run `readroom models pull --to DIR` "
-                "elsewhere, copy the folder, and set READROOM_MODELS to it."
-            )
-            detail = f"{state} in {store.folder}: {', '.join(bad)}"
-            if (state, bad) == ("missing", ["turn_detector"]):
-                yield Diagnosis("models", "warning", f"{detail}; without it, turns end after a fixed pause", fix)
-            else:
-                yield Diagnosis("models", "problem", detail, fix)
+    pull = "readroom models pull"
+    if any(sources()[name].on_request for name in names):
+        pull += f" --transcriber {options.transcriber}"
+    fix = (
+        f"Run `{pull}`. For a device with no network, run `{pull} --to DIR` elsewhere, copy the folder, "
+        "and set READROOM_MODELS to it."
+    )
+    if damaged := [name for name in names if "damaged" in states[name]]:
+        yield Diagnosis("models", "problem", f"damaged in {store.folder}: {', '.join(damaged)}", fix)
+    if missing := [name for name in names if "missing" in states[name]]:
+        detail = f"missing in {store.folder}: {', '.join(missing)}"
+        consequences = [consequence for name in missing if (consequence := sources()[name].without)]
+        if len(consequences) == len(missing):
+            yield Diagnosis("models", "warning", f"{detail}; so {'; '.join(consequences)}", fix)
+        else:
+            yield Diagnosis("models", "problem", detail, fix)
     if all(each <= {"ready"} for each in states.values()):
         yield Diagnosis("models", "ok", f"all {len(names)} networks that these settings need are in {store.folder}")
     if options.device == "tensorrt" and providers.works("tensorrt"):
