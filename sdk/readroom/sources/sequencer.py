@@ -23,6 +23,8 @@ class Sequencer:
     def __init__(self, origin: float | None = None) -> None:
         self.origin = origin
         """The capture time that is stream time 0: by default, that of the earliest input."""
+        self.start_t = 0.0
+        """The stream time of the earliest input, if the origin is not given."""
         self.frames: deque[Frame] = deque()
         self.hops: deque[Hop] = deque()
         self.playback = Playback()
@@ -88,7 +90,7 @@ class Sequencer:
         if next_t == math.inf or (wait and self._may_get_earlier_input(frame_t, hop_t)):
             return None
         if self.origin is None:
-            self.origin = self._first_t
+            self.origin = self._first_t - self.start_t
         # Times are rounded, so that a large origin such as a ROS stamp gives the same ones as a small one.
         if self._directions and self._directions[0].t <= next_t:
             direction = self._directions.pop(0)
