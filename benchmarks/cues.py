@@ -62,9 +62,9 @@ def on_measurements() -> str:
 
 
 def main() -> None:
-    publish("accuracy.md", "found", on_real_recordings())
-    publish("accuracy.md", "deliberate", deliberate())
-    publish("accuracy.md", "measurements", on_measurements())
+    publish("found", on_real_recordings())
+    publish("deliberate", deliberate())
+    publish("measurements", on_measurements())
 
 
 if __name__ == "__main__":

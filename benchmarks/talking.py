@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 from scipy.stats import chi2
 
+from readroom import Event
 from readroom.core.items import Frame, Sound
-from readroom.events import Event
 from readroom.sources.media_file import MediaFile
 from testbed.shared_data import DATA, Runner, is_held_out, labelled, publish, table
 
@@ -103,13 +103,13 @@ def main() -> None:
     rows = [row(f"`{cue}`", cue) for cue in GESTURES] + [row("**Those six together**", *GESTURES)]
     text = table(header, rows + [row(f"`{cue}`", cue) for cue in LABELLED])
     text += f"\n\nIn {60 * everyone.hours:.1f} minutes, of which {60 * held_out.hours:.1f} are held out."
-    publish("accuracy.md", "talking", text)
+    publish("talking", text)
     rows = [
         [f"`{cue}`", everyone.events[cue], rate(everyone.events[cue], everyone.hours)]
         + [f"{each.events[cue] / each.hours:.0f}" for each in (held_out, *changed)]
         for cue in UNLABELLED
     ]
-    publish("accuracy.md", "unlabelled", table(["Cue", "Events", "An hour", *header[5:]], rows))
+    publish("unlabelled", table(["Cue", "Events", "An hour", *header[5:]], rows))
 
 
 if __name__ == "__main__":

@@ -221,7 +221,7 @@ def main(development: bool, folder: Path) -> None:
     f1s["**All**"] = {condition: [f1 for each in f1s.values() for f1 in each[condition]] for condition in CONDITIONS}
     rows = [[title, len(each["all"]), *(f"{np.median(x):.2f}" for x in each.values())] for title, each in f1s.items()]
     header = ["Set", "Classes", "One of each other class", "Five others", "None"]
-    publish("gestures.md", "teaching", table(header, rows))
+    publish("teaching", table(header, rows))
     print(table(["Set", "F1 of each class"], details))
 
     found = [each for some in talkers.values() for each in some]
@@ -232,7 +232,7 @@ def main(development: bool, folder: Path) -> None:
     if held_out_hours:
         mean = sum(held_out[file.name] for _, file in found) / len(found) / held_out_hours
         text += f", and {mean:.1f} for the held-out people"
-    publish("gestures.md", "teaching-talk", f"{text}. The worst, {counts[-1][1]}, gives {rate(counts[-1][0], hours)}.")
+    publish("teaching-talk", f"{text}. The worst, {counts[-1][1]}, gives {rate(counts[-1][0], hours)}.")
 
 
 if __name__ == "__main__":

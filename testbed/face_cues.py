@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from readroom import Event
 from readroom.core.emitter import Emitter
 from readroom.core.options import Options
 from readroom.core.state import Box, Face, Gaze, Head, Person
 from readroom.cues.cue import Cue, Moment
 from readroom.cues.eyelids import BlinkCue
-from readroom.events import Event
 from readroom.sources.media_file import MediaFile
 from testbed.shared_data import DATA, Runner, Tally, labelled
 

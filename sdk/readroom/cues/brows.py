@@ -1,12 +1,14 @@
+"""Finds raised and lowered brows."""
+
 from readroom.core.events import Event
-from readroom.core.numeric import ramp
+from readroom.core.numeric import Ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
 from readroom.measures.score import NO_FACE, TURNED_AWAY
 
 MAX_YAW_DEG = 35
-SMILING = (0.9, 0.5)  # a smile narrows the eyes and draws the brows down too: where the score is 0 and where it is 1
+SMILE_IN_A_FROWN = Ramp(zero=0.9, one=0.5)  # a smile narrows the eyes and draws the brows down too
 
 
 class BrowRaise(Event):
@@ -22,6 +24,8 @@ class Frown(Event):
 
 
 class BrowRaiseCue(SpanCue):
+    """Fires on the face's `brow_raise` movement."""
+
     event = BrowRaise
     needs = frozenset({"face"})
     tuning = Hold(on_after_s=0.15, off_after_s=0.3)
@@ -30,11 +34,13 @@ class BrowRaiseCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            return self.level(TURNED_AWAY if face else NO_FACE)
-        self.level((face.movements["brow_raise"], "the brows are not above their baseline"))
+            return self.report(TURNED_AWAY if face else NO_FACE)
+        self.report((face.movements["brow_raise"], "the brows are not above their baseline"))
 
 
 class FrownCue(SpanCue):
+    """Fires on the face's `brow_lower` movement, unless the person is smiling."""
+
     event = Frown
     needs = frozenset({"face"})
     tuning = Hold(on_after_s=0.45, off_after_s=0.3)  # a blink pulls the brows down too
@@ -43,6 +49,7 @@ class FrownCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            return self.level(TURNED_AWAY if face else NO_FACE)
+            return self.report(TURNED_AWAY if face else NO_FACE)
         lowered = face.movements["brow_lower"], "the brows are not below their baseline"
-        self.level(min(lowered, (ramp(face.movements["smile"], *SMILING), "they are smiling")))
+        unsmiling = SMILE_IN_A_FROWN.score(face.movements["smile"]), "they are smiling"
+        self.report(min(lowered, unsmiling))

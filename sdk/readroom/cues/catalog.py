@@ -1,22 +1,27 @@
-"""The per-person cues: every public subclass of `Cue` in this folder, in the order of their files' names."""
+"""Lists the per-person cues, so that a new one needs only its own file in this folder."""
 
 import pkgutil
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from readroom.cues.cue import Cue
 
-_MODULES = [each.name for each in pkgutil.iter_modules([str(Path(__file__).parent)]) if each.name != "catalog"]
-CUES: tuple[type[Cue[Any]], ...] = tuple(
-    each
-    for name in _MODULES
-    for each in vars(import_module(f"readroom.cues.{name}")).values()
-    if isinstance(each, type) and issubclass(each, Cue) and "event" in vars(each) and each.__module__.endswith(name)
-)
+
+def _find_cues() -> Iterator[type[Cue[Any]]]:
+    """Yields each subclass of `Cue` that names an event, in the order of their files' names."""
+    for file in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        module = import_module(f"readroom.cues.{file.name}")
+        for each in list(vars(module).values()):
+            is_cue = isinstance(each, type) and issubclass(each, Cue) and "event" in vars(each)
+            if is_cue and each.__module__ == module.__name__:
+                yield each
+
+
+CUES = tuple(_find_cues())
 
 
 def cues_for(types: Set[str]) -> tuple[type[Cue[Any]], ...]:
-    """Those that give these events, each after the ones that it uses."""
+    """Returns the cues that give these event types, each after the cues that it uses."""
     return tuple(dict.fromkeys(each for cue in CUES if cue.event.type in types for each in (*cue.uses, cue)))

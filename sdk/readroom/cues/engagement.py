@@ -1,46 +1,53 @@
-"""The four levels of ROS4HRI, from attention and distance over time."""
+"""Gives each person one of ROS4HRI's four levels of engagement, from their attention and distance over time."""
 
 import math
 from collections import deque
 from dataclasses import dataclass
 
 from readroom.core.events import Event
-from readroom.core.numeric import ramp
+from readroom.core.numeric import Ramp
 from readroom.core.state import EngagementLevel, Person
 from readroom.core.tuning import RELEASE, Seconds, Tuning
 from readroom.cues.cue import Cue
 from readroom.cues.eye_contact import off_target_deg
 from readroom.measures.score import NO_FACE, Score
 
-# Each pair is where attention is 0 and where it is 1.
-OFF_TARGET_DEG = (40.0, 20.0)
-DISTANCE_M = (4.5, 3.0)
-LAG_S = 0.7
-FIRST_AFTER_S = 0.3
+OFF_TARGET_DEG = Ramp(zero=40.0, one=20.0)
+DISTANCE_M = Ramp(zero=4.5, one=3.0)
+ATTENTION_LAG_S = 0.7
+FIRST_LEVEL_AFTER_S = 0.3
 # Someone who walks up to the device from the side also moves across the picture, but keeps their bearing.
-PASSING_M_PER_S, PASSING_DEG_PER_S, PASSING_OVER_S = 0.15, 3.0, 1.0
+MIN_PASSING_M_PER_S = 0.15
+MIN_PASSING_DEG_PER_S = 3.0
+PASSING_WINDOW_S = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Engagement(Event):
-    """Their level of engagement has changed."""
+    """The person's level of engagement has changed."""
 
     type = "engagement"
     is_instant = True
     level: EngagementLevel
+    """The new level: "disengaged", "engaging", "engaged" or "disengaging"."""
     previous: EngagementLevel | None
+    """The level before, or None for their first."""
     dwell_s: float
+    """How long they have been present."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class EngagementTuning(Tuning):
+    """Holds how long each change of level takes."""
+
     engaged_after_s: Seconds = 1.5
-    disengaging_after_s: Seconds = 1.0
-    """People glance away all the time while they talk."""
+    disengaging_after_s: Seconds = 1.0  # people glance away all the time while they talk
     disengaged_after_s: Seconds = 2.0
 
 
 class EngagementCue(Cue[EngagementTuning]):
+    """Smooths the person's attention to the device, and moves between the levels as it stays high or low."""
+
     event = Engagement
     needs = frozenset({"face"})
     tuning = EngagementTuning()
@@ -50,22 +57,23 @@ class EngagementCue(Cue[EngagementTuning]):
         self.current: EngagementLevel | None = None
         self._attention = 0.0
         self._t = self._changed_t = self._attended_t = -math.inf
-        self._places: deque[tuple[float, float, float]] = deque()
+        self._places: deque[tuple[float, float, float]] = deque()  # the time, the bearing, and metres to the side
 
     def update(self, person: Person) -> None:
-        t, (attention, reason) = self.now.t, self._attention_now(person)
-        self._attention = attention + (self._attention - attention) * math.exp((self._t - t) / LAG_S)
-        self._t, is_passing = t, self._is_passing(person)
-        is_high, is_low = self.show((self._attention, reason)), self._attention < RELEASE * self.tuning.threshold
+        t = self.now.t
+        attention, reason = self._attention_now(person)
+        self._attention = attention + (self._attention - attention) * math.exp((self._t - t) / ATTENTION_LAG_S)
+        self._t = t
+        release = RELEASE * self.tuning.threshold
+        is_high, is_low = self.set_signal((self._attention, reason)), self._attention < release
         if not is_low:
             self._attended_t = t
-        must_wait = is_passing or not person.head or not person.has_shown_life
-        if is_high and must_wait and self.current in (None, "disengaged", "engaging"):
-            reason = "they are walking past" if is_passing else "it may be a picture" if person.head else NO_FACE[1]
-            self.show((RELEASE * self.tuning.threshold, reason))
-        if person.dwell_s < FIRST_AFTER_S and not self.now.still:
+        reason_to_wait = self._reason_to_wait(person)
+        if is_high and reason_to_wait and self.current in (None, "disengaged", "engaging"):
+            self.set_signal((release, reason_to_wait))
+        if person.dwell_s < FIRST_LEVEL_AFTER_S and not self.now.still:
             return
-        level = self._next(is_high, is_low, must_wait)
+        level = self._next_level(is_high, is_low, must_wait=reason_to_wait is not None)
         if level != self.current:
             confidence = self._attention if level in ("engaging", "engaged") else 1 - self._attention
             self.instant(t, confidence, level=level, previous=self.current, dwell_s=round(person.dwell_s, 2))
@@ -75,8 +83,16 @@ class EngagementCue(Cue[EngagementTuning]):
         off_deg = off_target_deg(person, self.options.target_m)
         if off_deg is None or person.distance_m is None:
             return NO_FACE
-        looks, near = ramp(off_deg, *OFF_TARGET_DEG), ramp(person.distance_m, *DISTANCE_M)
+        looks, near = OFF_TARGET_DEG.score(off_deg), DISTANCE_M.score(person.distance_m)
         return looks * near, "they look elsewhere" if looks < near else "they are too far away"
+
+    def _reason_to_wait(self, person: Person) -> str | None:
+        """Returns why the person can't become engaged yet, however much they attend, or None."""
+        if self._is_passing(person):
+            return "they are walking past"
+        if not person.head:
+            return NO_FACE[1]
+        return None if person.has_shown_life else "it may be a picture"
 
     def _is_passing(self, person: Person) -> bool:
         t, places = self.now.t, self._places
@@ -84,22 +100,23 @@ class EngagementCue(Cue[EngagementTuning]):
             places.clear()
         if self.now.moving or person.bearing_deg is None or person.distance_m is None:
             return False
-        bearing, across_m = person.bearing_deg, person.distance_m * math.sin(math.radians(person.bearing_deg))
-        places.append((t, bearing, across_m))
-        while len(places) > 1 and t - places[1][0] >= PASSING_OVER_S:
+        places.append((t, person.bearing_deg, person.distance_m * math.sin(math.radians(person.bearing_deg))))
+        while len(places) > 1 and t - places[1][0] >= PASSING_WINDOW_S:
             places.popleft()
         seconds, turned_deg, moved_m = (abs(now - then) for now, then in zip(places[-1], places[0]))
-        return moved_m > PASSING_M_PER_S * seconds and turned_deg > PASSING_DEG_PER_S * seconds
+        return moved_m > MIN_PASSING_M_PER_S * seconds and turned_deg > MIN_PASSING_DEG_PER_S * seconds
 
-    def _next(self, is_high: bool, is_low: bool, must_wait: bool) -> EngagementLevel:
+    def _next_level(self, is_high: bool, is_low: bool, must_wait: bool) -> EngagementLevel:
         t, tuning = self.now.t, self.tuning
         held_s = t - self._changed_t
-        match self.current:
-            case "engaging":
-                is_due = is_high and not must_wait and held_s >= tuning.engaged_after_s
-                return "disengaged" if is_low else "engaged" if is_due else "engaging"
-            case "engaged":
-                return "disengaging" if is_low and t - self._attended_t >= tuning.disengaging_after_s else "engaged"
-            case "disengaging":
-                return "engaged" if is_high else "disengaged" if held_s >= tuning.disengaged_after_s else "disengaging"
+        if self.current == "engaging":
+            if is_low:
+                return "disengaged"
+            return "engaged" if is_high and not must_wait and held_s >= tuning.engaged_after_s else "engaging"
+        if self.current == "engaged":
+            return "disengaging" if is_low and t - self._attended_t >= tuning.disengaging_after_s else "engaged"
+        if self.current == "disengaging":
+            if is_high:
+                return "engaged"
+            return "disengaged" if held_s >= tuning.disengaged_after_s else "disengaging"
         return "engaging" if is_high else "disengaged"

@@ -1,16 +1,15 @@
-import math
+"""Finds a hand that rests on the face."""
 
 from readroom.core.events import OneHanded
-from readroom.core.numeric import ramp
+from readroom.core.numeric import Ramp
 from readroom.core.state import SIDES, Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
-from readroom.measures.arms import Arm, arms_of, unseen
+from readroom.measures.arms import Arm, arm_not_seen, arms_of
 from readroom.measures.score import Score
 
-# Lengths are in shoulder widths. Each pair is where the score is 0 and where it is 1.
-FROM_NOSE = (0.5, 0.2)
-IN_FRONT = (1.1, 0.7)  # a hand stretched toward the camera covers the face without touching it
+FROM_NOSE_WIDTHS = Ramp(zero=0.5, one=0.2)
+BEFORE_NOSE_WIDTHS = Ramp(zero=1.1, one=0.7)  # a hand stretched toward the camera covers the face without touching it
 
 
 class HandOnFace(OneHanded):
@@ -20,14 +19,15 @@ class HandOnFace(OneHanded):
 
 
 def _touching(arm: Arm) -> Score:
-    apart = math.dist(arm.tip[:2], arm.head[:2])
     return min(
-        (ramp(apart, *FROM_NOSE), "the hand is away from the face"),
-        (ramp(arm.wrist.near - arm.head.near, *IN_FRONT), "the hand is in front of the face"),
+        (FROM_NOSE_WIDTHS.score(arm.tip_to_nose), "the hand is away from the face"),
+        (BEFORE_NOSE_WIDTHS.score(arm.wrist.near - arm.nose.near), "the hand is in front of the face"),
     )
 
 
 class HandOnFaceCue(SpanCue):
+    """Fires while a hand is near the nose, both in the picture and in depth."""
+
     event = HandOnFace
     wordings = "touches the face, hand on the chin, covers the face, rubs the face"
     needs = frozenset({"body"})
@@ -36,4 +36,4 @@ class HandOnFaceCue(SpanCue):
     def update(self, person: Person) -> None:
         arms = arms_of(person)
         for side in SIDES:
-            self.level(_touching(arms[side]) if side in arms else unseen(person), side)
+            self.report(_touching(arms[side]) if side in arms else arm_not_seen(person), side)

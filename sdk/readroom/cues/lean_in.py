@@ -1,9 +1,11 @@
+"""Finds an upper body that has tilted toward the camera."""
+
 import math
 
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.numeric import ramp
-from readroom.core.state import Person
+from readroom.core.numeric import Ramp
+from readroom.core.state import Body, Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
 from readroom.measures.arms import shows_shoulders
@@ -11,10 +13,10 @@ from readroom.measures.score import CAMERA_MOVES, NO_BODY
 from readroom.vision.body_shape import HIPS, SHOULDERS, VISIBLE
 
 BASELINE_S = 30.0
-# Each pair is the change from their baseline at which the score is 0 and at which it is 1.
-TILT_DEG = (5.0, 35.0)
-NEARER = (0.04, 0.24)  # as a share of the distance
-HEAD_AHEAD = (0.0, 0.12)  # growth of the head against the shoulders, which walking nearer does not give
+# These are changes from the person's own baseline.
+TILT_DEG = Ramp(zero=5.0, one=35.0)
+NEARER_SHARE = Ramp(zero=0.04, one=0.24)  # of the distance
+HEAD_GROWTH_SHARE = Ramp(zero=0.0, one=0.12)  # against the shoulders, which walking nearer does not give
 
 
 class LeanIn(Event):
@@ -24,7 +26,7 @@ class LeanIn(Event):
 
 
 class LeanInCue(SpanCue):
-    """By the torso's tilt when the hips are in view; else by the head coming nearer than the shoulders do."""
+    """Fires on the torso's tilt when the hips are in view, and else on a head that comes nearer than the shoulders."""
 
     event = LeanIn
     wordings = "leans in, leans forward, leaning closer"
@@ -32,33 +34,34 @@ class LeanInCue(SpanCue):
     tuning = Hold(on_after_s=0.4, off_after_s=0.4)
 
     def reset(self) -> None:
-        self._tilt, self._distance, self._proportion = (Baseline(BASELINE_S) for _ in range(3))
+        self._tilt = Baseline(BASELINE_S)
+        self._distance = Baseline(BASELINE_S)
+        self._proportion = Baseline(BASELINE_S)
 
     def update(self, person: Person) -> None:
         if self.now.moving:
             self.reset()
-        self.level(
-            CAMERA_MOVES
-            if self.now.moving
-            else (self._score(person), "no nearer than their baseline")
-            if person.body
-            else NO_BODY
-        )
+            return self.report(CAMERA_MOVES)
+        if not (body := person.body):
+            return self.report(NO_BODY)
+        score = 0.0
+        if shows_shoulders(body):
+            score = self._by_torso(body) if body.visibility[HIPS].min() >= VISIBLE else self._by_head(person, body)
+        self.report((score, "no nearer than their baseline"))
 
-    def _score(self, person: Person) -> float:
-        t, body = self.now.t, person.body
-        if not body or not shows_shoulders(body):
-            return 0
-        shoulders = body.points[SHOULDERS]
-        if body.visibility[HIPS].min() >= VISIBLE:
-            _, down, away = (shoulders - body.points[HIPS]).sum(axis=0).tolist()
-            tilt = math.degrees(math.atan2(-away, -down))
-            baseline = self._tilt.update(t, tilt)
-            return 0 if baseline is None else ramp(tilt - baseline, *TILT_DEG)
+    def _by_torso(self, body: Body) -> float:
+        _, down, away = (body.points[SHOULDERS] - body.points[HIPS]).sum(axis=0).tolist()
+        tilt_deg = math.degrees(math.atan2(-away, -down))
+        usual_deg = self._tilt.update(self.now.t, tilt_deg)
+        return 0 if usual_deg is None else TILT_DEG.score(tilt_deg - usual_deg)
+
+    def _by_head(self, person: Person, body: Body) -> float:
         if not person.face or not person.distance_m:
             return 0
-        proportion = person.face.width_px / max(math.dist(*shoulders.tolist()), 1e-6)
-        baseline_m, baseline = self._distance.update(t, person.distance_m), self._proportion.update(t, proportion)
-        if baseline_m is None or baseline is None:
+        proportion = person.face.width_px / max(math.dist(*body.points[SHOULDERS].tolist()), 1e-6)
+        usual_m = self._distance.update(self.now.t, person.distance_m)
+        usual_proportion = self._proportion.update(self.now.t, proportion)
+        if usual_m is None or usual_proportion is None:
             return 0
-        return min(ramp(1 - person.distance_m / baseline_m, *NEARER), ramp(proportion / baseline - 1, *HEAD_AHEAD))
+        nearer = NEARER_SHARE.score(1 - person.distance_m / usual_m)
+        return min(nearer, HEAD_GROWTH_SHARE.score(proportion / usual_proportion - 1))

@@ -1,18 +1,20 @@
+"""Finds shrugs."""
+
 from dataclasses import dataclass
 
 from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.numeric import ramp
+from readroom.core.numeric import Ramp
 from readroom.core.state import Joint, Person
 from readroom.core.tuning import Seconds, Tuning
 from readroom.cues.cue import Cue
 from readroom.measures.arms import arms_of
 from readroom.vision.body_shape import SHOULDERS, VISIBLE
 
-# Lengths are in shoulder widths.
-RISE = (0.0, 0.16)  # where the score is 0 and where it is 1
+RISE_WIDTHS = Ramp(zero=0.0, one=0.16)
+HIGHEST_ELBOW_WIDTHS = -0.3  # above the shoulders: lifting the arms lifts the shoulders too
 BASELINE_S = 4.0
-RESCALED = 1.1  # a jump in the shoulders' width, which is smoothed, means that the frames have changed their size
+MAX_WIDTH_RATIO = 1.1  # the shoulders' width is smoothed, so a jump in it means that the frames have changed their size
 EARS = [Joint.LEFT_EAR, Joint.RIGHT_EAR]
 
 
@@ -25,12 +27,18 @@ class Shrug(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class ShrugTuning(Tuning):
+    """Holds how long the shoulders may stay up in a shrug."""
+
     shortest_s: Seconds = 0.15
     longest_s: Seconds = 2.0
+    ordered = (("shortest_s", "longest_s"),)
 
 
 class ShrugCue(Cue[ShrugTuning]):
-    """Both shoulders rise in the picture and toward the ears, and come back. From behind, hair hides too much."""
+    """Fires when both shoulders have risen, in the picture and toward the ears, and come back.
+
+    It needs the face, since from behind the hair hides too much.
+    """
 
     event = Shrug
     wordings = "shrugs, shrugging, lifts the shoulders"
@@ -38,40 +46,44 @@ class ShrugCue(Cue[ShrugTuning]):
     tuning = ShrugTuning()
 
     def reset(self) -> None:
-        self._baselines = [Baseline(BASELINE_S) for _ in range(3)]
+        self._baselines = [Baseline(BASELINE_S) for _ in range(3)]  # of each shoulder's height, and of the neck's
         self._raised_t: float | None = None
-        self._highest = self._shoulder_px = 0.0
+        self._peak = 0.0
+        self._shoulder_px = 0.0
 
     def update(self, person: Person) -> None:
         if body := person.body:
-            if not self._shoulder_px / RESCALED < body.shoulder_px < self._shoulder_px * RESCALED:
+            if not self._shoulder_px / MAX_WIDTH_RATIO < body.shoulder_px < self._shoulder_px * MAX_WIDTH_RATIO:
                 self.reset()
             self._shoulder_px = body.shoulder_px
         t, rise = self.now.t, self._rise(person)
         if rise is None:
-            self.show((0.0, "needs the face, the ears and lowered arms, from a still camera"))
+            self.set_signal((0.0, "needs the face, the ears and lowered arms, from a still camera"))
             self._raised_t = None
             return
-        score = ramp(rise, *RISE)
-        is_raised = self.show((score, "the shoulders are not raised"))
+        score = RISE_WIDTHS.score(rise)
+        is_raised = self.set_signal((score, "the shoulders are not raised"))
         if self._raised_t is None:
             if is_raised:
-                self._raised_t, self._highest = t, score
+                self._raised_t, self._peak = t, score
         elif score > self.tuning.threshold / 2:
-            self._highest = max(self._highest, score)
+            self._peak = max(self._peak, score)
         else:
             if self.tuning.shortest_s <= t - self._raised_t <= self.tuning.longest_s:
-                self.instant(self._raised_t, self._highest)
+                self.instant(self._raised_t, self._peak)
             self._raised_t = None
 
     def _rise(self, person: Person) -> float | None:
+        """Returns the least of the three rises, in shoulder widths, or None if they can't be measured."""
         body = person.body
         if not body or not person.face or self.now.moving or body.visibility[SHOULDERS + EARS].min() < VISIBLE:
             return None
-        if any((arm.elbow or arm.wrist).up > -0.3 for arm in arms_of(person).values()):
-            return None  # lifting the arms lifts the shoulders too
-        left, right = body.points[SHOULDERS, 1].tolist()
-        heights = (left, right, (left + right) / 2 - float(body.points[EARS, 1].mean()))
-        baselines = [baseline.update(self.now.t, height) for baseline, height in zip(self._baselines, heights)]
-        rises = [baseline - height for baseline, height in zip(baselines, heights) if baseline is not None]
+        if any((arm.elbow or arm.wrist).up > HIGHEST_ELBOW_WIDTHS for arm in arms_of(person).values()):
+            return None
+        left_y, right_y = body.points[SHOULDERS, 1].tolist()
+        neck_px = (left_y + right_y) / 2 - float(body.points[EARS, 1].mean())
+        rises = []
+        for baseline, value in zip(self._baselines, (left_y, right_y, neck_px)):
+            if (usual := baseline.update(self.now.t, value)) is not None:
+                rises.append(usual - value)
         return min(rises) / body.shoulder_px if rises else None

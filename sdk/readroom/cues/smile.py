@@ -1,3 +1,5 @@
+"""Finds smiles."""
+
 import numpy as np
 
 from readroom.core.events import Event
@@ -6,10 +8,11 @@ from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
 from readroom.measures.score import NO_FACE, TURNED_AWAY
 from readroom.vision.body_shape import VISIBLE
+from readroom.vision.face_shape import UPPER_LIP
 
 MAX_YAW_DEG = 55  # beyond this, the far corner of the mouth is a guess
-WHILE_TALKING = 0.4  # vowels spread the lips too: at this, a talker starts a smile at 0.64 in place of 0.5
-COVERED_WITHIN = 0.35  # of the mouth's centre, in distances between the outer eye corners
+TALKER_DISCOUNT = 0.4  # vowels spread the lips too: with this, a talker's smile starts at 0.64 in place of 0.5
+COVERED_WITHIN_SPANS = 0.35  # of the upper lip
 KNUCKLES = [Joint.LEFT_PINKY, Joint.RIGHT_PINKY, Joint.LEFT_INDEX, Joint.RIGHT_INDEX]
 
 
@@ -20,6 +23,8 @@ class Smile(Event):
 
 
 class SmileCue(SpanCue):
+    """Fires on the face's `smile` movement, while the mouth can be seen."""
+
     event = Smile
     wordings = "smiles, smiling, grins, beams, cracks a smile, smirk, corners of the mouth, flashes teeth"
     needs = frozenset({"face"})
@@ -28,18 +33,22 @@ class SmileCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            self.level(TURNED_AWAY if face else NO_FACE)
-        elif (score := face.movements["smile"]) >= self.tuning.hysteresis.off and _is_mouth_covered(face, person):
-            self.level((0.0, "a hand covers the mouth"))
-        else:
-            wide = 0.0 if self.open else WHILE_TALKING * self.now.talking * (1 - score)
-            self.level((max(0.0, score - wide), "the mouth is not smiling"))
+            return self.report(TURNED_AWAY if face else NO_FACE)
+        score = face.movements["smile"]
+        if score >= self.tuning.hysteresis.off and _is_mouth_covered(face, person):
+            return self.report((0.0, "a hand covers the mouth"))
+        if not self.open:
+            score = max(0.0, score - TALKER_DISCOUNT * self.now.talking * (1 - score))
+        self.report((score, "the mouth is not smiling"))
 
 
 def _is_mouth_covered(face: Face, person: Person) -> bool:
-    """The mesh invents a mouth behind a hand. Hands are known only while some cue needs the body."""
+    """Returns whether a hand is over the mouth, behind which the mesh invents one.
+
+    Hands are known only while some cue needs the body.
+    """
     points = [hand.points[:, :2] for hand in person.hands]
     if body := person.body:
         points.append(body.points[KNUCKLES][body.visibility[KNUCKLES] >= VISIBLE, :2])
-    reach = COVERED_WITHIN * face.width_px
-    return any((np.linalg.norm(each - face.points[13, :2], axis=1) < reach).any() for each in points)
+    reach_px = COVERED_WITHIN_SPANS * face.width_px
+    return any((np.linalg.norm(each - face.points[UPPER_LIP, :2], axis=1) < reach_px).any() for each in points)

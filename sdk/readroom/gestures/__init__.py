@@ -1,1 +1,1 @@
-"""Gestures that users teach: their file, their postures, and how they are found."""
+"""Stores and finds the gestures that users teach from examples."""

@@ -1,4 +1,4 @@
-"""Taught hand signs in photos that show a hand, and too little of its owner for the arm to lead to it."""
+"""Finds taught hand signs in photos that show a hand, but too little of its owner for the arm to lead to it."""
 
 from collections.abc import Sequence
 
@@ -15,27 +15,30 @@ from readroom.vision import measure
 from readroom.vision.detect import PALMS
 from readroom.vision.region import Region
 
-VIEWS = (1, 2)  # times the picture's size: the detector misses a palm that fills its view
-SURE = 0.6
+VIEW_SCALES = (1, 2)  # of the picture's size, tried in turn: the detector misses a palm that fills its view
+MAX_PALMS = 2  # tried in each view
+MIN_HAND_SCORE = 0.6
 
 
 def close_up_hand(networks: Networks, frame: Frame, people: Sequence[Person], options: Options) -> Hand | None:
-    """Only in a still of one person or none, in which no hand has been found."""
+    """Searches the whole picture for a hand, if it is a still of one person or none and no hand has been found."""
     if not frame.still or frame.bgr is None or len(people) > 1 or any(person.hands for person in people):
         return None
     if options.backend != "onnx" or (options.zone and not people):
         return None
-    for view in VIEWS:
-        within = Region(frame.width / 2, frame.height / 2, view * max(frame.width, frame.height))
-        for palm in PALMS.find(networks, frame.bgr, within)[:2]:
-            found = measure.hand(networks, frame.bgr, measure.hand(networks, frame.bgr, palm.region).region)
-            if found.score >= SURE:
+    for scale in VIEW_SCALES:
+        within = Region(frame.width / 2, frame.height / 2, scale * max(frame.width, frame.height))
+        for palm in PALMS.find(networks, frame.bgr, within)[:MAX_PALMS]:
+            rough = measure.hand(networks, frame.bgr, palm.region)
+            found = measure.hand(networks, frame.bgr, rough.region)
+            if found.score >= MIN_HAND_SCORE:
                 is_right = (handedness(found.points) > 0) != options.mirrored
                 return Hand("right" if is_right else "left", found.points, frame.t)
     return None
 
 
 def rows_with(hand: Hand, people: Sequence[Person]) -> Floats:
+    """Returns the posture row of a close-up hand, together with the body of the one person in view, if any."""
     postures = Postures()
     postures.add(people[0].body if people else None, [hand], hand.t)
     return postures.rows
@@ -49,8 +52,10 @@ def report_close_ups(
     emitter: Emitter,
     options: Options,
 ) -> None:
-    """With nobody in the picture, the events have no person."""
-    signs = [each for each in gestures if each.kind == "pose" and each.needs_hand] if frame.still else []
+    """Writes an event for each taught sign that a close-up hand makes. With nobody in view, it has no person."""
+    if not frame.still:
+        return
+    signs = [each for each in gestures if each.kind == "pose" and each.needs_hand]
     if not signs or not (hand := close_up_hand(networks, frame, people, options)):
         return
     rows, person = rows_with(hand, people), people[0].id if people else None

@@ -1,1 +1,1 @@
-"""What several cues measure alike: arms, fingers, strokes, and how much someone talks."""
+"""Measurements that several cues share: of arms, fingers and strokes, and of how much someone talks."""

@@ -1,4 +1,4 @@
-"""The arms in the body's own units, for the cues that read them."""
+"""Measures the arms in the body's own units, so that cues work at any distance and on either side."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _SHOULDERS = Means(SHOULDERS)
 
 
 class Place(NamedTuple):
-    """From the point between the shoulders, in shoulder widths."""
+    """Holds a joint's position from the point between the shoulders, in shoulder widths."""
 
     out: float
     """Across the picture, toward this arm's own side. Negative past the middle of the body."""
@@ -27,6 +27,8 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Arm:
+    """Holds the joints of one arm whose wrist is in sight."""
+
     side: Side
     rightward: float
     """1 if `out` is toward the picture's right, else -1."""
@@ -35,31 +37,38 @@ class Arm:
     wrist: Place
     tip: Place
     """The forefinger's knuckle if it is seen, else the wrist."""
-    head: Place
+    nose: Place
 
     @cached_property
     def forearm_slope(self) -> float:
-        """The sine of its angle above the horizontal. With the elbow out of sight, it counts as upright."""
+        """The sine of the forearm's angle above the horizontal. With the elbow out of sight, it counts as upright."""
         if self.elbow is None:
             return 1.0
         return (self.tip.up - self.elbow.up) / max(math.dist(self.tip[:2], self.elbow[:2]), 1e-6)
 
     @cached_property
     def frontal(self) -> float:
-        """The shoulders' width in the picture: 1 from the front, 0 from the side."""
+        """How squarely the shoulders face the camera: 1 from the front, 0 from the side."""
         return abs(2 * self.shoulder.out)
+
+    @property
+    def tip_to_nose(self) -> float:
+        """The distance from the hand to the nose in the picture, in shoulder widths."""
+        return math.dist(self.tip[:2], self.nose[:2])
 
 
 def shows_shoulders(body: Body) -> bool:
+    """Returns whether both shoulders are in sight."""
     return min(body.visibility.item(Joint.LEFT_SHOULDER), body.visibility.item(Joint.RIGHT_SHOULDER)) >= VISIBLE
 
 
 def between_shoulders(body: Body) -> list[float]:
+    """Returns x, y and z of the point between the shoulders, in pixels."""
     return _SHOULDERS(body.points)[0]
 
 
 def arms_of(person: Person) -> dict[Side, Arm]:
-    """Only those whose wrist is in sight."""
+    """Returns the arms whose wrists are in sight."""
     return _arms(person.body) if person.body else {}
 
 
@@ -73,18 +82,18 @@ def _arms(body: Body) -> dict[Side, Arm]:
     relative = (body.points - np.array(between_shoulders(body), np.float32)) / body.shoulder_px
     left_is_rightward = 1 if relative[Joint.LEFT_SHOULDER, 0] >= 0 else -1
     arms = {}
-    for index, side in enumerate(SIDES):
+    for index, side in enumerate(SIDES):  # each right joint comes just after the left one
         elbow, wrist, tip = Joint.LEFT_ELBOW + index, Joint.LEFT_WRIST + index, Joint.LEFT_INDEX + index
         if seen[wrist]:
-            rightward = left_is_rightward * (1 - 2 * index)
+            rightward = left_is_rightward if side == "left" else -left_is_rightward
             joints = [Joint.LEFT_SHOULDER + index, elbow, wrist, tip if seen[tip] else wrist, Joint.NOSE]
             places = [Place(x * rightward, -y, -z) for x, y, z in relative[joints].tolist()]
             arms[side] = Arm(side, rightward, places[0], places[1] if seen[elbow] else None, *places[2:])
     return arms
 
 
-def unseen(person: Person) -> Score:
-    """Why `arms_of` lacks an arm."""
+def arm_not_seen(person: Person) -> Score:
+    """Returns a score of 0, with the reason why `arms_of` lacks an arm."""
     if not person.body:
         return NO_BODY
     return 0.0, "wrist not seen" if shows_shoulders(person.body) else "shoulders not seen"

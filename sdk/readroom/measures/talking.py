@@ -1,29 +1,38 @@
-"""How much someone has been talking. Hands and heads move with speech, so a talker's gesture must be plainer."""
+"""Measures how much someone has been talking. Hands and heads move with speech, so a talker's gestures count less."""
 
 import math
 from collections import deque
 
-from readroom.core.numeric import ramp
+from readroom.core.numeric import Ramp
 from readroom.core.state import Person
+from readroom.vision.face_shape import LOWER_LIP, UPPER_LIP
 
-OVER_S, AT_LEAST_S = 3.0, 1.2  # so that a newcomer's one word is not all of their time
-SHARE = (0.25, 0.55)
+WINDOW_S = 3.0
+MIN_WINDOW_S = 1.2  # so that a newcomer's one word is not all of their time
+TALKING_SHARE = Ramp(zero=0.25, one=0.55)  # of the window
 SYLLABLE_S = 0.3
-MOUTH_MOVES = 0.02  # the range of the lips' gap within a syllable, in distances between the outer eye corners
-PER_PITCH_DEG = 0.001  # a nod alone seems to move them by this much
+MIN_LIP_TRAVEL_SPANS = 0.02  # within a syllable, in distances between the outer eye corners
+LIP_TRAVEL_SPANS_PER_PITCH_DEG = 0.001  # a nod alone seems to move the lips by this much
 STEADY_FACE_PX = 45  # the lips of a smaller face are noisier
 
 
 class Talking:
+    """Follows one person's mouth and voice over the last seconds."""
+
     def __init__(self) -> None:
         self.spoke_t = -math.inf
-        self._gaps: deque[tuple[float, float, float]] = deque()
-        self._steps: deque[tuple[float, float]] = deque()  # when, and for how long they talked
+        """When their mouth or voice was last going."""
+        self._lips: deque[tuple[float, float, float]] = deque()  # the time, the gap between the lips, and the pitch
+        self._steps: deque[tuple[float, float]] = deque()  # the time, and for how long they talked since the last frame
         self._first_t: float | None = None
-        self._t = self._talked_s = 0.0
+        self._t = 0.0
+        self._talked_s = 0.0
 
     def update(self, person: Person, t: float, is_silent: bool = False) -> float:
-        """0 for silence or a short word, 1 for someone whose mouth or voice has been going for half of the time."""
+        """Returns 0 for silence or a short word, and 1 for someone who has talked for half of the last seconds.
+
+        `is_silent` says that a working microphone hears no speech, so that a moving mouth is not talk.
+        """
         if self._first_t is None:
             self._first_t = self._t = t
         if (self._mouth_moves(person, t) and not is_silent) or "speech" in person.active:
@@ -31,16 +40,17 @@ class Talking:
             self._steps.append((t, min(t - self._t, SYLLABLE_S)))
             self._talked_s += self._steps[-1][1]
         self._t = t
-        while self._steps and t - self._steps[0][0] > OVER_S:
+        while self._steps and t - self._steps[0][0] > WINDOW_S:
             self._talked_s -= self._steps.popleft()[1]
-        return ramp(self._talked_s / max(AT_LEAST_S, min(OVER_S, t - self._first_t)), *SHARE)
+        return TALKING_SHARE.score(self._talked_s / max(MIN_WINDOW_S, min(WINDOW_S, t - self._first_t)))
 
     def _mouth_moves(self, person: Person, t: float) -> bool:
         face, head = person.face, person.head
         if not face or not head:
             return False
-        self._gaps.append((t, float(face.shape[14, 1] - face.shape[13, 1]), head.pitch))
-        while t - self._gaps[0][0] > SYLLABLE_S:
-            self._gaps.popleft()
-        _, gap, pitch = (max(each) - min(each) for each in zip(*self._gaps))
-        return gap > MOUTH_MOVES * max(1.0, STEADY_FACE_PX / face.width_px) + PER_PITCH_DEG * pitch
+        self._lips.append((t, float(face.shape[LOWER_LIP, 1] - face.shape[UPPER_LIP, 1]), head.pitch))
+        while t - self._lips[0][0] > SYLLABLE_S:
+            self._lips.popleft()
+        _, travel, pitch_deg = (max(each) - min(each) for each in zip(*self._lips))
+        noise = max(1.0, STEADY_FACE_PX / face.width_px)
+        return travel > MIN_LIP_TRAVEL_SPANS * noise + LIP_TRAVEL_SPANS_PER_PITCH_DEG * pitch_deg

@@ -1,71 +1,106 @@
-"""Head pose and facial movements, as plain geometry over the mesh."""
+"""Measures the head's angles and the face's movements, as plain geometry over the mesh.
+
+A length whose name ends in `_SPANS` is in the distance between the outer eye corners, as `Face.shape` is.
+"""
 
 import math
 from types import MappingProxyType
 
 from readroom._core import Means, frontalize
-from readroom.core.numeric import Floats, ramp
+from readroom.core.numeric import Floats, Ramp
 from readroom.core.state import Face, Gaze, Head
 
-# Points that expressions hardly move, from which the head's own axes are taken.
-PICTURE_LEFT, PICTURE_RIGHT = [33, 133, 234, 127, 116], [263, 362, 454, 356, 345]
-FOREHEAD, MID_FACE = [10, 109, 338, 67, 297], [2, 98, 327, 123, 352]
-FOREHEAD_SLOPE_DEG = -6.0  # the pitch of the line between those two when the head is level
-EYE_CORNERS = [33, 133, 362, 263]
-UPPER_LIDS, LOWER_LIDS = [160, 159, 158, 385, 386, 387], [144, 145, 153, 380, 374, 373]
-MOUTH_CORNERS, INNER_BROWS, BROWS = [61, 291], [55, 107, 285, 336], [105, 66, 52, 334, 296, 282]
-EYEBALL_RADIUS = 0.135  # 12 mm, in units of the shape
-IRIS_AT_REST = -0.013  # above the line between the eye's corners
+# Indices into the mesh. Left and right are the picture's.
+LEFT_EYE_OUTER = 33
+LEFT_EYE_INNER = 133
+RIGHT_EYE_INNER = 362
+RIGHT_EYE_OUTER = 263
+EYE_CORNERS = [LEFT_EYE_OUTER, LEFT_EYE_INNER, RIGHT_EYE_INNER, RIGHT_EYE_OUTER]
+UPPER_LIDS = [160, 159, 158, 385, 386, 387]
+LOWER_LIDS = [144, 145, 153, 380, 374, 373]
+BROWS = [105, 66, 52, 334, 296, 282]
+INNER_BROWS = [55, 107, 285, 336]
+UNDER_NOSE = 2
+MOUTH_CORNERS = [61, 291]
+UPPER_LIP = 13  # its inner edge
+LOWER_LIP = 14
+UNDER_LOWER_LIP = 17
+# Expressions hardly move these points, so the head's own axes are taken from them.
+LEFT_SIDE = [33, 133, 234, 127, 116]
+RIGHT_SIDE = [263, 362, 454, 356, 345]
+FOREHEAD = [10, 109, 338, 67, 297]
+MID_FACE = [2, 98, 327, 123, 352]
+FOREHEAD_SLOPE_DEG = -6.0  # the pitch of the line between the last two when the head is level
 
-# Each movement runs from 0 at its first value to 1 at its second, in units of the shape.
-SMILE = (0.45, 0.74)
-MAX_SMILE_CURVE, MAX_SMILE_GAP = 0.03, 0.03  # more than this comes from an open jaw
-LIPS_UNPRESSED = (0.07, 0.135)  # pressed lips are wide too, but their gap and the lower lip vanish
-JAW_OPEN = (0.01, 0.35)
-MOUTH_PUCKER = (0.52, 0.40)
-MOUTH_FROWN = (0.015, 0.06)
-BROW_RAISE, BROW_LOWER = (0.26, 0.34), (0.18, 0.12)  # for one picture alone; `Brows` does better with several
-EYES_CLOSED = (0.24, 0.10)
+EYEBALL_RADIUS_SPANS = 0.135  # 12 mm
+RESTING_IRIS_SPANS = -0.013  # below the line between the eye's corners
 
+SMILE_SPREAD_SPANS = Ramp(zero=0.45, one=0.74)
+MAX_SMILE_CURVE_SPANS = 0.03  # more than these two comes from an open jaw
+MAX_SMILE_GAP_SPANS = 0.03
+UNPRESSED_LIPS_SPANS = Ramp(zero=0.07, one=0.135)  # pressed lips are wide too, but their gap and the lower lip vanish
+JAW_OPEN_SPANS = Ramp(zero=0.01, one=0.35)
+PUCKERED_WIDTH_SPANS = Ramp(zero=0.52, one=0.40)
+FROWN_CURVE_SPANS = Ramp(zero=0.015, one=0.06)
+RAISED_BROW_SPANS = Ramp(zero=0.26, one=0.34)  # these two are for one picture alone; `Brows` does better with several
+LOWERED_BROW_SPANS = Ramp(zero=0.18, one=0.12)
+CLOSED_EYE_ASPECT = Ramp(zero=0.24, one=0.10)
 
-_FRAME = Means(PICTURE_LEFT, PICTURE_RIGHT, FOREHEAD, MID_FACE, EYE_CORNERS, [33], [263])
-_EYES = Means(UPPER_LIDS, LOWER_LIDS, [33, 362], [133, 263], INNER_BROWS, BROWS)
-_MOUTH = Means([61], [291], [13], [14], [17], [2])
-_CORNERS = Means(EYE_CORNERS, [33], [263])
+_HEAD_AXES = Means(LEFT_SIDE, RIGHT_SIDE, FOREHEAD, MID_FACE, EYE_CORNERS, [LEFT_EYE_OUTER], [RIGHT_EYE_OUTER])
+_LIDS = Means(UPPER_LIDS, LOWER_LIDS, [LEFT_EYE_OUTER, RIGHT_EYE_INNER], [LEFT_EYE_INNER, RIGHT_EYE_OUTER])
+_BROWS = Means(BROWS, INNER_BROWS)
+_MOUTH = Means(*([point] for point in (*MOUTH_CORNERS, UPPER_LIP, LOWER_LIP, UNDER_LOWER_LIP, UNDER_NOSE)))
+_EYE_LINE = Means(EYE_CORNERS, [LEFT_EYE_OUTER], [RIGHT_EYE_OUTER])
 
 
 def read_face(points: Floats, eye_aspect: float | None = None) -> tuple[Face, Head]:
-    """`eye_aspect` is a better measurement than the mesh gives, if there is one."""
-    *frame, first, last = _FRAME(points)
-    width = max(math.dist(first, last), 1e-6)
-    shape, yaw, pitch, roll = frontalize(points, frame, width)
-    (_, upper_lid, _), (_, lower_lid, _), (x0, _, _), (x1, _, _), (_, inner_brow, _), (_, brow, _) = _EYES(shape)
-    left, right, (_, top_lip, lip_depth), (_, bottom_lip, _), (_, under_lip, _), (_, nose, _) = _MOUTH(shape)
+    """Returns what one mesh shows of a face, and the head's angles.
+
+    `eye_aspect` is a better measurement than the mesh gives, if there is one.
+    """
+    *axes, left_corner, right_corner = _HEAD_AXES(points)
+    width_px = max(math.dist(left_corner, right_corner), 1e-6)
+    shape, yaw, pitch, roll = frontalize(points, axes, width_px)
     if eye_aspect is None:
-        eye_aspect = (lower_lid - upper_lid) / max(x1 - x0, 1e-6)
-    mouth_width, corners = right[0] - left[0], (left[1] + right[1]) / 2
-    curve = (top_lip + bottom_lip) / 2 - corners
-    gap, drawn_back = bottom_lip - top_lip, (left[2] + right[2]) / 2 - lip_depth
-    spread = mouth_width + drawn_back - (corners - nose) + min(curve, MAX_SMILE_CURVE) + min(gap, MAX_SMILE_GAP)
-    movements = {
-        "smile": min(ramp(spread, *SMILE), ramp(gap + under_lip - corners, *LIPS_UNPRESSED)),
-        "jaw_open": ramp(gap, *JAW_OPEN),
-        "mouth_pucker": ramp(mouth_width, *MOUTH_PUCKER),
-        "mouth_frown": ramp(-curve, *MOUTH_FROWN),
-        "brow_raise": ramp(-brow, *BROW_RAISE),
-        "brow_lower": ramp(-inner_brow, *BROW_LOWER),
-        "eyes_closed": ramp(eye_aspect, *EYES_CLOSED),
+        upper, lower, left, right = _LIDS(shape)
+        eye_aspect = (lower[1] - upper[1]) / max(right[0] - left[0], 1e-6)
+    brow, inner_brow = brow_heights(shape)
+    movements = _mouth_movements(shape) | {
+        "brow_raise": RAISED_BROW_SPANS.score(brow),
+        "brow_lower": LOWERED_BROW_SPANS.score(inner_brow),
+        "eyes_closed": CLOSED_EYE_ASPECT.score(eye_aspect),
     }
     points.flags.writeable = shape.flags.writeable = False
     head = Head(yaw, pitch - FOREHEAD_SLOPE_DEG, roll)
-    return Face(points, shape, MappingProxyType(movements), eye_aspect, width), head
+    return Face(points, shape, MappingProxyType(movements), eye_aspect, width_px, mesh_pose=head), head
+
+
+def brow_heights(shape: Floats) -> tuple[float, float]:
+    """Returns the height above the eyes of the whole brows, and of their inner ends."""
+    whole, inner = _BROWS(shape)
+    return -whole[1], -inner[1]
+
+
+def _mouth_movements(shape: Floats) -> dict[str, float]:
+    left, right, (_, upper_y, upper_z), (_, lower_y, _), (_, under_lip_y, _), (_, nose_y, _) = _MOUTH(shape)
+    width, corners_y, gap = right[0] - left[0], (left[1] + right[1]) / 2, lower_y - upper_y
+    curve, drawn_back = (upper_y + lower_y) / 2 - corners_y, (left[2] + right[2]) / 2 - upper_z
+    spread = width + drawn_back - (corners_y - nose_y)
+    spread = spread + min(curve, MAX_SMILE_CURVE_SPANS) + min(gap, MAX_SMILE_GAP_SPANS)
+    return {
+        "smile": min(SMILE_SPREAD_SPANS.score(spread), UNPRESSED_LIPS_SPANS.score(gap + under_lip_y - corners_y)),
+        "jaw_open": JAW_OPEN_SPANS.score(gap),
+        "mouth_pucker": PUCKERED_WIDTH_SPANS.score(width),
+        "mouth_frown": FROWN_CURVE_SPANS.score(-curve),
+    }
 
 
 def eye_turn(points: Floats, irises: Floats) -> Gaze:
-    """How far the eyes are turned in the head."""
-    between, first, last = _CORNERS(points)
+    """Returns how far the eyes are turned in the head, from where the irises are between the eyes' corners."""
+    between, left, right = _EYE_LINE(points)
     x, y = ((one + other) / 2 - middle for one, other, middle in zip(*irises.tolist(), between))
-    angle = math.atan2(last[1] - first[1], last[0] - first[0])
-    cos, sin, radius = math.cos(angle), math.sin(angle), EYEBALL_RADIUS * max(math.dist(first, last), 1e-6)
-    right, down = (x * cos + y * sin) / radius, (y * cos - x * sin) / radius - IRIS_AT_REST / EYEBALL_RADIUS
-    return Gaze(*(math.degrees(math.asin(max(-1.0, min(1.0, each)))) for each in (right, -down)))
+    roll = math.atan2(right[1] - left[1], right[0] - left[0])
+    cos, sin, radius_px = math.cos(roll), math.sin(roll), EYEBALL_RADIUS_SPANS * max(math.dist(left, right), 1e-6)
+    rightward = (x * cos + y * sin) / radius_px
+    downward = (y * cos - x * sin) / radius_px - RESTING_IRIS_SPANS / EYEBALL_RADIUS_SPANS
+    return Gaze(*(math.degrees(math.asin(max(-1.0, min(1.0, sine)))) for sine in (rightward, -downward)))
