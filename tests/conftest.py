@@ -1,3 +1,5 @@
+"""Holds the `needs` marker, and the fixtures that any test may use."""
+
 import importlib.util
 import os
 import shutil
@@ -12,24 +14,45 @@ from readroom.testing import SAMPLE
 from testbed.shared_data import DATA
 
 IN_CI = bool(os.environ.get("CI"))
+# CI has these in one environment only, since they are large or are not built for every Python.
+HEAVY_MODULES = {"gguf", "llama_cpp", "piper", "pipecat", "pyarrow", "pywebrtc_audio", "ray", "torch", "transformers"}
 # CI runs these in MediaPipe's own environment: `make test-mediapipe`.
 collect_ignore = ["vision/test_mediapipe.py"] if IN_CI and not importlib.util.find_spec("mediapipe") else []
 cv2.setNumThreads(1)
 
 
+def is_at_hand(thing):
+    """Returns whether the shared data ("data"), a program or a top-level module of that name is here."""
+    if thing == "data":
+        return DATA.is_dir()
+    return bool(shutil.which(thing) or (thing.isidentifier() and importlib.util.find_spec(thing)))
+
+
+def needs_of(item):
+    return [thing for marker in item.iter_markers("needs") for thing in marker.args]
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*things): 'data' for ../shared/data, or a program or a module")
+    config.addinivalue_line("markers", "heavy: given to each test that needs a large extra, so that -m can select it")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if HEAVY_MODULES.intersection(needs_of(item)):
+            item.add_marker("heavy")
 
 
 def pytest_runtest_setup(item):
-    for thing in (thing for marker in item.iter_markers("needs") for thing in marker.args):
-        if not (DATA.is_dir() if thing == "data" else shutil.which(thing) or importlib.util.find_spec(thing)):
+    for thing in needs_of(item):
+        if not is_at_hand(thing):
             (pytest.fail if IN_CI else pytest.skip)(f"needs {DATA if thing == 'data' else thing}")
 
 
 @pytest.fixture(autouse=True)
 def sigterm_as_it_was():
-    """Ray installs a handler, and leaves it."""
+    """Restores the handler of SIGTERM, which Ray replaces and leaves."""
     before = signal.getsignal(signal.SIGTERM)
     yield
     signal.signal(signal.SIGTERM, before)
