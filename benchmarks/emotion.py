@@ -1,4 +1,4 @@
-"""The behavior models on people that they were not trained on. It needs the train extra.
+"""Scores the behavior models on people that they were not trained on. It needs the train extra.
 
 Name sections to run only those: python -m benchmarks.emotion corpora talk
 """
@@ -27,7 +27,7 @@ from testbed.shared_data import DATA, ROOT, Tally, publish, table
 def held_out(
     trainer: Trainer, examples: Sequence[Example], modality: Modality, is_tested: Callable[[Example], bool]
 ) -> tuple[Part, list[Example]]:
-    """The network fitted without the tested examples, and those examples."""
+    """Returns the network fitted without the tested examples, and those examples."""
     fitted = trainer.fit([each for each in examples if modality in each.views and not is_tested(each)], modality)
     return fitted.int8, [each for each in examples if is_tested(each) and not each.degraded]
 
@@ -48,7 +48,7 @@ def ravdess() -> None:
         heard = ([each for name, each in found[take].items() if name in used] for take in truth)
         figures = score([np.sum(each, axis=0) if each else None for each in heard], list(truth.values()))
         rows.append([title, f"{figures['accuracy']:.1%}", f"{figures['balanced_accuracy']:.1%}"])
-    publish("model-card.md", "ravdess", table(["From", "Accuracy", "Balanced"], rows))
+    publish("ravdess", table(["From", "Accuracy", "Balanced"], rows))
 
 
 def faces() -> None:
@@ -71,9 +71,7 @@ def faces() -> None:
         figures = [np.mean(recalls), *recalls, sure.mean(), np.mean(said[sure] == truth[sure])]
         rows.append([name, *(f"{each:.0%}" for each in figures)])
     labels = [f"{label} ({count})" for label, count in zip(SEVEN, np.bincount(truth))]
-    publish(
-        "model-card.md", "faces", table(["Model", "Balanced", *labels, "Score of 0.7 or more", "Right of those"], rows)
-    )
+    publish("faces", table(["Model", "Balanced", *labels, "Score of 0.7 or more", "Right of those"], rows))
 
 
 def body() -> None:
@@ -86,11 +84,11 @@ def body() -> None:
         truth += [labels.index(each.label) for each in tested]
     balanced = score(logits, truth)["balanced_accuracy"]
     text = f"On MPI's 10 classes, leaving out each narrator: {balanced:.1%} balanced accuracy."
-    publish("model-card.md", "body", text)
+    publish("body", text)
 
 
 def laughs() -> None:
-    """A clip counts as laughter if any window in it would start the event."""
+    """Scores laughter. A clip counts as laughter if any window in it would start the event."""
     recipe = Recipe.load(ROOT / "models/laughter.recipe.json")
     examples = recipe.examples(DATA, CACHE, workers=2)[0]
     trainer = Trainer(recipe.labels or (), recipe.settings, CACHE)
@@ -111,11 +109,11 @@ def laughs() -> None:
     text = f"Of {everything.hits + everything.missed} laughs: "
     text += f"precision {everything.precision:.2f}, recall {everything.recall:.2f}. Taken for laughter: "
     others = ", ".join(f"{false} of {count} in {name}" for name, count, false in sorted(rows))
-    publish("model-card.md", "laughter", f"{text}{others}.")
+    publish("laughter", f"{text}{others}.")
 
 
 def parts() -> None:
-    """What training recorded in the shipped files."""
+    """Publishes what training recorded in the shipped files."""
     rows = []
     for name in FILES:
         for part, each in shipped(name).card["scores"].items():
@@ -123,7 +121,7 @@ def parts() -> None:
             scale = shipped(name).parts[part].scale
             rows.append([name, part, each["held_out"], each["clips"], *figures, scale])
     header = ["Model", "Part", "Held out", "Clips", "Balanced accuracy", "Calibration error", "Weight on its logits"]
-    publish("model-card.md", "parts", table(header, rows))
+    publish("parts", table(header, rows))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""What the engine tells the emotion reader about a clip, cached, so that any model can be run on it in moments."""
+"""Caches what the engine tells the emotion reader about a clip, so that any model can be run on it in moments."""
 
-import hashlib
 import pickle
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
@@ -11,27 +10,30 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_path
 
 from readroom.behavior.model import Model
-from readroom.behavior.observer import Modality, Observation, Observer
+from readroom.behavior.observer import Modality, Observation
 from readroom.behavior.reader import BehaviorReader
 from readroom.core.emitter import Emitter
 from readroom.core.files import write_whole
 from readroom.core.items import Frame, Sound
 from readroom.core.options import Options
 from readroom.core.trace import Trace
-from readroom.drivers.replay import steps
-from readroom.engine.engine import Engine
+from readroom.drivers.replay import replay_pieces
+from readroom.engine.fingerprint import fingerprint
+from readroom.engine.models import Models
 from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.sources.media_file import MediaFile
+from readroom.training.extract import TRAINED_WEIGHTS
 
 CACHE = user_cache_path("readroom") / "benchmarks" / "emotion-calls"
-"""Delete it when tracking or speech detection changes."""
 PLAN = Plan.of(Options(cues=["emotion", "incongruence"]))
 T = TypeVar("T")
 Calls = list[tuple[str, tuple[Any, ...]]]
 
 
 class _Recorder:
+    """Takes the emotion reader's place in the engine, and notes each call that it gets."""
+
     def __init__(self) -> None:
         self.modalities: Set[Modality] = {"voice", "pixels", "points", "mesh"}
         self.calls: Calls = []
@@ -56,10 +58,7 @@ def _networks() -> Networks:
 
 def record(pieces: Iterable[Frame | Sound]) -> Calls:
     recorder = _Recorder()
-    engine = Engine(PLAN, _networks(), Emitter(PLAN.types), Observer(_networks(), recorder))
-    for _ in steps(engine, pieces):
-        pass
-    engine.finish()
+    replay_pieces(PLAN, pieces, Models(PLAN, _networks(), recorder)).events()
     return recorder.calls
 
 
@@ -68,7 +67,7 @@ def calls_of(clip: Path) -> Calls:
 
 
 def cut_between(before: Path, after: Path) -> tuple[Calls, float]:
-    """Of two takes played as one silent video, and the time of the cut."""
+    """Returns the calls for two takes played as one silent video, and the time of the cut."""
 
     def play() -> tuple[Calls, float]:
         first, second = ([each for each in MediaFile(clip) if isinstance(each, Frame)] for clip in (before, after))
@@ -79,14 +78,14 @@ def cut_between(before: Path, after: Path) -> tuple[Calls, float]:
 
 
 def _cached(clips: Sequence[Path], make: Callable[[], T]) -> T:
-    path = CACHE / f"{hashlib.sha256(b''.join(map(Path.read_bytes, clips))).hexdigest()[:24]}.pickle"
+    path = CACHE / f"{fingerprint([__file__, *clips], unused_weights=TRAINED_WEIGHTS)}.pickle"
     if not path.exists():
         write_whole(path, pickle.dumps(make()))
     return pickle.loads(path.read_bytes())
 
 
 def read(model: Model, calls: Calls) -> Trace:
-    """The events and the evidence that a replay with this model gives."""
+    """Returns the events and the evidence that a replay with this model gives."""
     emitter, trace = Emitter(PLAN.types), Trace(PLAN.types)
     reader = BehaviorReader(model, None, set(), emitter, trace)
     for name, arguments in calls:

@@ -1,4 +1,4 @@
-"""The shipped recipes' examples, and parts fitted with some of them held out."""
+"""Gives the shipped recipes' examples, and parts fitted with some of them held out."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ def examples_under(folder: str) -> list[Example]:
 
 
 def as_labelled(folder: str) -> list[Example]:
-    """With the corpora's own labels."""
+    """Returns the examples with their corpora's own labels."""
     corpora = [corpus for corpus in RECIPE.corpora if corpus.path.startswith(folder)]
     return msgspec.structs.replace(RECIPE, corpora=corpora, labels=None, rename={}).examples(DATA, CACHE, workers=1)[0]
 
@@ -42,7 +42,7 @@ def as_labelled(folder: str) -> list[Example]:
 def refitted(
     name: str, examples: Sequence[Example], modality: Modality, is_held_out: Callable[[Example], bool]
 ) -> Model:
-    """That model with only this part, fitted anew without those examples. It keeps the shipped calibration."""
+    """Returns the model with only this part, refitted without those examples, at the shipped calibration."""
     model, corpora = shipped(name), {each.name for each in RECIPES[name].corpora}
     part = model.parts[modality]
     having = [each for each in examples if modality in each.views and each.corpus in corpora]

@@ -1,4 +1,4 @@
-"""The shipped models on real video and sound, as a stream. benchmarks/emotion.py runs these."""
+"""Scores the shipped models on real video and sound, as a stream. benchmarks/emotion.py runs these."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,12 +8,11 @@ from scipy.stats import chi2
 
 from benchmarks.emotion_calls import calls_of, cut_between, read
 from benchmarks.emotion_data import FILES, RECIPE, SEVEN, shipped
-from readroom.behavior.circumplex import CIRCUMPLEX
+from readroom import Emotion
 from readroom.behavior.face_motion import SHAPE_SIZE, outline
-from readroom.behavior.model import Model
+from readroom.behavior.model import CIRCUMPLEX, Model
 from readroom.behavior.overall import overall_logits
 from readroom.datasets.layouts import find_clips
-from readroom.events import Emotion
 from readroom.training.point_series import DlibToMesh, paired_takes
 from testbed.shared_data import CLIPS, DATA, publish, table
 
@@ -25,7 +24,7 @@ def emotions(model: Model, clip: Path) -> list[Emotion]:
 
 
 def takes() -> dict[str, dict[str, Path]]:
-    """For each actor on video, one take of each label."""
+    """Returns one take of each label, for each actor on video."""
     mead = {RECIPE.label_for(path.name.split("_")[2]): path for path in sorted(CLIPS.glob("mead/*"))}
     cremad = {each.label: each.path for each in find_clips(CLIPS / "cremad")[0] if each.path.suffix == ".flv"}
     ravdess = {each.label: each.path for each in reversed(find_clips(CLIPS / "ravdess")[0])}
@@ -33,7 +32,7 @@ def takes() -> dict[str, dict[str, Path]]:
 
 
 def talking_halves() -> tuple[list[Path], list[Path]]:
-    """The clips of the people that the face was trained on and the live rules were set on, and those of the others."""
+    """Returns the clips of the people who served for training and for setting the rules, and those of the others."""
     (corpus,) = (each for each in RECIPE.corpora if each.could_be)
     clips = find_clips(DATA / corpus.path)[0]
     used = {each.subject for each in clips[:: corpus.every]}
@@ -41,7 +40,7 @@ def talking_halves() -> tuple[list[Path], list[Path]]:
 
 
 def an_hour(count: int, hours: float) -> str:
-    """With Poisson's 95% interval."""
+    """Formats a count as a rate an hour, with Poisson's 95% interval."""
     low, high = chi2.ppf(0.025, 2 * count) / 2 if count else 0, chi2.ppf(0.975, 2 * count + 2) / 2
     return f"{count / hours:.0f} ({count} in all; {low / hours:.0f} to {high / hours:.0f})"
 
@@ -59,11 +58,11 @@ def talk() -> None:
     used, held_out = talking_halves()
     rows = [row(name, *each) for name in FILES for each in (("held out", held_out), ("used", used))]
     header = ["Model", "People", "Clips", "Negative labels an hour", "`emotion` events an hour", "`incongruence`"]
-    publish("model-card.md", "talk", table(header, rows))
+    publish("talk", table(header, rows))
 
 
 def delay_s(model: Model, before: Path, after: Path, label: str) -> float | None:
-    """From the cut between two silent takes of one actor, to the event with the second's label."""
+    """Times from the cut between two silent takes of one actor, to the event with the second's label."""
     calls, cut_t = cut_between(before, after)
     times = [each.t for each in read(model, calls).events if isinstance(each, Emotion) and each.label == label]
     return next((t - cut_t for t in times if t > cut_t), None)
@@ -81,7 +80,7 @@ def cuts() -> None:
         for name in FILES
         for actor, clips in takes().items()
     ]
-    publish("model-card.md", "cuts", table(["Model", "One actor of", *SEVEN[1:]], rows))
+    publish("cuts", table(["Model", "One actor of", *SEVEN[1:]], rows))
 
 
 def real() -> None:
@@ -108,7 +107,7 @@ def real() -> None:
     text += (
         f"\n\nOf the MEAD actor's {len(mead)} silent takes, each alone, {right[0]} are right; commercial, {right[1]}."
     )
-    publish("model-card.md", "real", text)
+    publish("real", text)
 
 
 def bridge() -> None:
@@ -118,7 +117,7 @@ def bridge() -> None:
     mapped = np.concatenate([DlibToMesh.fit(takes[:i] + takes[i + 1 :]).apply(takes[i][0]) for i in range(len(takes))])
     before, after = (np.sqrt(np.mean((each[:, :SHAPE_SIZE] - ours) ** 2)) for each in (plain, mapped))
     text = f"Over {len(takes)} takes, each left out of the fit, the RMS gap falls from {before:.1%} to {after:.1%} "
-    publish("model-card.md", "bridge", text + "of the distance between the outer eye corners.")
+    publish("bridge", text + "of the distance between the outer eye corners.")
 
 
 SECTIONS = {"talk": talk, "cuts": cuts, "real": real, "bridge": bridge}

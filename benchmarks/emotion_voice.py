@@ -1,4 +1,4 @@
-"""The voice of both models, on corpora and actors that they were not trained on. benchmarks/emotion.py runs these.
+"""Scores both models' voice on corpora and actors that they never heard. benchmarks/emotion.py runs these.
 
 Each clip's cached windows go through the live reader, at about the times at which the engine took them.
 """
@@ -14,18 +14,20 @@ from scipy.stats import spearmanr
 
 from benchmarks.emotion_calls import Calls, read
 from benchmarks.emotion_data import FILES, FOLDS, SEVEN, examples_under, refitted
+from readroom import Emotion
 from readroom.behavior.model import Model, probabilities
 from readroom.behavior.observer import SAME_BREATH_S, VOICE_LATER_S, VOICE_WINDOW_S, Observation
-from readroom.behavior.voices import Voices
+from readroom.behavior.voice_baseline import Voices
 from readroom.core.numeric import Floats
-from readroom.events import Emotion
 from readroom.training.examples import Example
 from readroom.training.scores import score
 from readroom.training.trainer import clip_output
 from testbed.shared_data import DATA, labelled, publish, table
 
 STRANGERS = ("RAVDESS", "EmoDB", "nEMO", "ASED")
-SENTENCES, PAUSE_S, TAIL_S = 3, 1.5, 0.4
+SENTENCES = 3  # that a speaker says before the clip that is scored
+PAUSE_S = 1.5  # between them
+TAIL_S = 0.4
 Answers = list[tuple[Example, Floats | None]]
 
 
@@ -66,7 +68,7 @@ def logits_of(model: Model, voices: Voices, observations: Sequence[Observation])
 
 
 def after(model: Model, clips: Sequence[Example], label: str | None) -> Answers:
-    """Each clip after three others of that label from its speaker, or alone. Speakers who lack those are left out."""
+    """Plays each clip alone, or after three of that label from its speaker, if the speaker has so many."""
     answers: Answers = []
     by_speaker = defaultdict[str, list[Example]](list)
     for index in np.random.default_rng(0).permutation(len(clips)):
@@ -119,7 +121,7 @@ def corpora() -> None:
     rows["Mean"] = np.mean(list(rows.values()), axis=0).tolist()
     header = ["Never heard", "Alone", "After three sentences", "Commercial, alone", "Commercial, after three"]
     lines = [[corpus, *(f"{x:.1%}" for x in row)] for corpus, row in rows.items()]
-    publish("model-card.md", "corpora", table([*header, "Default, alone, among all seven"], lines))
+    publish("corpora", table([*header, "Default, alone, among all seven"], lines))
 
 
 def coverage() -> None:
@@ -133,7 +135,7 @@ def coverage() -> None:
             row += [f"{len(kept) / len(answers):.0%}", f"{np.mean(right):.0%}" if right else "-"]
         rows.append(row)
     header = ["Top score at least", "Clips covered", "Right", "Commercial, covered", "Right"]
-    publish("model-card.md", "coverage", table(header, rows))
+    publish("coverage", table(header, rows))
 
 
 def calm() -> None:
@@ -149,7 +151,7 @@ def calm() -> None:
             yield row
 
     header = ["Never heard", "Calm clips given another label", "Angry clips given `angry`"]
-    publish("model-card.md", "calm", table([*header, "Commercial, calm", "Commercial, angry"], rows()))
+    publish("calm", table([*header, "Commercial, calm", "Commercial, angry"], rows()))
 
 
 def arrives_angry() -> None:
@@ -168,7 +170,7 @@ def arrives_angry() -> None:
             shares.append(f"{np.mean(right):.0%}")
         lines.append([name, *shares])
     header = ["Angry clips read as angry", "Alone", "After three calm sentences", "After three angry ones"]
-    publish("model-card.md", "angry", table(header, lines))
+    publish("angry", table(header, lines))
 
 
 def fold_of(clip: Example) -> int | None:
@@ -211,7 +213,7 @@ def actors() -> None:
     order = sorted(wrong, key=lambda group: (["All", "Sex", "Age", "Rac"].index(group[:3]), group))
     rows = [[group, len(wrong[group]["Default"]), *map(error, wrong[group].values())] for group in order]
     text = f"Balanced accuracy among its six labels: {overall[0]}, and {overall[1]} for the commercial model.\n\n"
-    publish("model-card.md", "actors", text + table(["Group", "Actors", "Error", "Commercial"], rows))
+    publish("actors", text + table(["Group", "Actors", "Error", "Commercial"], rows))
     _publish_arousal(arousal)
 
 
@@ -225,7 +227,7 @@ def _publish_arousal(arousal: dict[str, dict[str, float]]) -> None:
         higher = f"{np.mean(triples[:, 2] > triples[:, 0]):.0%} of {len(triples)}"
         rows.append([name, *(f"{x:.2f}" for x in triples.mean(axis=0)), higher, f"{correlation:.2f}"])
     header = ["Mean arousal", "Low", "Medium", "High", "High above low, same actor and emotion", "Spearman's rho"]
-    publish("model-card.md", "arousal", table(header, rows))
+    publish("arousal", table(header, rows))
 
 
 SECTIONS = {"corpora": corpora, "coverage": coverage, "calm": calm, "angry": arrives_angry, "actors": actors}

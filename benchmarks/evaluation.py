@@ -1,4 +1,4 @@
-"""`readroom eval` on the real items that the shared data holds, and how it scales.
+"""Runs `readroom eval` on the real items that the shared data holds, and measures how it scales.
 
 Name sections to run only those: python -m benchmarks.evaluation scores
 """
@@ -35,7 +35,7 @@ def write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> Path:
 
 
 def as_atlas(path: Path) -> Path:
-    """MELD's and MUStARD's test lines, which have no context in Atlas."""
+    """Writes MELD's and MUStARD's test lines in Atlas's form, which has no context."""
     lines = [
         each for name in ("meld", "mustard") for each in read_corpus(name, DATA / "text" / name) if each.split == "test"
     ]
@@ -67,7 +67,7 @@ def scores(_: Path) -> None:
         "CREMA-D's samples, voices **trained on**": ("cremad", CLIPS / "cremad", {}),
         "RAVDESS, sound, **trained on**": ("ravdess", DATA / "speech/ravdess", {"limit": 200}),
     }
-    publish("evaluation.md", "scores", table_of(runs))
+    publish("scores", table_of(runs))
 
 
 def words(scratch: Path) -> None:
@@ -76,7 +76,7 @@ def words(scratch: Path) -> None:
         "MELD test and MUStARD's Friends, as `atlas`": ("atlas", as_atlas(scratch / "test.jsonl"), {}),
         "MME-Emotion's MELD items": ("mme-emotion", DATA / "benchmarks/mme-emotion", from_words),
     }
-    publish("evaluation.md", "words", table_of(runs))
+    publish("words", table_of(runs))
 
 
 def table_of(runs: Runs) -> str:
@@ -102,7 +102,7 @@ def table_of(runs: Runs) -> str:
 
 
 def measured(scratch: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds on the clock and peak megabytes of one command, with nothing cached."""
+    """Returns the seconds on the clock and peak megabytes of one command, with nothing cached."""
     folder, start = tempfile.mkdtemp(dir=scratch), time.perf_counter()
     command = [sys.executable, "-m", "readroom", "eval", *map(str, arguments), "--out", folder, "--cache", folder]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
@@ -120,7 +120,7 @@ def scale(scratch: Path) -> None:
     text += f"({two:.0f} s against {one:.0f} s), "
     text += f"on a machine with {os.cpu_count()} cores.\n"
     text += f"- Peak memory is {few:.0f} MB for 100 pictures of FER2013, and {many:.0f} MB for 1,000."
-    publish("evaluation.md", "scale", text)
+    publish("scale", text)
 
 
 if __name__ == "__main__":

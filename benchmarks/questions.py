@@ -1,4 +1,4 @@
-"""`ask` on real clips, in questions that were written and labelled by a model with no sight of the product.
+"""Scores `ask` on real clips, with questions that a model wrote and labelled without sight of the product.
 
     python -m benchmarks.questions [development]
 
@@ -40,7 +40,7 @@ def timeline(clip: str) -> readroom.Timeline:
 
 
 def is_right(item: dict[str, Any], text: str, arrivals: list[int | None]) -> bool:
-    """From the answer's text alone."""
+    """Judges an answer from its text alone."""
     spans = [(float(start), float(end or start)) for start, end in TIME.findall(text)]
     if "option" in item:
         return text == item["option"]
@@ -94,7 +94,7 @@ def main(name: str) -> None:
         for title, counts in groups.items()
     ]
     text = table(["Questions", "Count", "Right", "Wrong", "No answer"], rows)
-    publish("language.md", "questions", text) if name == "held_out" else print(text)
+    publish("questions", text) if name == "held_out" else print(text)
 
 
 if __name__ == "__main__":

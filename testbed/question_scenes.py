@@ -1,4 +1,4 @@
-"""Pieces of the shared clips, and what is known of them."""
+"""Gives excerpts of the shared clips, and what is known of them, for tests of questions."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -7,7 +7,6 @@ from pathlib import Path
 import cv2
 
 import readroom
-from benchmarks.conversation import FPS
 from readroom.core.items import Frame, Sound
 from readroom.core.numeric import Image
 from readroom.core.trace import Trace
@@ -24,6 +23,7 @@ SENTENCES = {
     "lbbc2a": "lay blue by c two again",
     "lrwp9a": "lay red with p nine again",
 }
+FPS = 25
 PART_S = 3
 PART = PART_S * FPS
 runner = cache(Runner)
@@ -38,7 +38,7 @@ def timeline(pieces: Iterable[Frame | Sound]) -> readroom.Timeline:
 
 @cache
 def excerpt(path: Path, start_s: float = 0.0, height: int = 480) -> list[Image]:
-    """`PART_S` of it, or all that there is, at `FPS`."""
+    """Returns `PART_S` seconds of a clip, or all that there is, at `FPS`."""
     pictures: list[Image] = []
     for frame in (each for each in MediaFile(path) if isinstance(each, Frame) and each.bgr is not None):
         while len(pictures) < PART and frame.t >= start_s + len(pictures) / FPS:

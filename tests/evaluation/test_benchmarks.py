@@ -1,4 +1,4 @@
-"""Every loader, end to end, on real media set out in its benchmark's layout."""
+"""Tests every loader end to end, on real media set out in its benchmark's layout."""
 
 import csv
 import json
@@ -18,7 +18,8 @@ from testbed.scenes import ffmpeg
 from testbed.shared_data import CLIPS, DATA
 
 pytestmark = pytest.mark.needs("data")
-GLAD, BITTER = "Thank you so much, this is wonderful.", "I hate this stupid machine."
+GLAD = "Thank you so much, this is wonderful."
+BITTER = "I hate this stupid machine."
 
 
 @pytest.fixture(scope="module")

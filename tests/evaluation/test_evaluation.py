@@ -1,4 +1,4 @@
-"""The shared runner: what a solver may see, bad input, resuming, workers and the report."""
+"""Tests the evaluation runner: what a solver may see, bad input, resuming, workers and the report."""
 
 import csv
 import io

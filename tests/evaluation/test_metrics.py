@@ -1,4 +1,4 @@
-"""Each benchmark's arithmetic and answer parsing, on cases worked by hand."""
+"""Tests each benchmark's arithmetic and answer parsing, on small worked cases."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""Questions that measurements answer, on a scripted trace."""
+"""Tests the questions that measurements answer, on a scripted trace."""
 
 import itertools
 import json
@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom import Query, events
-from readroom.behavior.circumplex import CIRCUMPLEX
+from readroom import Query
+from readroom.behavior.model import CIRCUMPLEX
 from readroom.core.emitter import Emitter
 from readroom.core.events import custom_class
 from readroom.core.state import Box, LipSync
@@ -19,15 +19,16 @@ from readroom.language.model_cache import ModelCache
 from testbed.scenes import SAMPLE, cli, portrait
 from testbed.shared_data import CLIPS
 
-LEFT, RIGHT = Box(0.1, 0.2, 0.4, 0.9), Box(0.6, 0.2, 0.8, 0.9)
+LEFT = Box(0.1, 0.2, 0.4, 0.9)
+RIGHT = Box(0.6, 0.2, 0.8, 0.9)
 SCRIPT = [
-    (events.Presence, 1, 0, 12, {"box": LEFT}),
-    (events.Speech, 1, 1, 4, {}),
-    (events.Presence, 2, 3, 10, {"box": RIGHT}),
-    (events.Wave, 2, 4, 5.5, {"side": "left"}),
-    (events.Speech, 2, 6, 8, {}),
-    (events.Nod, 1, 6.5, 7.5, {}),
-    (events.Nod, 1, 10, 11, {}),
+    (readroom.Presence, 1, 0, 12, {"box": LEFT}),
+    (readroom.Speech, 1, 1, 4, {}),
+    (readroom.Presence, 2, 3, 10, {"box": RIGHT}),
+    (readroom.Wave, 2, 4, 5.5, {"side": "left"}),
+    (readroom.Speech, 2, 6, 8, {}),
+    (readroom.Nod, 1, 6.5, 7.5, {}),
+    (readroom.Nod, 1, 10, 11, {}),
 ]
 
 
@@ -39,7 +40,9 @@ def scripted(words="I lost my ticket to Paris.", repeats=1):
     for turn in range(repeats):
         for kind, person, start, end, payload in SCRIPT:
             emitter.end(emitter.start(kind, person + 2 * turn, start + 12 * turn, 1, **payload), end + 12 * turn)
-        emitter.instant(events.Transcript, 1 + 2 * turn, 1 + 12 * turn, 1, text=words, language="en", end=4 + 12 * turn)
+        emitter.instant(
+            readroom.Transcript, 1 + 2 * turn, 1 + 12 * turn, 1, text=words, language="en", end=4 + 12 * turn
+        )
     for t in np.arange(0, 12, 0.2).tolist():
         for person, box, label in [(1, LEFT, "neutral" if t < 6 else "angry"), (2, RIGHT, "happy")][
             : 1 + (3 <= t < 10)
@@ -63,30 +66,30 @@ def staged(seconds, *script):
             emitter.instant(kind, person, start, 1, **payload)
         else:
             emitter.end(emitter.start(kind, person, start, 1, **payload), end)
-        for t in np.arange(start, end, 0.2).tolist() if kind is events.Presence else ():
+        for t in np.arange(start, end, 0.2).tolist() if kind is readroom.Presence else ():
             trace.observations.append(PersonObservation(t, person, payload["box"], 1.5, True, False, None))
     trace.advance(emitter.t, sorted(emitter.take(), key=lambda each: each.onset))
     return readroom.Timeline(trace, ModelCache.shared())
 
 
 def stays(*spans):
-    return [(events.Presence, index + 1, start, end, {"box": LEFT}) for index, (start, end) in enumerate(spans)]
+    return [(readroom.Presence, index + 1, start, end, {"box": LEFT}) for index, (start, end) in enumerate(spans)]
 
 
 READER = (
     20,
     *stays((0, 20)),
-    (events.EyeContact, 1, 0.2, 10, {}),
-    (events.EyeContact, 1, 12, 20, {}),
-    (events.Wave, 1, 2, 20, {"side": "right"}),
-    (events.Smile, 1, 5, 8, {}),
-    (events.Nod, 1, 0, 6, {"count": 9}),
-    (events.Nod, 1, 14, 16, {"count": 3}),
-    (events.Clap, 1, 17, 19, {}),
-    (events.Speech, 1, 3, 9, {}),
-    (events.Transcript, 1, 3, 3, {"text": "Rice is cheap. I like the rice.", "language": "en", "end": 9}),
-    (custom_class("hand_on_chest", events.Event), 1, 6, 7.5, {}),
-    (custom_class("salute", events.Event), 1, 11, 12, {}),
+    (readroom.EyeContact, 1, 0.2, 10, {}),
+    (readroom.EyeContact, 1, 12, 20, {}),
+    (readroom.Wave, 1, 2, 20, {"side": "right"}),
+    (readroom.Smile, 1, 5, 8, {}),
+    (readroom.Nod, 1, 0, 6, {"count": 9}),
+    (readroom.Nod, 1, 14, 16, {"count": 3}),
+    (readroom.Clap, 1, 17, 19, {}),
+    (readroom.Speech, 1, 3, 9, {}),
+    (readroom.Transcript, 1, 3, 3, {"text": "Rice is cheap. I like the rice.", "language": "en", "end": 9}),
+    (custom_class("hand_on_chest", readroom.Event), 1, 6, 7.5, {}),
+    (custom_class("salute", readroom.Event), 1, 11, 12, {}),
 )
 VISITS = (60, *stays((5, 15), (20, 45), (50, 54)))
 
@@ -213,8 +216,8 @@ def test_she_is_not_guessed_at_among_several():
 
 @pytest.mark.parametrize("box, count", [(Box(0.2, 0.3, 0.35, 0.6), "2"), (RIGHT, "3")], ids=["behind", "elsewhere"])
 def test_someone_who_was_hidden_is_one_person_under_two_ids(box, count):
-    first, second = (events.Presence, 2, 0, 10, {"box": box}), (events.Presence, 3, 25, 40, {"box": box})
-    glimpse = (events.Presence, 4, 30, 30.4, {"box": RIGHT})
+    first, second = (readroom.Presence, 2, 0, 10, {"box": box}), (readroom.Presence, 3, 25, 40, {"box": box})
+    glimpse = (readroom.Presence, 4, 30, 30.4, {"box": RIGHT})
     timeline = staged(40, *stays((0, 40)), first, second, glimpse)
     assert timeline.ask("How many people are in this video?").answer == count
     summary = timeline.describe()
@@ -334,7 +337,7 @@ def test_bad_questions(question, options):
     ],
 )
 def test_times_as_people_write_them(text, expected):
-    query = staged(100, (events.Presence, 1, 0, 100, {"box": LEFT})).ask(f"Any wave {text}?").understood
+    query = staged(100, (readroom.Presence, 1, 0, 100, {"box": LEFT})).ask(f"Any wave {text}?").understood
     assert (query.start_s, query.end_s) == (expected or (None, None))
 
 

@@ -1,9 +1,9 @@
-"""What `ask` must not take for something else: other people, the present moment, shares, and forgotten time."""
+"""Tests that `ask` is not misled by other people, the present moment, shares or forgotten time."""
 
 import pytest
 
 import readroom
-from readroom import Query, events
+from readroom import Query
 from readroom.core.emitter import Emitter
 from readroom.core.events import custom_class
 from readroom.core.trace import PersonObservation, Trace
@@ -14,7 +14,7 @@ from tests.questions.test_ask import LEFT, staged, stays
 
 
 def level(person, t, name):
-    return events.Engagement, person, t, t, {"level": name, "previous": None, "dwell_s": 0}
+    return readroom.Engagement, person, t, t, {"level": name, "previous": None, "dwell_s": 0}
 
 
 ALONE = (
@@ -22,20 +22,20 @@ ALONE = (
     *stays((0, 20)),
     level(1, 0.3, "engaging"),
     level(1, 2, "engaged"),
-    (events.Speech, 1, 2, 6, {}),
-    (events.Wave, 1, 3, 5, {"side": "right"}),
-    (events.Nod, 1, 10, 14, {"count": 4}),
-    (events.Smile, 1, 15, 20, {}),
-    (custom_class("not_smiling", events.Event), 1, 0, 15, {}),
+    (readroom.Speech, 1, 2, 6, {}),
+    (readroom.Wave, 1, 3, 5, {"side": "right"}),
+    (readroom.Nod, 1, 10, 14, {"count": 4}),
+    (readroom.Smile, 1, 15, 20, {}),
+    (custom_class("not_smiling", readroom.Event), 1, 0, 15, {}),
 )
 KIOSK = (
     60,
     *stays((2, 12), (15, 20), (25, 30), (40, 45)),
     level(1, 4, "engaged"),
     level(1, 9, "disengaging"),
-    (events.Wave, 2, 16, 18, {"side": "left"}),
+    (readroom.Wave, 2, 16, 18, {"side": "left"}),
 )
-GLIMPSED = (20, *stays((0, 20), (5, 8)), (events.Speech, 1, 2, 6, {}), (events.Wave, 2, 6, 7, {"side": "left"}))
+GLIMPSED = (20, *stays((0, 20), (5, 8)), (readroom.Speech, 1, 2, 6, {}), (readroom.Wave, 2, 6, 7, {"side": "left"}))
 
 
 @pytest.fixture(autouse=True)
@@ -87,13 +87,13 @@ def forgetful():
     for t in range(201):
         emitter.advance(t)
         if t == 5:
-            emitter.start(events.Presence, 1, t, 1, box=LEFT)
+            emitter.start(readroom.Presence, 1, t, 1, box=LEFT)
         if t == 10:
-            emitter.instant(events.Engagement, 1, t, 1, level="engaged", previous=None, dwell_s=5)
-            emitter.end(emitter.start(events.Wave, 1, 8, 1, side="left"), t)
-            emitter.end(emitter.start(events.Presence, 2, 6, 1, box=LEFT), t)
+            emitter.instant(readroom.Engagement, 1, t, 1, level="engaged", previous=None, dwell_s=5)
+            emitter.end(emitter.start(readroom.Wave, 1, 8, 1, side="left"), t)
+            emitter.end(emitter.start(readroom.Presence, 2, 6, 1, box=LEFT), t)
         if t == 150:
-            emitter.end(emitter.start(events.Smile, 1, 148, 1), t)
+            emitter.end(emitter.start(readroom.Smile, 1, 148, 1), t)
         trace.observations += [PersonObservation(t, 1, LEFT, 1.5, True, False, None)] * (t >= 5)
         trace.advance(t, emitter.take())
     return readroom.Timeline(trace, ModelCache.shared())

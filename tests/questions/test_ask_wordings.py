@@ -1,35 +1,35 @@
-"""The ways in which strangers word their questions and options, a few of each kind."""
+"""Tests the ways in which strangers word their questions and options, a few of each kind."""
 
 import numpy as np
 import pytest
 from scipy.io import wavfile
 
 import readroom
-from readroom import Query, events
+from readroom import Query
 from testbed.scenes import SAMPLE
 from tests.questions.test_ask import LEFT, READER, RIGHT, VISITS, scripted, staged, stays
 
 SPEAKER = (
     20,
     *stays((0, 20)),
-    (events.Speech, 1, 2, 6, {}),
-    (events.Speech, 1, 7, 10, {}),
-    (events.Speech, 1, 13, 17, {}),
-    (events.Transcript, 1, 2, 1, {"text": "Lay red with P9 again", "language": "en", "end": 6}),
-    (events.Smile, 1, 3, 4, {}),
-    (events.Smile, 1, 8, 14, {}),
-    (events.HandRaised, 1, 15, 18, {"side": "left"}),
+    (readroom.Speech, 1, 2, 6, {}),
+    (readroom.Speech, 1, 7, 10, {}),
+    (readroom.Speech, 1, 13, 17, {}),
+    (readroom.Transcript, 1, 2, 1, {"text": "Lay red with P9 again", "language": "en", "end": 6}),
+    (readroom.Smile, 1, 3, 4, {}),
+    (readroom.Smile, 1, 8, 14, {}),
+    (readroom.HandRaised, 1, 15, 18, {"side": "left"}),
 )
 PAIR = (
     20,
-    (events.Presence, 1, 0, 20, {"box": LEFT}),
-    (events.Presence, 2, 2, 20, {"box": RIGHT}),
-    (events.Speech, 1, 0, 4, {}),
-    (events.Speech, 2, 4, 18, {}),
-    (events.Smile, 1, 1, 3, {}),
-    (events.Smile, 2, 6, 9, {}),
-    (events.HandRaised, 1, 10, 12, {"side": "left"}),
-    (events.Nod, 2, 12, 13, {}),
+    (readroom.Presence, 1, 0, 20, {"box": LEFT}),
+    (readroom.Presence, 2, 2, 20, {"box": RIGHT}),
+    (readroom.Speech, 1, 0, 4, {}),
+    (readroom.Speech, 2, 4, 18, {}),
+    (readroom.Smile, 1, 1, 3, {}),
+    (readroom.Smile, 2, 6, 9, {}),
+    (readroom.HandRaised, 1, 10, 12, {"side": "left"}),
+    (readroom.Nod, 2, 12, 13, {}),
 )
 
 

@@ -1,3 +1,5 @@
+"""Tests the summaries that `describe` gives."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Tests how recipes are read and refused."""
+
 import json
 
 import pytest

@@ -1,4 +1,4 @@
-"""Votes, unlabelled frames and baselines, as training sees them."""
+"""Tests how training uses votes, unlabelled frames and baselines."""
 
 import numpy as np
 import pytest
@@ -48,7 +48,7 @@ def test_an_unlabelled_frame_may_be_any_of_its_labels_and_an_outlier_none():
 
 
 def test_baselines_are_present_absent_and_wrong_but_never_the_clip_itself(monkeypatch):
-    for name in ("OTHER_VOICE", "OTHER_ACTING", "ODD_REST"):
+    for name in ("MOST_OTHER_VOICE", "MOST_OTHER_ACTING", "MOST_RESTING_EMOTION"):
         monkeypatch.setattr(f"readroom.training.voice_draws.{name}", 0)
     windows = np.eye(18, dtype=np.float32)  # so a baseline shows which clips it is made of
     examples = [

@@ -1,3 +1,5 @@
+"""Tests teaching a gesture, from takes to its events."""
+
 import gzip
 import json
 import math

@@ -1,3 +1,5 @@
+"""Tests `readroom train`, from the layouts of labelled clips to a model that gives events."""
+
 import json
 
 import pytest

@@ -17,7 +17,6 @@ import numpy as np
 
 from readroom.behavior.observer import Modality
 from readroom.behavior.reader import BehaviorReader
-from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
@@ -25,7 +24,7 @@ from readroom.core.numeric import Floats
 from readroom.core.options import Options
 from readroom.core.state import Box, Person
 from readroom.core.trace import Trace
-from readroom.drivers.replay import steps
+from readroom.drivers.replay import replay_pieces
 from readroom.engine import terms
 from readroom.engine.engine import Engine
 from readroom.engine.fingerprint import fingerprint
@@ -129,7 +128,7 @@ class Perceiver:
         @cache
         def finder() -> Engine:
             plan, models = self._models_for(())
-            return models.engine(plan, Emitter(plan.types))
+            return models.engine(plan)
 
         return condition.apply(clip, clip.seed, people_in)
 
@@ -162,13 +161,12 @@ class Perceiver:
         """Runs the engine over the clip, and returns the fields of `Perceived` in the form that is cached."""
         plan, models = self._models_for(cues)
         trace = Trace(plan.types, keeps_pictures=plan.options.projector is not None)
-        engine, marks, marked_t = models.engine(plan, Emitter(plan.types), trace), list[Mark](), -np.inf
-        for given, _ in steps(engine, self.pieces(clip, condition)):
-            item = engine.upright(given) if isinstance(given, Frame) else given
+        run = replay_pieces(plan, self.pieces(clip, condition), models, trace=trace)
+        marks, marked_t = list[Mark](), -np.inf
+        for item in (step.item for step in run):
             if isinstance(item, Frame) and item.bgr is not None and item.t - marked_t >= MARK_SEARCH_INTERVAL_S:
                 marks, marked_t = [*marks, *marks_in(item.bgr, item.t)], item.t
-        engine.finish()
-        reader = engine.behavior and engine.behavior.classifier
+        reader = run.engine.behavior and run.engine.behavior.classifier
         descriptors = reader.descriptors(trace.main_person(), -np.inf) if isinstance(reader, BehaviorReader) else {}
         return {"trace": trace.to_dict(), "marks": marks, "descriptors": descriptors, "damage": clip.damage}
 

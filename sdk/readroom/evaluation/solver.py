@@ -7,8 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from readroom.behavior.circumplex import CIRCUMPLEX
-from readroom.behavior.model import probabilities
+from readroom.behavior.model import CIRCUMPLEX, probabilities
 from readroom.behavior.overall import overall_logits
 from readroom.behavior.reader import WORDS_WEIGHT
 from readroom.core import extras
@@ -23,7 +22,7 @@ from readroom.language.adapter import WORDS_ADAPTER, Adapter
 from readroom.language.model_cache import ModelCache
 from readroom.language.understanding import Logits, Understanding
 from readroom.questions.facts import Facts
-from readroom.questions.findings import Feeling, Option
+from readroom.questions.findings import EmotionFinding, Option
 from readroom.questions.meaning import Meaning
 from readroom.questions.people import PersonResolver
 from readroom.questions.scanner import scan
@@ -100,7 +99,7 @@ class OwnSolver:
                 seen = seen + WORDS_WEIGHT * read
         if seen is None:
             return Reply(None, reason="no face, voice or words could be read")
-        feeling, facts, meaning = Feeling("", [], seen), Facts(perceived.trace), Meaning(self._model_cache)
+        feeling, facts, meaning = EmotionFinding("", [], seen), Facts(perceived.trace), Meaning(self._model_cache)
         fits = {
             option: feeling.fit(Option(option, {}, PersonResolver(facts), meaning)) or 0.0
             for option in sorted(case.options)

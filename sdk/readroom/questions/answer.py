@@ -1,4 +1,4 @@
-"""What `ask` returns."""
+"""Defines what `ask` returns."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,13 +8,20 @@ from readroom.questions.query import Query
 
 @dataclass(frozen=True)
 class Answer:
-    """The reply to a question, with the evidence for it."""
+    """Holds the reply to a question, with the evidence for it. Printing it gives the reply, or why there is none.
+
+    Example:
+        >>> answer = timeline.ask("Who speaks first?")
+        >>> answer.answer
+        'person 1 (left)'
+    """
 
     answer: str | None
-    """One of the options, exactly as given, if there were any. None when the evidence can't answer."""
+    """The reply, or None if the evidence gives none. If options were offered, it is one of them, exactly as given."""
     evidence: list[dict[str, Any]]
-    """What it rests on. Each item has `type`, `person`, and `start` and `end` in seconds; some have more."""
+    """What the reply rests on. Each item has `type`, `person`, and `start` and `end` in seconds; some have more."""
     source: Literal["measurement", "language model"] | None = None
+    """What gave the reply. None if there is no reply."""
     reason: str | None = None
     """Why there is no answer."""
     understood: Query | None = None
@@ -22,11 +29,11 @@ class Answer:
 
     @classmethod
     def unknown(cls, reason: str) -> "Answer":
-        """No answer, and why."""
+        """Returns an answer that declines, for the given reason."""
         return cls(None, [], None, reason)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for JSON."""
+        """Returns the fields as plain values, ready for JSON."""
         return vars(self) | {"understood": self.understood and self.understood.to_dict()}
 
     def __str__(self) -> str:

@@ -6,34 +6,37 @@ from itertools import pairwise
 
 from readroom.questions.facts import Facts
 from readroom.questions.quotes import place_in
-from readroom.questions.scanner import scan
-from readroom.questions.tokens import NAMED, TOPICAL, Slots, Token, first_with, has
+from readroom.questions.scanner import CONTENT_SLOTS, TOPIC_SLOTS, Slots, Token, first_with, has, scan
 
-SOMEONE, DOING = "one any many who", "what speech"  # slots
+PERSON_SLOTS = "one any many who"
+ACTION_SLOTS = "what speech"
 ASKER = r"(?:i|my|we|our|for (?:my|our|a|an)|this is for|it.s for)\b[^.?!,:]*"
 ASIDE = re.compile(rf"(?i)(?:^|(?<=[.?!] )){ASKER}[.!,:](?= )|(?:(?<=[.?!] )|,? (?:so|so that|because) ){ASKER}[.?!]?$")
 MOST_ASIDES = 4
-GAP, SOME = r"(gap|delay|lull|wait|time|interval|break|pause)s?", r"(any|some)(one|body)|one of \w+"
+GAP_WORD = r"(gap|delay|lull|wait|time|interval|break|pause)s?"
+SOMEBODY_WORD = r"(any|some)(one|body)|one of \w+"
 
 
 def without_asides(text: str, facts: Facts) -> str:
     """Drops the asker's remarks on themselves, such as "I run a kiosk.", if the question stands without them."""
     for aside in ASIDE.findall(text)[:MOST_ASIDES]:
         said, rest = scan(aside, facts, None), scan(text.replace(aside, ""), facts, None)
-        is_needed = has(said, "who window bounds ask") or (has(said, f"{DOING} label") and not has(rest, NAMED))
-        if has(rest, f"{TOPICAL} ask wh") and not is_needed:
+        is_needed = has(said, "who window bounds ask") or (
+            has(said, f"{ACTION_SLOTS} label") and not has(rest, TOPIC_SLOTS)
+        )
+        if has(rest, f"{CONTENT_SLOTS} ask wh") and not is_needed:
             text = text.replace(aside, "")
     return text
 
 
 def in_context(tokens: list[Token]) -> list[Token]:
-    """Settles the tokens whose meaning depends on the others."""
+    """Returns the tokens with new slots for those whose meaning depends on the others, such as "when" or "last"."""
     tokens = _with_gaps(tokens)
     is_sync, done = any(each.tags.get("what") == "lip_sync" for each in tokens), list[Token]()
     for index, (text, tags) in enumerate(tokens):
         after, has_begun, is_closed = tokens[index + 1 :], has(done, "ask wh wait closed"), has(done, "closed")
         is_fronted = not index and has(after[:-2], "comma") and not has(after[:1], "aux") and has(after, "aux")
-        may_join = (text == "when" and not has(after[:1], "aux")) or (text == "as" and has(after[:1], SOMEONE))
+        may_join = (text == "when" and not has(after[:1], "aux")) or (text == "as" and has(after[:1], PERSON_SLOTS))
         joins = may_join and (is_fronted or (has_begun and has(done) and has(after)))
         is_relative = has(done[-1:], "one many any") and text in ("who", "that")
         is_relative |= has(done[-1:], "one") and text == "with" and has(after[:1], "what")  # the one with his hand up
@@ -41,11 +44,11 @@ def in_context(tokens: list[Token]) -> list[Token]:
             tags = {"what": "lip_sync"}  # sound, lips, picture and speech are all that it can be about
         elif joins and any(each.text in ("had", "already") for each in done) and has(done, "edge"):
             tags = {"relation": "before"}
-        elif joins or (text == "during" and has(done) and has(after[:3], DOING)):
+        elif joins or (text == "during" and has(done) and has(after[:3], ACTION_SLOTS)):
             tags = {"relation": "while"}
         elif is_relative or (text == "who" and is_closed):
             tags = {"whose": True}
-        elif text == "then" and has(done, DOING) and has(after, DOING) and not has(tokens, "relation"):
+        elif text == "then" and has(done, ACTION_SLOTS) and has(after, ACTION_SLOTS) and not has(tokens, "relation"):
             tags = {"relation": "before"}
         elif text in ("number of", "duration", "length") and is_closed and has(after, "bounds"):  # is it over 5
             tags = {}
@@ -53,7 +56,7 @@ def in_context(tokens: list[Token]) -> list[Token]:
             is_ours = has(done[-1:], "aux comma") or any(
                 re.search(r"\b(you|we|i|to)$", each.text) for each in done[-1:]
             )
-            tags = {"unread": True} if has(done, f"{SOMEONE} {DOING}") and not is_ours else {}
+            tags = {"unread": True} if has(done, f"{PERSON_SLOTS} {ACTION_SLOTS}") and not is_ours else {}
         elif text == "any" and not has(done, "ask wh"):
             tags = {"closed": True, "ever": True}
         elif text == "not" and index == 1 and is_closed:  # "doesn't he wave?" asks whether he does
@@ -76,7 +79,7 @@ def in_context(tokens: list[Token]) -> list[Token]:
             tags = {**tags, "closed": True}
         elif "no" in tags and has(done, "ever"):
             tags = {**tags, "ever_first": True}
-        elif "no" in tags and "nobody" not in tags and any(re.fullmatch(SOME, each.text) for each in done):
+        elif "no" in tags and "nobody" not in tags and any(re.fullmatch(SOMEBODY_WORD, each.text) for each in done):
             tags = {**tags, "some_first": True}
         elif text == "how many" and has(after[:1], "aux"):
             tags = {**tags, "many": True}
@@ -85,7 +88,7 @@ def in_context(tokens: list[Token]) -> list[Token]:
 
 
 def without_kind(tokens: list[Token], options: Sequence[str], facts: Facts) -> list[Token]:
-    """In "which colour is mentioned?", the options are the colours. That is enough if just one of them was said."""
+    """Reads "which colour is mentioned?" as "which words are said?", if exactly one of the options was said."""
     at = first_with(tokens, "unread")
     if not (options and has(tokens[at - 1 : at], "wh") and has(tokens[at + 1 :], "words mention heard")):
         return tokens
@@ -95,10 +98,14 @@ def without_kind(tokens: list[Token], options: Sequence[str], facts: Facts) -> l
 
 
 def with_whose(tokens: list[Token]) -> list[Token]:
-    """Puts "the waving man" and "the man waving" as "the man who waves", if something else is asked of him."""
+    """Rewrites "the waving man" and "the man waving" as "the man who waves", if something else is asked of him."""
     for at, pair in enumerate(pairwise(tokens) if not has(tokens, "whose") else ()):
         noun, doing = pair if "one" in pair[0].tags else pair[::-1]
-        is_so = noun.tags.keys() & {"one", "he"} == {"one"} and has([doing], DOING) and re.match(r"\w+ing", doing.text)
+        is_so = (
+            noun.tags.keys() & {"one", "he"} == {"one"}
+            and has([doing], ACTION_SLOTS)
+            and re.match(r"\w+ing", doing.text)
+        )
         if is_so and has([each for each in tokens[at + 2 :] if each.tags != doing.tags], "what label feels"):
             return [*tokens[:at], noun, Token("who", {"whose": True}), doing, *tokens[at + 2 :]]
     return tokens
@@ -111,8 +118,12 @@ def _with_gaps(tokens: list[Token]) -> list[Token]:
     main = [each for each in tokens[:at] if not (has(other, "many") and has([each], "nobody seen thing"))]
     if has(other, "relation") and has(other, "edge"):  # between his leaving and her arriving
         length = Token("how long", {"ask": "count", "unit": "seconds"})
-        return [*(length if re.fullmatch(GAP, each.text) else each for each in tokens[:at]), *tokens[at:]]
-    if not has(other, f"{DOING} many edge") or has(other, "relation") or has(main, DOING):
+        return [*(length if re.fullmatch(GAP_WORD, each.text) else each for each in tokens[:at]), *tokens[at:]]
+    if not has(other, f"{ACTION_SLOTS} many edge") or has(other, "relation") or has(main, ACTION_SLOTS):
         return tokens
     main = [Token(text, {"ask": "count", "unit": "seconds"} if "wait" in tags else tags) for text, tags in main]
-    return [*(each for each in main if not re.fullmatch(GAP, each.text)), Token("between", {"between": True}), *other]
+    return [
+        *(each for each in main if not re.fullmatch(GAP_WORD, each.text)),
+        Token("between", {"between": True}),
+        *other,
+    ]

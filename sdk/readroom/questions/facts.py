@@ -1,4 +1,4 @@
-"""A trace, seen as things that happened to people over spans of time."""
+"""Presents a trace as things that people did over spans of time."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -26,23 +26,28 @@ DETAILS = (
     "words",
     "value",
 )
-STROKED = ("nod", "head_shake")  # their events count the strokes
-SAME_BOUT_S = 0.8
+COUNTED_BY_STROKE = ("nod", "head_shake")  # their events count the strokes
+SAME_BOUT_S = 0.8  # a shorter break does not end a bout
+BOX_WITHIN_S = 0.2
+MIDDLE_HALF_WIDTH = 0.1  # of the picture: someone alone is in the middle if they are this near its centre
 
 
 class NoEvidence(Exception):
-    """Its text says what is missing."""
+    """Signals that a question can't be answered. Its text says what is missing."""
 
 
 class Span(NamedTuple):
+    """Holds a stretch of stream time, in seconds. The default is all of time."""
+
     start: float = -math.inf
     end: float = math.inf
 
     def overlap(self, other: "Span") -> float:
-        """Negative for the gap between them."""
+        """Returns the seconds that two spans share, or minus the length of the gap between them."""
         return min(self.end, other.end) - max(self.start, other.start)
 
     def part(self, first: float, last: float) -> "Span":
+        """Returns the part between two shares of this span, such as 0 and 0.5 for its first half."""
         length = self.end - self.start
         return Span(self.start + first * length, self.start + last * length)
 
@@ -52,13 +57,17 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Happening:
+    """Holds one thing that a person did, such as a smile from its start to its end."""
+
     type: str
     person: int | None
     span: Span
     details: Mapping[str, Any] = field(default_factory=dict)
+    """The event's payload, such as `side` or `label`."""
     event: int | None = None
+    """The id of the event that it comes from, if any."""
     repeats: int = 1
-    """Such as the nods in one spell of nodding."""
+    """How often it was done within the span, such as the nods in one bout of nodding."""
     began: float | None = None
     """When it began, if that is before what is kept of the stream."""
 
@@ -69,15 +78,21 @@ class Happening:
 
 
 class Facts:
+    """Holds a trace's happenings, words and positions, each worked out when it is first needed."""
+
     def __init__(self, trace: Trace, transcribe: Callable[[], list[Transcript]] | None = None) -> None:
-        """`transcribe` gets the words afterwards, for a stream that was read without them."""
+        """Wraps a trace. `transcribe` gets the words afterwards, for a stream that was read without them."""
         self.trace, self.whole = trace, Span(trace.start_t, trace.end_t)
         self.stream = Span(trace.start_t - trace.forgotten_s, trace.end_t)
-        """With what a live room has forgotten."""
+        """The span of the whole stream. `whole` lacks the part of it that a live room has forgotten."""
         self._transcribe = transcribe
 
     @cached_property
     def happenings(self) -> list[Happening]:
+        """Every event as a span, in order of time.
+
+        A state such as an emotion lasts until the next, or the person leaves.
+        """
         found: list[Happening] = []
         until: dict[tuple[str, int | None], float] = {}
         ends = {event.id: event for event in self.trace.events if event.phase == "end"}
@@ -97,7 +112,7 @@ class Facts:
 
     @cached_property
     def observations(self) -> dict[int, list[PersonObservation]]:
-        """By person, in order of arrival."""
+        """Each person's observations, with the people in order of arrival."""
         found: dict[int, list[PersonObservation]] = {}
         for each in self.trace.observations:
             found.setdefault(each.person, []).append(each)
@@ -105,7 +120,7 @@ class Facts:
 
     @cached_property
     def words(self) -> list[Happening] | None:
-        """None if they can't be had."""
+        """The transcribed phrases, or None if they can't be had."""
         if "transcript" in self.trace.types:
             return self.of("transcript")
         if not self._transcribe:
@@ -114,26 +129,30 @@ class Facts:
         return [replace(each, person=self._speaker(each.span), event=None) for each in found]
 
     def of(self, kind: str, person: int | None = None, during: Span = Span()) -> list[Happening]:  # noqa: B008
-        """Anyone's, without a person."""
+        """Returns the happenings of one type that touch a span. Without a person, they are anyone's."""
         found = (each for each in self.happenings if each.type == kind and person in (None, each.person))
         return [each for each in found if each.span.overlap(during) >= 0]
 
     def box(self, person: int, during: Span = Span()) -> Box:  # noqa: B008
-        """Where they mostly were."""
+        """Returns a person's median box during a span."""
         seen = self.observations[person]
-        boxes = [each.box for each in seen if during.start - 0.2 <= each.t <= during.end + 0.2]
+        boxes = [each.box for each in seen if during.start - BOX_WITHIN_S <= each.t <= during.end + BOX_WITHIN_S]
         return Box(*np.median(boxes or [each.box for each in seen], axis=0).tolist())
 
     def place(self, person: int) -> str | None:
-        """Left, middle or right in the picture: among those seen with them, or else by the picture's thirds."""
+        """Returns `left`, `middle` or `right`: a person's place among those seen with them, or alone in the picture."""
         stay = Span(self.observations[person][0].t, self.observations[person][-1].t)
         others = [each.person for each in self.of("presence", None, stay) if each.person in self.observations]
-        x = {each: (box := self.box(each, stay)).x0 + box.x1 for each in {person, *others}}
+        boxes = {each: self.box(each, stay) for each in {person, *others}}
+        x = {each: (box.x0 + box.x1) / 2 for each, box in boxes.items()}
         if len(x) == 1:
-            return "left" if x[person] < 0.8 else "right" if x[person] > 1.2 else "middle"
+            if abs(x[person] - 0.5) <= MIDDLE_HALF_WIDTH:
+                return "middle"
+            return "left" if x[person] < 0.5 else "right"
         return "left" if x[person] == min(x.values()) else "right" if x[person] == max(x.values()) else "middle"
 
     def name(self, person: int | None) -> str:
+        """Returns how an answer refers to a person, such as "person 2 (left)"."""
         if person is None:
             return "a voice off screen" if self.trace.has_picture else "the voice"
         return f"person {person}" + (
@@ -146,17 +165,15 @@ class Facts:
 
 
 def bouts(happenings: list[Happening]) -> list[Happening]:
-    """Joins what a person goes on with after a short break."""
+    """Joins a person's happenings of one kind that only a short break separates."""
     joined: list[Happening] = []
     latest: dict[tuple[object, ...], int] = {}
     for each in happenings:
         index = latest.get(key := (each.type, each.person, *each.details.values()))
         if index is not None and each.type != "blink" and each.span.start - joined[index].span.end < SAME_BOUT_S:
             span = Span(joined[index].span.start, max(joined[index].span.end, each.span.end))
-            has_strokes = each.type in STROKED
-            joined[index] = replace(
-                joined[index], span=span, repeats=joined[index].repeats + has_strokes * each.repeats
-            )
+            more_strokes = each.repeats if each.type in COUNTED_BY_STROKE else 0
+            joined[index] = replace(joined[index], span=span, repeats=joined[index].repeats + more_strokes)
         else:
             latest[key] = len(joined)
             joined.append(each)
@@ -164,7 +181,7 @@ def bouts(happenings: list[Happening]) -> list[Happening]:
 
 
 def _ends_of_stays(events: list[Event]) -> dict[int, float]:
-    """For each event, when its person next left. Someone who comes back has several stays under one id."""
+    """Returns, by event id, when the event's person next left. Someone who comes back has several stays."""
     leaves: dict[int | None, float] = {}
     found = {}
     for event in reversed(events):

@@ -1,4 +1,4 @@
-"""What a query found. Each kind can tell itself in words, and score an option against itself."""
+"""Defines what a query can find. Each kind of finding has a text, and scores how well an option fits it."""
 
 import difflib
 import math
@@ -18,7 +18,10 @@ from readroom.questions.people import PersonResolver
 from readroom.questions.quotes import place_in, spelled
 from readroom.questions.vocabulary import PLAIN_NAMES
 
-LIKELY = 0.7  # a similarity
+NAMES_EMOTION_SIMILARITY = 0.7  # from here on, a text is taken to name an emotion
+MIN_EMOTION_SIMILARITY = 0.35  # below this, an option is no emotion at all
+MIN_LABEL_SHARE = 0.2  # of the label that an option means most
+MIN_QUOTE_LIKENESS = 0.5
 PLAIN_WORD_SHARE = 0.1  # of two options for one label, the one nearer to the label's own name wins
 YES = r"yes|yep|yeah|true|correct|right|indeed|sure|certainly|absolutely|definitely|affirmative|does|do|did|is|are|was"
 NO = r"no|nope|nah|false|incorrect|wrong|not|never|neither|none|nobody|nothing|\w+n['\u2019]t"
@@ -33,18 +36,21 @@ OFF_SCREEN = r"off.?(screen|camera)|unseen|not (shown|visible)|out of frame|voic
 
 
 class Option(NamedTuple):
+    """Holds one of the answers on offer, with what is needed to interpret it."""
+
     text: str
     slots: Tags
-    """What its words say, as a question's would."""
-    cast: PersonResolver
+    """The slots that its words set, as a question's words would."""
+    resolver: PersonResolver
     meaning: Meaning
 
     def says(self, pattern: str) -> bool:
+        """Returns whether the text holds whole words that match a regular expression."""
         return re.search(rf"\b({pattern})\b", self.text.lower()) is not None
 
     @property
     def share(self) -> tuple[float, float] | None:
-        """From 0 to 1."""
+        """The range of shares, from 0 to 1, that it names with words such as "mostly" or "40%"."""
         if self.slots.get("unit") == "percent" and "bounds" in self.slots:
             low, high = self.slots["bounds"]
             return (low or 0) / 100, (100 if high is None else high) / 100
@@ -53,40 +59,46 @@ class Option(NamedTuple):
 
     @property
     def span(self) -> Span | None:
+        """The span or the moment that it names, if any."""
         if "bounds" in self.slots and "window" not in self.slots:
             return Span(t := self.slots["bounds"][0] or self.slots["bounds"][1] or 0, t)
         if self.slots.get("who") == "middle":
-            return self.cast.facts.whole.part(1 / 3, 2 / 3)
+            return self.resolver.facts.whole.part(1 / 3, 2 / 3)
         return self.slots.get("window") or (
-            self.cast.facts.whole if self.says("throughout") or self.slots.keys() & {"always", "mostly"} else None
+            self.resolver.facts.whole if self.says("throughout") or self.slots.keys() & {"always", "mostly"} else None
         )
 
 
 @dataclass(frozen=True)
 class Finding:
+    """Holds the result of a query. This base class is an open answer, which no option fits directly."""
+
     text: str
     evidence: Sequence[Happening]
 
     def fit(self, option: Option) -> float | None:
-        """Higher is better. None for an option that is no such thing, or that is ruled out."""
+        """Returns how well an option fits, higher being better, or None if it is of another kind or ruled out."""
         return None
 
 
 @dataclass(frozen=True)
 class Detail(Finding):
-    """Such as which hand."""
+    """Holds one detail, such as which hand, with a pattern for the options that name it."""
 
     pattern: str
 
     def fit(self, option: Option) -> float | None:
-        return float(option.says(self.pattern)) or None
+        return 1.0 if option.says(self.pattern) else None
 
 
 @dataclass(frozen=True)
 class Amount(Finding):
+    """Holds a count, a duration or a share. The nearest option fits best, and of two the narrower."""
+
     value: float
     tolerance: float = 0.0
     is_floor: bool = False
+    """Whether the true amount may be higher."""
     whole: float | None = None
     """The most that it can be, of which an option may name a share."""
 
@@ -106,9 +118,9 @@ class Amount(Finding):
         named = next((bounds for pattern, bounds in words.items() if option.says(pattern)), None)
         if not (bounds := option.slots.get("bounds") or option.slots.get("window") or named):
             return None
-        low, high = (
-            each + option.says("others?") for each in (bounds[0] or 0, math.inf if bounds[1] is None else bounds[1])
-        )
+        low, high = bounds[0] or 0, math.inf if bounds[1] is None else bounds[1]
+        if option.says("others?"):  # "with two others" makes three
+            low, high = low + 1, high + 1
         low, high = (0, low - 1) if "no" in option.slots and high == math.inf else (low, high)
         miss = max(low - self.value, self.value - high, 0)
         if self.is_floor:
@@ -118,6 +130,8 @@ class Amount(Finding):
 
 @dataclass(frozen=True)
 class Verdict(Finding):
+    """Holds a yes or a no."""
+
     is_true: bool
 
     @classmethod
@@ -128,18 +142,22 @@ class Verdict(Finding):
         first = option._replace(text=re.split(r"[,;:]", option.text)[0])
         if first.text.lower() not in ("yes", "no") and option.slots.keys() & {"what", "speech", "label", "seen"}:
             return None  # it is a statement of its own
-        return float(not self.is_true if first.says(NO) else self.is_true and first.says(YES)) or None
+        agrees = not self.is_true if first.says(NO) else self.is_true and first.says(YES)
+        return 1.0 if agrees else None
 
 
 @dataclass(frozen=True)
-class Somebody(Finding):
+class PeopleFinding(Finding):
+    """Holds who did it."""
+
     shares: dict[int | None, float]
-    """How much each did, the most being 1. None is a voice off screen."""
+    """How much each person did, the most being 1. The key None is a voice off screen."""
     people: list[int | None]
     may_be_all: bool
+    """Whether "both" is right as soon as everyone did it, however unequally."""
 
     def fit(self, option: Option) -> float | None:
-        who, everyone = option.slots.get("who"), option.cast.everyone
+        who, everyone = option.slots.get("who"), option.resolver.everyone
         if who == "everyone" or option.says(SAME):
             are_all = all(
                 self.shares.get(each, 0) > 0.9 or (self.may_be_all and each in self.people) for each in everyone
@@ -148,12 +166,15 @@ class Somebody(Finding):
         if option.says(OFF_SCREEN):
             return self.shares.get(None)
         if option.says(NO):
-            return 0.99 * self.shares.get(None, not self.shares) or None
-        return max((self.shares.get(each, 0) for each in (option.cast.find(who) if who else ())), default=0) or None
+            nobody_share = self.shares.get(None, 0.0) if self.shares else 1.0
+            return 0.99 * nobody_share or None  # just under an option that names the voice off screen
+        return max((self.shares.get(each, 0) for each in (option.resolver.find(who) if who else ())), default=0) or None
 
 
 @dataclass(frozen=True)
 class Times(Finding):
+    """Holds when it happened. An option fits by its overlap with those spans, or else by its nearness to them."""
+
     spans: Sequence[Span]
 
     def fit(self, option: Option) -> float | None:
@@ -169,8 +190,8 @@ class Times(Finding):
 
 
 @dataclass(frozen=True)
-class Peak(Finding):
-    """Where something is strongest."""
+class EmotionPeak(Finding):
+    """Holds an emotion's strength over time. An option fits by the mean strength during its span."""
 
     times: Floats
     strengths: Floats
@@ -182,32 +203,37 @@ class Peak(Finding):
 
 
 @dataclass(frozen=True)
-class Feeling(Finding):
+class EmotionFinding(Finding):
+    """Holds an emotion. An option fits by the probability of the labels that it means."""
+
     logits: Floats
 
     def fit(self, option: Option) -> float | None:
-        labels, meaning = option.cast.facts.trace.labels, option.meaning
+        labels, meaning = option.resolver.facts.trace.labels, option.meaning
         shares, nearness = meaning.feeling(option.text, labels)
-        shares = shares * (shares >= 0.2 * shares.max())  # or a trace of the likeliest label outweighs its meaning
+        # Otherwise a trace of the likeliest label would outweigh what the option means.
+        shares = shares * (shares >= MIN_LABEL_SHARE * shares.max())
         label = labels[int(shares.argmax())]
-        if re.fullmatch(r"(?i)not \w+", option.text) and nearness >= LIKELY:
+        if re.fullmatch(r"(?i)not \w+", option.text) and nearness >= NAMES_EMOTION_SIMILARITY:
             return 1 - min(1.0, float(shares @ probabilities(self.logits)))
         plainness = meaning.whole(option.text, {label: [label, *PLAIN_NAMES.get(label, ())]})[label]
         weight = 1 - PLAIN_WORD_SHARE * (1 - plainness)
         return (
-            float(shares @ probabilities(self.logits)) * weight * min(1, nearness / LIKELY) if nearness > 0.35 else None
+            float(shares @ probabilities(self.logits)) * weight * min(1, nearness / NAMES_EMOTION_SIMILARITY)
+            if nearness > MIN_EMOTION_SIMILARITY
+            else None
         )
 
 
 @dataclass(frozen=True)
-class Course(Finding):
-    """How an emotion went."""
+class EmotionCourse(Finding):
+    """Holds how an emotion changed. An option fits by the emotions that it names, in order."""
 
     stages: dict[int, list[Floats]]
-    """The logits when it is cut into one, two or three."""
+    """The logits of each part, when the span is cut into two and into three."""
 
     def fit(self, option: Option) -> float | None:
-        named = option.meaning.feelings(option.text, option.cast.facts.trace.labels, LIKELY)
+        named = option.meaning.feelings(option.text, option.resolver.facts.trace.labels, NAMES_EMOTION_SIMILARITY)
         if len(named) == 2 and re.search(r"\b(after|having been|replaces|gives way from)\b", option.text.lower()):
             named.reverse()
         first, last = (probabilities(each) for each in self.stages[2])
@@ -220,8 +246,10 @@ class Course(Finding):
 
 @dataclass(frozen=True)
 class Quote(Finding):
+    """Holds words that were said."""
+
     def fit(self, option: Option) -> float | None:
-        """A misheard word still looks like the right one, and a paraphrase means the same."""
+        """Scores an exact quotation highest, then its words in any order, then likeness in spelling and in meaning."""
         heard, offered = (" ".join(spelled(text)) for text in (self.text, option.text))
         if place_in(option.text, self.text) >= 0:
             return 2.0 + len(offered.split())
@@ -230,4 +258,4 @@ class Quote(Finding):
             return 1.5 + len(content) / 100
         likeness = difflib.SequenceMatcher(None, heard[:2000], offered, autojunk=False).ratio()
         score = likeness + option.meaning.similarity(self.text, option.text) / 2
-        return score if score >= 0.5 else None
+        return score if score >= MIN_QUOTE_LIKENESS else None

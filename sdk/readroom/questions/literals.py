@@ -7,57 +7,59 @@ from typing import Any
 from readroom.questions.facts import Span
 from readroom.questions.vocabulary import CLIP, GUESSED, ONE
 
-Tags = Mapping[str, Any]
+Tags = Mapping[str, Any]  # the slots that a token sets, with their values
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-N, UNIT = r"((?:\d{1,9}:){0,2}\d{1,9}(?:\.\d+)?)", r"(?:seconds?|secs?|s|minutes?|mins?|ms)\b"
+NUMBER = r"((?:\d{1,9}:){0,2}\d{1,9}(?:\.\d+)?)"
+TIME_UNIT = r"(?:seconds?|secs?|s|minutes?|mins?|ms)\b"
 CLOCK = re.compile(r"(?<![\d:])(?!0:)\d\d?:\d\d\b")  # it could be a time of day
 ROUGHLY = "about|around|near|roughly|approximately"
-TIME = rf"(?:(?:{ROUGHLY}|exactly) )?(?:second |t )?{N}(?: ({UNIT}))?(?: mark| point)?"
+TIME = rf"(?:(?:{ROUGHLY}|exactly) )?(?:second |t )?{NUMBER}(?: ({TIME_UNIT}))?(?: mark| point)?"
 NTH = rf"({'|'.join(ORDINALS)}|[1-9]\d?(?:st|nd|rd|th)|last|final)"
-PERSON, WHOLE = (f"(?:{each})".replace("/", "|") for each in (f"{ONE}/{GUESSED}/face/visit/stay", CLIP))
+PERSON = f"(?:{ONE}/{GUESSED}/face/visit/stay)".replace("/", "|")
+STREAM = f"(?:{CLIP})".replace("/", "|")
 ABOVE = "more than|greater than|longer than|over|above|at least|farther than"
 BELOW = "less than|fewer than|shorter than|under|closer than|at most|within|up to"
 TAIL = "or (?:more|longer|over|above|less|fewer|shorter|under)"
-AMOUNT = rf"(?:for (?:(?:{ROUGHLY}) )?)?(?:(no |not )?({ABOVE}|{BELOW}) )?{N}"
-AMOUNT += rf"(?: (?:({UNIT})|(time|percent|metre|meter|m)s?))?( {TAIL})?"
-BRINK_S = 1.2  # "at the start" and "at the end", for what is so at a moment
+AMOUNT = rf"(?:for (?:(?:{ROUGHLY}) )?)?(?:(no |not )?({ABOVE}|{BELOW}) )?{NUMBER}"
+AMOUNT += rf"(?: (?:({TIME_UNIT})|(time|percent|metre|meter|m)s?))?( {TAIL})?"
+START_OR_END_S = 1.2  # "at the start" and "at the end", for what is so at a moment
 ENDS = "(?:ends|ended|finishe[sd]|stops|stopped|cuts?(?: off| out)?|(?:is|was) over)"
 UNTIL = "before|until|till|by|prior to"
 VERB = (
     r"does|did|leav|arriv|show|turn\w* up|enter|walk|c[oa]m(?:e|ing)(?! first| last)|appear|stay"  # after "the second"
 )
 HALFWAY = "(?:halfway|midway|midpoint)(?: point| mark)?"
-PARTS = {
+STREAM_PARTS = {
     rf"(?:first|1st|opening|earl\w+) (?:half|part)|earlier(?= in| or|$)|(?:before|by) {HALFWAY}": (0, 1 / 2),
     rf"(?:second|2nd|last|latt?er|closing|final) (?:half|part)|later(?: on)?|after {HALFWAY}": (1 / 2, 1),
     r"(?:near|towards?|around) (?:start|beginning)|early(?: on)?|first third": (0, 1 / 3),
     r"(?:near|towards?|around) end|late|(?:last|final) third": (2 / 3, 1),
-    rf"middle (?:of {WHOLE}|part|third)|{HALFWAY}": (1 / 3, 2 / 3),
+    rf"middle (?:of {STREAM}|part|third)|{HALFWAY}": (1 / 3, 2 / 3),
 }
-BRINKS = {
-    "first": rf"(?:at|in|from) (?:start|beginning|outset)|at first|initially|(?:start|beginning)(?= of {WHOLE})|"
+START_AND_END_PHRASES = {
+    "first": rf"(?:at|in|from) (?:start|beginning|outset)|at first|initially|(?:start|beginning)(?= of {STREAM})|"
     rf"(?:^|(?<=or ))(?:beginning|start)$|to (?:start|begin) with|"
-    rf"(?:when|as) {WHOLE} (?:starts|started|begins|began|opens|opened)",
-    "last": rf"(?:at|in|by|until|till|to|up to) end|finally|end(?= of {WHOLE})|(?:^|(?<=or ))end$|"
-    rf"(?:right )?now|currently|presently|at (?:moment|present)$|(?:when|as|until|till|by time) {WHOLE} {ENDS}",
+    rf"(?:when|as) {STREAM} (?:starts|started|begins|began|opens|opened)",
+    "last": rf"(?:at|in|by|until|till|to|up to) end|finally|end(?= of {STREAM})|(?:^|(?<=or ))end$|"
+    rf"(?:right )?now|currently|presently|at (?:moment|present)$|(?:when|as|until|till|by time) {STREAM} {ENDS}",
 }
 
 
 def literals(line: str, at: int, whole: Span) -> Iterator[tuple[str, Tags]]:
-    """Every reading of what starts there, with its words."""
+    """Yields the words and slots of each number, time or ordinal that can be read from position `at` of `line`."""
 
     def starts(pattern: str) -> re.Match[str] | None:
         return re.compile(rf"(?:{pattern})(?= |$)").match(line, at)
 
     if found := starts(AMOUNT):
         yield found[0], _amount(*found.groups())
-    if found := starts(rf"(?:at|around|about|near|when {WHOLE} reaches) {TIME}|{TIME}(?: in| into|(?<=[kt])| (ago))"):
+    if found := starts(rf"(?:at|around|about|near|when {STREAM} reaches) {TIME}|{TIME}(?: in| into|(?<=[kt])| (ago))"):
         t = _seconds(found[1] or found[3], found[2] or found[4])
         if found[2] or found[4] or re.search("^at |:|second ", found[0]):
             rough = {"rough": True} if re.search(ROUGHLY, found[0]) else {}
             yield found[0], {"window": Span(*[whole.end - t if found[5] else t] * 2), **rough}
-    if found := starts(rf"second {N}"):
+    if found := starts(rf"second {NUMBER}"):
         yield found[0], {"window": Span(*[_seconds(found[1], None)] * 2)}
     if found := starts(rf"(?:({UNTIL})|after|since|from|past) {TIME}(?: on| onwards?| to end)?(?! {PERSON}| people)"):
         t = _seconds(found[2], found[3])
@@ -65,20 +67,24 @@ def literals(line: str, at: int, whole: Span) -> Iterator[tuple[str, Tags]]:
     if found := starts(rf"(?:between |from |(?:starting )?at )?{TIME} (?:to|and|until|through|and ending at) {TIME}"):
         ends = _seconds(found[1], found[2] or found[4]), _seconds(found[3], found[4])
         yield found[0], {"window": Span(*sorted(ends))}
-    if found := starts(rf"(after )?(?:(first|opening|initial)|last|final|closing) (?:{N} |few )?({UNIT})(?! {PERSON})"):
+    if found := starts(
+        rf"(after )?(?:(first|opening|initial)|last|final|closing) (?:{NUMBER} |few )?({TIME_UNIT})(?! {PERSON})"
+    ):
         length = _seconds(found[3] or ("3" if found[4] == "seconds" else "1"), found[4])
         start = whole.start if found[2] else whole.end - length
         span = Span(start + length, max(start + length, whole.end)) if found[1] else Span(start, start + length)
         yield found[0], {"window": span}
-    yield from ((found[0], {"window": whole.part(*part)}) for each, part in PARTS.items() if (found := starts(each)))
+    yield from (
+        (found[0], {"window": whole.part(*part)}) for each, part in STREAM_PARTS.items() if (found := starts(each))
+    )
     for brink, part in (("first", (0, 1 / 3)), ("last", (2 / 3, 1))):
-        if found := starts(BRINKS[brink]):
+        if found := starts(START_AND_END_PHRASES[brink]):
             yield found[0], {"window": whole.part(*part), "brink": brink}
     if found := starts("immediately|(?:right|straight) away"):
-        yield found[0], {"window": Span(whole.start, whole.start + BRINK_S)}
-    if found := starts(rf"before (?:end|{WHOLE} {ENDS})|by now"):
+        yield found[0], {"window": Span(whole.start, whole.start + START_OR_END_S)}
+    if found := starts(rf"before (?:end|{STREAM} {ENDS})|by now"):
         yield found[0], {}
-    if found := starts(rf"(?:(person|id)|{PERSON}|speaker) (?:number )?([1-9]\d{{0,5}})(?! {UNIT}| times)"):
+    if found := starts(rf"(?:(person|id)|{PERSON}|speaker) (?:number )?([1-9]\d{{0,5}})(?! {TIME_UNIT}| times)"):
         yield found[0], {"who": int(found[2]) if found[1] else _ordinal(found[2])}
     if found := starts(rf"{NTH}(?: {PERSON})?( from left| from right)|{NTH} {PERSON}(?! to | who | that )"):
         yield found[0], {"who": _ordinal(found[1] or found[3]) + (found[2] or "")}
@@ -90,17 +96,21 @@ def literals(line: str, at: int, whole: Span) -> Iterator[tuple[str, Tags]]:
 def _amount(
     no: str | None, lead: str | None, number: str, time: str | None, noun: str | None, tail: str | None
 ) -> Tags:
-    """Bounds include their ends, so that more than 3 times is from 4."""
+    """Returns the slots for an amount such as "more than 3 times". Bounds include their ends, so that one is from 4."""
     unit = {"time": "times", "percent": "percent", None: None}.get(noun, "metres")
     value, bound = _seconds(number, time), lead or tail or ""
     is_above = bool(re.search(f"{ABOVE}|or more|or longer", bound)) != bool(no)
-    step = not time and unit in (None, "times") and bool(re.search("than|over|above|under", lead or "")) != bool(no)
-    bounds = (value, value) if not bound else (value + step, None) if is_above else (None, value - step)
+    is_strict = bool(re.search("than|over|above|under", lead or "")) != bool(no)
+    step = 1 if is_strict and not time and unit in (None, "times") else 0
+    bounds: tuple[float | None, float | None] = (value, value)
+    if bound:
+        bounds = (value + step, None) if is_above else (None, value - step)
     tags = {"bounds": bounds, "unit": unit, "timed": bool(time), "compared": bool(bound), "capped": bounds[0] is None}
     return {slot: each for slot, each in tags.items() if each}
 
 
 def _ordinal(word: str) -> str:
+    """Returns an ordinal as a query writes it, such as `2nd` for "second"."""
     if word in ("last", "final"):
         return "last"
     number = ORDINALS.index(word) + 1 if word in ORDINALS else int(word.rstrip("stndrh"))
@@ -108,5 +118,6 @@ def _ordinal(word: str) -> str:
 
 
 def _seconds(number: str, unit: str | None) -> float:
+    """Converts a number such as `90` or `1:30`, in the given unit, to seconds."""
     value = sum(float(part) * 60**index for index, part in enumerate(reversed(number.split(":"))))
     return value * (60 if "min" in (unit or "") else 0.001 if unit == "ms" else 1)

@@ -1,22 +1,24 @@
-"""A trace from events alone, for what can be asked of a saved log."""
+"""Rebuilds a trace from events alone, so that questions can be asked of a saved log."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from readroom.core.events import Emotion, Event, Presence
 from readroom.core.options import Options
 from readroom.core.state import Box
 from readroom.core.trace import Evidence, PersonObservation, Trace
+from readroom.cues.proximity import Proximity
 from readroom.engine.plan import CONVERSATION, LANGUAGE, Plan
-from readroom.events import Emotion, Event, Presence, Proximity
 from readroom.questions.facts import Facts, Happening, Span
 
-STEP_S, MOST_STEPS = 0.5, 200  # in which a state that held is told again
+STEP_S = 0.5  # a state that held is sampled this often
+MOST_STEPS = 200  # for one state, so that a long stay costs little
 LEAST_SCORE = 1e-4  # scores are rounded to this
 
 
 def trace_of(events: Sequence[Event], types: frozenset[str] | None = None) -> Trace:
-    """A log does not say what was looked for. Without `types`, it is taken to be the defaults."""
+    """Returns a trace for the events. A log does not say what was looked for, so `types` defaults to a room's."""
     logged = {event.type for event in events}
     trace = Trace((Plan.of(Options()).types if types is None else types) | logged)
     trace.advance(events[-1].t if events else 0.0, list(events))
@@ -36,7 +38,7 @@ def trace_of(events: Sequence[Event], types: frozenset[str] | None = None) -> Tr
 
 
 def _observations(person: int, timed: list[tuple[Event, Span]]) -> Iterator[PersonObservation]:
-    """Where they came into view, at the distance at which they last crossed into a zone."""
+    """Yields a person at the place where they came into view, and the distance of their last `proximity` event."""
     distances = [(span.start, event.distance_m) for event, span in timed if isinstance(event, Proximity)]
     for event, span in timed:
         if isinstance(event, Presence):
@@ -46,7 +48,7 @@ def _observations(person: int, timed: list[tuple[Event, Span]]) -> Iterator[Pers
 
 
 def _evidence(labels: tuple[str, ...], timed: list[tuple[Event, Span]]) -> Iterator[Evidence]:
-    """Each reading, for as long as it held."""
+    """Yields the scores of each `emotion` event as evidence, for as long as it held."""
     for event, span in timed:
         if isinstance(event, Emotion) and event.label and event.scores.keys() == set(labels):
             logits = tuple(math.log(max(event.scores[label], LEAST_SCORE)) for label in labels)
@@ -56,5 +58,6 @@ def _evidence(labels: tuple[str, ...], timed: list[tuple[Event, Span]]) -> Itera
 
 
 def _moments(span: Span) -> list[float]:
+    """Returns evenly spaced times within a span."""
     count = math.ceil(min((span.end - span.start) / STEP_S, MOST_STEPS)) or 1
     return [span.start + (span.end - span.start) * (index + 0.5) / count for index in range(count)]

@@ -1,4 +1,4 @@
-"""Words' stems, and which emotion a text means."""
+"""Compares texts by their words' stems and by their meaning, and finds which emotion a text names."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from readroom.core.numeric import Floats
 from readroom.language.model_cache import ModelCache
-from readroom.questions.vocabulary import FEELINGS
+from readroom.questions.vocabulary import EMOTION_WORDS
 
 Groups = Mapping[str, Sequence[str]]
 IRREGULAR = {"spoke": "speak", "spoken": "speak", "shook": "shake", "shaken": "shake", "said": "say", "came": "come"}
@@ -36,8 +36,9 @@ IRREGULAR |= {
     "brought": "bring",
     "broke": "break",
 }
-SPELLED = 0.97  # the least that a match by stems scores
-SHARPNESS = 20.0  # from similarity to log-odds
+MIN_STEM_MATCH_SIMILARITY = 0.97
+LOG_ODDS_PER_SIMILARITY = 20.0
+MOST_WORDS_COMPARED_SINGLY = 8
 SMALL_WORDS = frozenset(
     """a an the this that these those it its he she they them him her his their i me my we us our you your of to in on
     at by for with from into as and or but if is are was were be been being am do does did has have had can could would
@@ -52,28 +53,31 @@ def words_of(text: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
+    """Returns a word without its ending, so that "nods" and "nodding" are equal."""
     word = IRREGULAR.get(word, word)
     root = re.sub(r"(ing|ed|(?<![sui])s|(?<=[sx])es|(?<=[cs]h)es)$", "", word)
     return re.sub(r"e$|(?<=([^aeiouls]))\1$", "", root if len(root) > 2 else word)
 
 
-def _spelled(wording: str, stems: list[str]) -> float:
-    """Near 1 if the wording is there. A longer one says more."""
+def _stem_similarity(wording: str, stems: list[str]) -> float:
+    """Returns 0 unless the wording's stems are among `stems`, and then nearly 1: more for a longer wording."""
     wanted = [stem(word) for word in words_of(wording)]
-    return (f" {' '.join(wanted)} " in f" {' '.join(stems)} ") * (SPELLED + 0.01 * min(len(wanted), 3))
+    if f" {' '.join(wanted)} " not in f" {' '.join(stems)} ":
+        return 0.0
+    return MIN_STEM_MATCH_SIMILARITY + 0.01 * min(len(wanted), 3)
 
 
 class Meaning:
-    """The encoder is loaded only when a text needs it."""
+    """Compares texts with the sentence encoder, which is loaded only when a text needs it."""
 
     def __init__(self, model_cache: ModelCache) -> None:
         self._encode = lambda text: model_cache.sentences.encode(text)
         self._tokens = lambda text: model_cache.sentences.tokens(text)
 
     def is_word(self, word: str) -> bool:
-        """It or its stem is one piece of the encoder's vocabulary."""
+        """Returns whether the word or its stem is in the encoder's vocabulary, and so is no typing slip."""
         return any(
-            len(self._tokens(each)) == 3
+            len(self._tokens(each)) == 3  # one piece, between the start and end marks
             for each in (word, stem(word), f"{stem(word)}e", re.sub(r"(er|ee|or|ly)s?$", "", word))
         )
 
@@ -81,24 +85,30 @@ class Meaning:
         return float(self._encode(one) @ self._encode(other))
 
     def whole(self, text: str, groups: Groups) -> dict[str, float]:
-        """How near the text is to each group's nearest wording, up to 1."""
+        """Returns the similarity, up to 1, of the whole text to the nearest wording in each group."""
         return self._nearest([text.lower().strip(" .!?")], groups)
 
     def feeling(self, text: str, labels: Sequence[str]) -> tuple[Floats, float]:
-        """How far the text covers each label ("negative" covers several whole), and how near it is to the nearest."""
+        """Returns how far the text means each label, and its similarity to the nearest.
+
+        A word such as "negative" fully covers several labels.
+        """
         words = [word for word in words_of(text) if word not in SMALL_WORDS or word in ("no", "not")]
-        groups = {label: FEELINGS.get(label, [label]) for label in labels}
-        scores = self._nearest([text.lower().strip(" .!?"), " ".join(words), *words[: 8 * (len(words) <= 8)]], groups)
+        groups = {label: EMOTION_WORDS.get(label, [label]) for label in labels}
+        single_words = words if len(words) <= MOST_WORDS_COMPARED_SINGLY else []
+        scores = self._nearest([text.lower().strip(" .!?"), " ".join(words), *single_words], groups)
         stems = [stem(word) for word in words_of(text)]
-        near = np.array([max(scores[label], *(_spelled(one, stems) for one in groups[label])) for label in labels])
-        odds = np.exp(SHARPNESS * (near - near.max()))
-        return odds / (1 if near.max() >= SPELLED else odds.sum()), float(near.max())
+        near = np.array(
+            [max(scores[label], *(_stem_similarity(one, stems) for one in groups[label])) for label in labels]
+        )
+        odds = np.exp(LOG_ODDS_PER_SIMILARITY * (near - near.max()))
+        return odds / (1 if near.max() >= MIN_STEM_MATCH_SIMILARITY else odds.sum()), float(near.max())
 
     def feelings(self, text: str, labels: Sequence[str], at_least: float) -> list[Floats]:
-        """Each feeling that the text names, in order."""
+        """Returns the labels' shares for each emotion that the text names, in order."""
         text = re.sub(r"\b(smil|grin)\w+", "happy", text.lower()).replace("serious", "neutral")
         for label in labels:
-            for idiom in (each for each in FEELINGS.get(label, ()) if not each.isalpha()):
+            for idiom in (each for each in EMOTION_WORDS.get(label, ()) if not each.isalpha()):
                 text = text.replace(idiom, label)
         read = (self.feeling(word, labels) for word in words_of(text) if word not in SMALL_WORDS)
         named = [shares for shares, nearness in read if nearness >= at_least]

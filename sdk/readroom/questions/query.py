@@ -1,4 +1,4 @@
-"""What is asked, as one small value. The parser makes it from English, and programs may make it themselves."""
+"""Defines a question as one small value. The parser makes it from English, and programs may make it themselves."""
 
 import re
 from dataclasses import dataclass, fields
@@ -13,7 +13,7 @@ WHO = (
     r"main|speaker|everyone|other|left|middle|right|nearest|farthest|"
     r"(last|[1-9]\d*(st|nd|rd|th))( from (left|right))?"
 )
-Ask = Literal["whether", "count", "when", "who", "what", "side", "direction", "place", "change"]
+QuestionKind = Literal["whether", "count", "when", "who", "what", "side", "direction", "place", "change"]
 Unit = Literal[
     "times", "spans", "people", "percent of people", "at once", "seconds", "percent", "per minute", "delay", "words",
     "metres",
@@ -24,49 +24,77 @@ Relation = Literal["while", "before", "after", "before or after", "and", "or", "
 
 @dataclass(frozen=True)
 class Query:
-    """A question that measurements answer. docs/language.md lists each field's values.
+    """Holds a question that measurements answer, with no English to misread.
 
-    >>> timeline.ask(Query("when", "eye_contact", who="left", negated=True))
-    >>> timeline.ask(Query("count", "presence", unit="at once"))
+    Example:
+        >>> timeline.ask(Query("when", "eye_contact", who="left", negated=True))
+        >>> timeline.ask(Query("count", "presence", unit="at once"))
     """
 
-    ask: Ask
+    ask: QuestionKind
+    """What is wanted: `whether`, `count`, `when`, `who`, `what`, `side`, `direction`, `place`, or an emotion's
+    `change`.
+    """
     what: str
-    """An event type, yours too, or one of the topics, such as `words`."""
+    """What it is about.
+
+    This is an event type, yours too; a topic: `words`, `pause`, `handover` (a change of speaker), `face`, `distance`,
+    `lip_sync`, `summary` or `clip`; or a group: `action`, `gesture`, `head_gesture`, `hand_gesture` or `expression`.
+    """
     who: "int | str | Query | None" = None
-    """An id, a word such as `left` or `2nd`, or a query that asks who. None is anyone."""
+    """Whom it is about, where None is anyone.
+
+    This is an id; `left`, `middle` or `right` in the picture; `1st`, `2nd` and so on to `last`, by arrival, or `2nd
+    from left`; `nearest`, `farthest`, `speaker`, `main`, `everyone` or `other`; or a query that asks who.
+    """
     having: dict[str, str] | None = None
-    """What the event's payload must hold, such as `{"side": "left"}`."""
+    """What the event's payload must hold, such as `{"side": "left"}`, or for words `{"text": "rice"}`."""
     negated: bool = False
-    """It is about the time in which this is not so."""
+    """Asks about the time in which this is not so."""
     edge: Literal["start", "end"] | None = None
-    """It is about the moments at which this starts or stops."""
+    """Asks about the moments at which this starts or stops. What the stream's end cuts off has not stopped."""
     start_s: float | None = None
+    """The start of the span that is asked about."""
     end_s: float | None = None
+    """The end of that span."""
     pick: Pick | int | None = None
-    """Which of several. A number counts from 1."""
+    """Which of several: `first`, `last`, a number from 1, `longest`, `shortest`, `most`, `least` or `mean`."""
     unit: Unit = "times"
-    """Of a count, of the bounds, and of `most`."""
+    """The unit of a count, of the bounds and of `most`.
+
+    It is `times`, `spans`, `people`, `percent of people`, `at once`, `seconds`, `percent`, `per minute`, `words`,
+    `metres`, or the `delay` after `other`.
+    """
     at_least: float | None = None
+    """The lower bound on the amount, in that unit."""
     at_most: float | None = None
+    """The upper bound on the amount."""
     at_once: int | None = None
-    """It is about the time in which at least so many do it."""
+    """Asks only about the time in which at least this many people do it."""
     never: bool = False
     """Asks for the opposite: whether it never happens, or who never does it."""
     relation: Relation | None = None
+    """How it relates to `other`: `while`, `before`, `after`, `before or after`, `and`, `or`, `more than` or `less
+    than`.
+    """
     other: "Query | None" = None
-    """What `relation` refers to."""
+    """The query that `relation` refers to."""
     unread: tuple[str, ...] = ()
-    """The question's words that nothing above accounts for. With any, there is no measured answer."""
+    """The question's words that no field accounts for. If there are any, there is no measured answer."""
     min_s: float | None = None
+    """Keeps only the spans that last at least this long."""
     max_s: float | None = None
-    """Only the spans that last at least and at most so long."""
+    """Keeps only the spans that last at most this long."""
     between: bool = False
-    """It is about the time from each one to the next."""
+    """Asks about the time from each one to the next."""
 
     @classmethod
     def of(cls, given: object) -> "Query":
-        """A checked query, from a query or from what `to_dict` gave."""
+        """Returns a checked query, from a query or from what `to_dict` gave.
+
+        Raises:
+            InputError: If a field is unknown, or its value is not allowed.
+        """
         for name in given if isinstance(given, dict) else ():
             if name not in (names := [each.name for each in fields(cls)]):
                 raise InputError(f"a query has no {name!r}. {validation.suggest(name, names, 'field')}")
@@ -89,7 +117,7 @@ class Query:
         return query
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields that are set, as plain values. `ask` takes this form too."""
+        """Returns the fields that are set, as plain values. `ask` takes this form too."""
         values = {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
         return msgspec.to_builtins(values | {name: v.to_dict() for name, v in values.items() if isinstance(v, Query)})
 

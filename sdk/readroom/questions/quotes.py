@@ -1,4 +1,4 @@
-"""Words that someone is to have said: where a question quotes them, and where a transcript holds them."""
+"""Finds the words that a question quotes, and finds them in a transcript."""
 
 import re
 
@@ -22,13 +22,13 @@ QUOTED = re.compile(
 
 
 def quote_in(text: str) -> re.Match[str] | None:
-    """With quotation marks or without."""
+    """Returns the first place where a question says what was said, with quotation marks or without."""
     text = PLACED.sub(lambda each: f"{'final' if each[1] in ('end', 'finish', 'last') else 'first'} word says ", text)
     return QUOTED.search(PASSIVE.sub(r"does anyone mention \1", text))
 
 
 def place_in(words: str, said: str) -> int:
-    """Where they come word for word, but for articles and endings; or -1."""
+    """Returns the position at which `words` come in `said`, ignoring articles and endings, or -1."""
     part, whole = (
         " ".join(stem(each) for each in spelled(text) if each not in ("a", "an", "the")) for text in (words, said)
     )
@@ -36,6 +36,6 @@ def place_in(words: str, said: str) -> int:
 
 
 def spelled(text: str) -> list[str]:
-    """Its words, with small numbers written out."""
+    """Returns a text's words, with small numbers written out."""
     pieces = re.findall(r"\d+|[^\W\d_]+", text.lower())
     return [NUMBERS[int(each)] if each.isdecimal() and int(each) < len(NUMBERS) else each for each in pieces]

@@ -78,6 +78,7 @@ SPELLINGS = {
 
 
 def respelled(text: str) -> str:
+    """Returns the text with contractions, numbers and ambiguous words written in the one way that the scanner knows."""
     text = FRACTION.sub(lambda part: f"{part[2] or ''}{100 * COUNTS.get(part[1], 1) // PARTS[part[3]]} percent", text)
     for pattern, spelling in SPELLINGS.items():
         text = re.sub(pattern, spelling, text)

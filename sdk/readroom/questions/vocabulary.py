@@ -1,4 +1,4 @@
-"""The words for doings and feelings, and the phrases of phrases.txt."""
+"""Holds the words for actions, emotions and people, and loads the phrases of phrases.txt."""
 
 from pathlib import Path
 
@@ -10,13 +10,13 @@ def _split(groups: dict[str, str]) -> dict[str, list[str]]:
 
 
 # By event type. The first wording is the one that summaries use. A cue declares its own.
-DOINGS = _split({
+EVENT_WORDINGS = _split({
     "presence": "is in view", "speech": "speaks, talks", "laughter": "laughs", "interruption": "interrupts",
     "sarcasm": "is sarcastic",
 } | {cue.event.type: cue.wordings for cue in CUES if cue.wordings})  # fmt: skip
 
 # Words for each label. The 26 labels of BoLD are among them. Their places are model-labelled.
-FEELINGS = _split({
+EMOTION_WORDS = _split({
     "neutral": "neutral, calm, peace, emotionless, expressionless, composed, indifferent, flat, relaxed, no emotion, "
     "engagement, confidence, anticipation, disconnection, bored, blank, matter-of-fact, impassive, unemotional, "
     "even-tempered, deadpan, serene, placid, stoic, detached, collected, unmoved, tranquil, unfazed, straight-faced, "
@@ -50,6 +50,7 @@ PLAIN_NAMES = _split({
     "surprised": "surprise",
 })  # fmt: skip
 
+# Nouns that phrases.txt names in braces. ONE is a single person, and GUESSED one whose age or sex is assumed.
 ONE = "person/individual/subject/participant/visitor/customer/guest/user/shopper/one/actor/presenter/signer/reader"
 ONE += "/vlogger/youtuber/narrator/student/performer/client/passerby"
 ROLE = "lecturer/teacher/instructor/pupil/patient/candidate/applicant/player/operator/employee/worker/streamer/blogger"

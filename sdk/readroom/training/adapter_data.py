@@ -1,4 +1,4 @@
-"""Where an adapter's lines come from: a recipe of text corpora, or a user's labelled clips."""
+"""Gathers the utterances that an adapter trains on, from a recipe of text corpora or a user's labelled clips."""
 
 import json
 import re
@@ -28,19 +28,23 @@ from readroom.training.fit_adapter import AdapterSettings
 from readroom.training.lines import Line, read_corpus
 from readroom.training.recipe import read_recipe
 
-DESCRIBED: frozenset[Modality] = frozenset({"voice", "points"})
-REPLACEABLE = ("emotion", "sentiment", "sarcasm")
+DESCRIBED_MODALITIES: frozenset[Modality] = frozenset({"voice", "points"})
+REPLACEABLE_TYPES = ("emotion", "sentiment", "sarcasm")
 
 
 class TextCorpus(TypedDict):
+    """Describes one corpus of labelled text in an adapter's recipe."""
+
     name: str
     layout: str
     path: str
-    """Under the data folder."""
+    """The corpus's folder, under the data folder."""
     licence: str
 
 
 class AdapterRecipe(msgspec.Struct, frozen=True):
+    """Says which text corpora an adapter is trained on, and how."""
+
     backbones: Annotated[list[Backbone], msgspec.Meta(min_length=1)]
     texts: list[TextCorpus]
     settings: AdapterSettings = msgspec.field(default_factory=AdapterSettings)
@@ -54,22 +58,29 @@ class AdapterRecipe(msgspec.Struct, frozen=True):
 
 
 def check_task(task: str, labels: set[str]) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", task) or (task in BUILT_IN and task not in REPLACEABLE):
+    """Raises `InputError` unless the task's name can be an event type, and its labels suit that type."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", task) or (task in BUILT_IN and task not in REPLACEABLE_TYPES):
         raise InputError(f"a task's name becomes an event type: make it like humour, and not one in use, as {task!r}")
     if task == "sarcasm" and "sarcasm" not in labels:
         raise InputError("the task sarcasm needs a label named sarcasm; give it one with --rename")
 
 
 def descriptors_of(example: Example) -> dict[Modality, Floats]:
-    """As `Reader.descriptors` averages them."""
+    """Returns a clip's face and voice features, averaged as `BehaviorReader.descriptors` does in a room."""
     views = example.views
-    return {name: np.average(views[name].features, 0, views[name].weights) for name in sorted(DESCRIBED & views.keys())}
+    return {
+        name: np.average(views[name].features, 0, views[name].weights)
+        for name in sorted(DESCRIBED_MODALITIES & views.keys())
+    }
 
 
 def lines_of_clips(clips: Sequence[LabelledClip], task: str, cache: Path, workers: int) -> tuple[list[Line], list[str]]:
-    """A clip's last phrase is the utterance, and those before it are its context. Also a line for each one skipped."""
+    """Returns an utterance for each clip, and a line for each clip that was skipped.
+
+    A clip's last phrase is the utterance, and those before it are its context.
+    """
     named = [LabelledClip(each.path, str(index), each.subject) for index, each in enumerate(clips)]
-    examples, skipped = ExampleExtractor(cache, DESCRIBED).examples(named, "data", workers)
+    examples, skipped = ExampleExtractor(cache, DESCRIBED_MODALITIES).examples(named, "data", workers)
     print(f"Transcribing {len(examples)} clips", file=sys.stderr)
     lines, transcripts = [], features_folder(cache) / "transcripts"
     for example in tqdm([each for each in examples if each.views], unit="clip", disable=None, leave=False):

@@ -1,4 +1,4 @@
-"""What a corpus says about its clips beyond one label: several people's votes, or the intensity that was asked for."""
+"""Reads what a corpus says about its clips beyond one label: people's votes, or the intensity that was asked for."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +10,14 @@ from readroom.datasets.tables import Row, read_rows
 from readroom.training.examples import Example
 
 OWN_VOTES = 2  # for the corpus's own label, which knows the rare classes better than a glance does
-LEAST_KNOWN = 0.3  # of the votes must be for labels that are trained
+MIN_KNOWN_SHARE = 0.3  # of the votes must be for labels that are trained
 
 
 def with_votes(examples: Sequence[Example], table: Path, label_for: Callable[[str], str | None]) -> list[Example]:
-    """The label becomes that with the most votes. A clip that has no row, or is of none of the labels, is left out."""
+    """Returns the examples with their votes, each relabelled by the majority.
+
+    A clip that has no row, or shows none of the labels, is left out.
+    """
     rows, voted = _by_name(table, "path"), []
     for each in examples:
         if each.name not in rows:
@@ -24,7 +27,7 @@ def with_votes(examples: Sequence[Example], table: Path, label_for: Callable[[st
         for name, count in counts.items():
             if label := label_for(name):
                 votes[label] += count
-        if votes.total() > LEAST_KNOWN * sum(counts.values()):
+        if votes.total() > MIN_KNOWN_SHARE * sum(counts.values()):
             winner, total = votes.most_common(1)[0][0], sum(counts.values()) + OWN_VOTES
             votes[each.label] += OWN_VOTES
             voted.append(replace(each, label=winner, votes={label: count / total for label, count in votes.items()}))
@@ -32,6 +35,7 @@ def with_votes(examples: Sequence[Example], table: Path, label_for: Callable[[st
 
 
 def with_intensity(examples: Sequence[Example], table: Path, by_level: Mapping[str, float]) -> list[Example]:
+    """Returns the examples with the intensity that `by_level` gives the table's `level` column."""
     levels = {name: row.text("level") for name, row in _by_name(table, "path", "level").items()}
     return [replace(each, intensity=by_level.get(levels.get(each.name, ""), 0.0)) for each in examples]
 

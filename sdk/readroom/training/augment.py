@@ -11,12 +11,22 @@ from readroom.core.numeric import Floats
 from readroom.sources.framer import RATE_HZ
 
 
-def degrade(samples: Floats, noises: Sequence[Floats], rooms: Sequence[Floats], random: np.random.Generator) -> Floats:
-    """For 16 kHz mono. Without recorded `noises` and measured `rooms`, those are synthetic.
+def degrade(
+    samples: Floats,
+    noises: Sequence[Floats],
+    rooms: Sequence[Floats],
+    random: np.random.Generator,
+    keeps_time: bool = False,
+) -> Floats:
+    """Returns 16 kHz mono sound as another voice, room, microphone and link might give it.
 
-    Generators with one seed give one voice, room and microphone, whatever the samples.
+    Without recorded `noises` and measured `rooms`, those are synthetic. Generators with one seed give one voice, room
+    and microphone, whatever the samples. `keeps_time` leaves out the change of pace and the codec, so that the sound
+    stays in step with its video.
     """
-    x = signal.resample_poly(samples, 20, int(random.integers(18, 23)))  # a slightly different voice and pace
+    x = samples
+    if not keeps_time:
+        x = signal.resample_poly(x, 20, int(random.integers(18, 23)))  # a slightly different voice and pace
     if random.random() < 0.6:
         x = _in_a_room(x, rooms, random) if rooms and random.random() < 0.7 else _reverberate(x, random)
     if random.random() < 0.6:
@@ -26,15 +36,17 @@ def degrade(samples: Floats, noises: Sequence[Floats], rooms: Sequence[Floats], 
     if random.random() < 0.8:
         x = x + _noise(len(x), noises, random) * x.std() * 10 ** (-random.uniform(8, 35) / 20)
     x = (x * 10 ** (random.uniform(-30, 3) / 20) / max(np.abs(x).max(), 1e-6)).clip(-1, 1).astype(np.float32)
-    return _through_codec(x, int(random.integers(8, 24)) * 1000) if random.random() < 0.3 else x
+    return _through_codec(x, int(random.integers(8, 24)) * 1000) if not keeps_time and random.random() < 0.3 else x
 
 
 def _in_a_room(x: Floats, rooms: Sequence[Floats], random: np.random.Generator) -> Floats:
+    """Convolves the sound with a measured impulse response, from just before its direct path."""
     response = rooms[int(random.integers(len(rooms)))]
     return signal.fftconvolve(x, response[max(0, int(np.abs(response).argmax()) - 16) :])[: len(x)]
 
 
 def _reverberate(x: Floats, random: np.random.Generator) -> Floats:
+    """Adds a synthetic, exponentially decaying reverberation."""
     length = int(random.uniform(0.15, 0.7) * RATE_HZ)
     tail = random.standard_normal(length) * 10 ** np.linspace(0, -3, length)
     response = tail / np.linalg.norm(tail) * 10 ** (random.uniform(-15, 2) / 20)
@@ -43,6 +55,7 @@ def _reverberate(x: Floats, random: np.random.Generator) -> Floats:
 
 
 def _noise(length: int, noises: Sequence[Floats], random: np.random.Generator) -> Floats:
+    """Returns recorded or coloured noise, with a standard deviation of 1."""
     if noises and random.random() < 0.6:
         recorded = noises[int(random.integers(len(noises)))]
         noise = np.resize(np.roll(recorded, int(random.integers(len(recorded)))), length)

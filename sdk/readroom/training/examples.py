@@ -1,4 +1,4 @@
-"""What training works on."""
+"""Defines the examples that a model is trained on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from readroom.core.numeric import Floats
 
 
 class Views(NamedTuple):
-    """One modality's observations of one clip, as the live engine makes them."""
+    """Holds one modality's observations of one clip, a row each, as the live engine makes them."""
 
     features: NDArray[Any]
     weights: Floats
@@ -19,18 +19,20 @@ class Views(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """Holds one labelled clip's features."""
+
     name: str
     label: str
     subject: str
     corpus: str
     views: dict[Modality, Views]
     degraded: bool = False
-    """A copy with augmented sound: trained on, and never scored."""
+    """Whether it is a copy with augmented sound, which is trained on and never scored."""
     session: str = ""
-    """Degraded copies of one session share a voice, a room and a microphone."""
+    """The name of a group of degraded copies that share a voice, a room and a microphone."""
     votes: Mapping[str, float] | None = None
     """Each label's share of the votes, where several people judged it. What is missing from 1 is "can't tell"."""
     could_be: tuple[str, ...] = ()
-    """For a clip that nobody labelled: it is taken to show one of these, and never scored."""
+    """The labels that an unlabelled clip may show. Such a clip is never scored."""
     intensity: float = 0.0
-    """Added to its label's arousal."""
+    """What is added to its label's arousal."""

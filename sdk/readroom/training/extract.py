@@ -20,26 +20,28 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from readroom.behavior import face_pixels
 from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, LAUGHTER_MODEL
-from readroom.behavior.observer import Modality, Observation, Observer
-from readroom.core.emitter import Emitter
+from readroom.behavior.observer import Modality, Observation
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
-from readroom.core.numeric import Floats
+from readroom.core.numeric import Floats, Image
 from readroom.core.options import Options
 from readroom.datasets.label_table import LabelledClip
-from readroom.drivers.replay import steps
-from readroom.engine.engine import Engine
+from readroom.drivers.replay import replay_pieces
 from readroom.engine.fingerprint import fingerprint
+from readroom.engine.models import Models
 from readroom.engine.plan import Plan
 from readroom.language.adapter import WORDS_ADAPTER
 from readroom.runtime.manifest import Form
 from readroom.runtime.networks import Networks
 from readroom.sources.framer import RATE_HZ, AudioFramer
 from readroom.sources.media_file import MediaFile
-from readroom.training import face_crops
 from readroom.training.examples import Example, Views
+from readroom.vision import measure
+from readroom.vision.face_shape import read_face
+from readroom.vision.region import Region
 
 HEARD: Set[Modality] = {"voice", "sound"}
 MOST_VIEWS_PER_CLIP = 24  # of each modality
@@ -47,11 +49,13 @@ MIN_CLIPS_FOR_WORKERS = 40  # fewer are read sooner than a pool starts
 MOST_CLIPS_PER_SESSION = 70
 VISION_PRECISION: Form = "fp32"
 OTHER_PRECISIONS: dict[str, Form] = {"voice_encoder": "int8"}
-EXTRACTING_CODE = tuple(
-    f"training/{name}.py" for name in ("extract", "face_crops", "augment", "adapter_data", "states")
-)
+EXTRACTING_CODE = tuple(f"training/{name}.py" for name in ("extract", "augment", "adapter_data", "adapter_trainer"))
 # Training makes these and never reads them, so a new one must not cost hours of extraction.
 TRAINED_WEIGHTS = (EMOTION_MODEL, COMMERCIAL_MODEL, LAUGHTER_MODEL, WORDS_ADAPTER)
+# The scale and the angle, in radians, of each region in which the mesh is tried on a picture that is cut to one face.
+CROP_REGIONS = ((1.4, 0.0), (1.1, 0.0), (1.8, 0.0), (1.4, 0.5), (1.4, -0.5))
+MIN_FIRST_MESH_SCORE = 0.01
+MIN_SETTLED_MESH_SCORE = 0.8
 
 
 class ClipFeatures(NamedTuple):
@@ -104,10 +108,7 @@ class Collector:
 def observe(networks: Networks, pieces: Iterable[Frame | Sound], collector: Collector) -> dict[Modality, Views]:
     """Runs the engine over frames and sound, and returns the features that the collector asked for."""
     plan = Plan.of(Options(cues=["emotion", *(["presence"] if "body" in collector.modalities else [])]))
-    engine = Engine(plan, networks, Emitter(plan.types), Observer(networks, collector))
-    for _ in steps(engine, pieces):
-        pass
-    engine.finish()
+    replay_pieces(plan, pieces, Models(plan, networks, collector)).events()
     return collector.views()
 
 
@@ -205,7 +206,7 @@ class ExampleExtractor:
         if self.are_face_crops:
             if (bgr := cv2.imread(str(clip))) is None:
                 raise InputError(f"{clip}: not a picture")
-            return ClipFeatures(face_crops.views_of(_networks(), bgr, self.modalities))
+            return ClipFeatures(_views_of_crop(_networks(), bgr, self.modalities))
         if not copy:
             source = MediaFile(clip)
             views = observe(_networks(), source, Collector(self.modalities))
@@ -240,3 +241,21 @@ def _networks() -> Networks:
 @cache
 def _sounds(paths: tuple[Path, ...]) -> list[Floats]:
     return [read_sound(path) for path in paths]
+
+
+def _views_of_crop(networks: Networks, bgr: Image, modalities: Set[Modality]) -> dict[Modality, Views]:
+    """Returns the features of a picture that is cut to one face, without the search that is most of a still's cost."""
+    height, width = bgr.shape[:2]
+    for scale, angle in CROP_REGIONS:
+        found = measure.face(networks, bgr, Region(width / 2, height / 2, scale * max(width, height), angle))
+        if (
+            found.score >= MIN_FIRST_MESH_SCORE
+            and (found := measure.face(networks, bgr, found.region)).score >= MIN_SETTLED_MESH_SCORE
+        ):
+            face, _ = read_face(found.points)
+            views: dict[Modality, Views] = {
+                "pixels": Views(face_pixels.crop(bgr, face)[None], np.ones(1)),
+                "mesh": Views(face.shape.reshape(1, -1), np.ones(1)),
+            }
+            return {name: each for name, each in views.items() if name in modalities}
+    return {}

@@ -1,6 +1,6 @@
-"""A face part with no trained weights: rules on the mesh's movements, after the FACS prototypes of each emotion.
+"""Builds a face part with no trained weights, from rules that follow the FACS prototypes of each emotion.
 
-They are compiled into the model's file, so a stored model keeps its answers when these change.
+The rules are compiled into the model's file, so a stored model keeps its answers when they change here.
 """
 
 from collections.abc import Sequence
@@ -14,30 +14,36 @@ from readroom.runtime.graph import Graph
 from readroom.runtime.quantize import quantize
 from readroom.vision.face_shape import BROWS, INNER_BROWS, LOWER_LIDS, MOUTH_CORNERS, UPPER_LIDS
 
-OUTER_BROWS, UPPER_LIP, OUTER_LIPS, NOSE_BASE = [70, 46, 300, 276], [37, 0, 267], [0, 17], [2]
-POINTS = 468
+# Indices into the face mesh.
+OUTER_BROWS = [70, 46, 300, 276]
+UPPER_LIP = [37, 0, 267]
+OUTER_LIPS = [0, 17]
+NOSE_BASE = [2]
+MESH_POINTS = 468
 
 
 def _mean(axis: int, points: Sequence[int]) -> Floats:
-    """The weights that take this mean from a flattened `Face.shape`."""
-    weights = np.zeros((POINTS, 3), np.float32)
+    """Returns the weights that take the mean of some points, along one axis, from a flattened `Face.shape`."""
+    weights = np.zeros((MESH_POINTS, 3), np.float32)
     weights[points, axis] = 1 / len(points)
     return weights.ravel()
 
 
 def _above(upper: Sequence[int], lower: Sequence[int]) -> Floats:
+    """Returns the weights that measure how far one group of points is above another."""
     return _mean(1, lower) - _mean(1, upper)
 
 
 class Movement(NamedTuple):
-    """It runs from 0 at `rest` to 1 at `full`, in distances between the outer eye corners."""
+    """Defines a movement that runs from 0 at `rest` to 1 at `full`, in distances between the outer eye corners."""
 
     measure: Floats
     rest: float
     full: float
 
 
-_MOUTH_WIDTH, _CORNERS_UP = _mean(0, [291]) - _mean(0, [61]), _above(MOUTH_CORNERS, OUTER_LIPS)
+_MOUTH_WIDTH = _mean(0, [291]) - _mean(0, [61])
+_CORNERS_UP = _above(MOUTH_CORNERS, OUTER_LIPS)
 MOVEMENTS = {
     "smile": Movement(_MOUTH_WIDTH + _above(MOUTH_CORNERS, NOSE_BASE) + _CORNERS_UP, 0.33, 0.53),
     "corners down": Movement(_CORNERS_UP, -0.005, -0.035),
@@ -61,12 +67,13 @@ RESTING_LEAD = 1.2  # of neutral, on a face with no movement
 
 
 def part(labels: Sequence[str]) -> Part:
+    """Returns the rules as a small network, from a face's shape to the logits of these labels."""
     measures, rest, full = map(np.array, zip(*MOVEMENTS.values()))
     effects = np.array([[RULES.get(label, {}).get(name, 0.0) for label in labels] for name in MOVEMENTS])
     graph = Graph()
     ramps = graph.add("Gemm", "x", measures.T / (full - rest), -rest / (full - rest))
     ramps = graph.add("Clip", ramps, np.array(0.0), np.array(1.0))
-    lead = np.array([RESTING_LEAD * (label == "neutral") for label in labels])
+    lead = np.array([RESTING_LEAD if label == "neutral" else 0.0 for label in labels])
     graph.add("Add", graph.add("MatMul", ramps, effects), lead, out="logits")
-    exact = graph.finish({"x": ["batch", 3 * POINTS]}, {"logits": ["batch", len(labels)]})
+    exact = graph.finish({"x": ["batch", 3 * MESH_POINTS]}, {"logits": ["batch", len(labels)]})
     return Part(quantize(exact, {ramps: (0, 1)}).SerializeToString())

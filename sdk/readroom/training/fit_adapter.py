@@ -1,6 +1,7 @@
 """Trains an adapter's network: a layer on the words, a residual branch on face and voice, and a head for each task."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import msgspec
@@ -14,33 +15,46 @@ from torch.nn import functional
 from readroom.core.numeric import Floats
 from readroom.core.validation import Count, Finite, NonNegative, PositiveCount
 from readroom.runtime.graph import Graph, ints
-from readroom.training.fit_vectors import BATCH, LIMIT, MIN_STEPS
+from readroom.training.fit_vectors import BATCH_SIZE, MIN_STEPS, MOST_DEVIATIONS
 
-BOTTLENECK = 96
-HIDDEN_SHARE = 0.3  # of the examples go without their context, and of those without each descriptor
+BOTTLENECK_UNITS = 96
+DROPPED_PART_SHARE = 0.3  # the context and each descriptor are hidden this often, since live input may lack them
 
 
 class AdapterSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Holds how an adapter is fitted, unless its recipe says otherwise."""
+
     epochs: PositiveCount = 10
     hidden: Count = 256
     dropout: NonNegative = 0.3
     decay: NonNegative = 0.3
     context_weight: Finite = 0.3
-    """At the start. Most of an utterance's meaning is its own."""
+    """The initial weight of the earlier utterances. It is low, since most of an utterance's meaning is its own."""
     rate: NonNegative = 1e-3
 
 
 def fit(
     rows: Floats, sizes: Sequence[int], targets: NDArray[np.int64], classes: Sequence[int], settings: AdapterSettings
 ) -> onnx.ModelProto:
-    """`sizes` are of a row's parts: words, context, then descriptors. `targets` has -1 where a task has no label."""
+    """Returns the trained network in float.
+
+    Args:
+        rows: One row of inputs for each utterance, with NaN for what is missing.
+        sizes: The widths of a row's parts: the words, the context, and then each descriptor.
+        targets: Each row's class in each task, or -1 where it has no label.
+        classes: The number of classes in each task.
+        settings: The sizes and rates to train with.
+    """
     torch.manual_seed(0)
     known = ~np.isnan(rows)
     counts = np.maximum(known.sum(axis=0), 1)
     mean = (np.nansum(rows, axis=0) / counts).astype(np.float32)
     deviation = np.sqrt(np.nansum((rows - mean) ** 2, axis=0) / counts)
     gain = np.where(deviation > 1e-3 * deviation.mean(), 1 / np.maximum(deviation, 1e-9), 0).astype(np.float32)
-    x, y = torch.from_numpy(np.nan_to_num((rows - mean) * gain).clip(-LIMIT, LIMIT)), torch.from_numpy(targets)
+    x, y = (
+        torch.from_numpy(np.nan_to_num((rows - mean) * gain).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)),
+        torch.from_numpy(targets),
+    )
     part_of = torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes))
     strengths = torch.where(part_of == 1, settings.context_weight, 1.0)
     seen = [torch.bincount(each[each >= 0], minlength=size).clamp(min=1) for each, size in zip(y.T, classes)]
@@ -48,13 +62,15 @@ def fit(
 
     worded = sizes[0] + sizes[1]
     words, heads = nn.Linear(worded, settings.hidden), nn.Linear(settings.hidden, sum(classes))
-    branch = [nn.Linear(sum(sizes[2:]), BOTTLENECK), nn.Linear(BOTTLENECK, settings.hidden)] if sizes[2:] else []
+    branch = (
+        [nn.Linear(sum(sizes[2:]), BOTTLENECK_UNITS), nn.Linear(BOTTLENECK_UNITS, settings.hidden)] if sizes[2:] else []
+    )
     optimizer = torch.optim.AdamW(nn.ModuleList([words, heads, *branch]).parameters(), weight_decay=settings.decay)
-    batches = -(-len(x) // BATCH)
+    batches = math.ceil(len(x) / BATCH_SIZE)
     epochs = max(settings.epochs, MIN_STEPS // batches)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, settings.rate, total_steps=epochs * batches)
     for batch in itertools.chain.from_iterable(torch.randperm(len(x)).tensor_split(batches) for _ in range(epochs)):
-        kept = torch.rand(len(batch), len(sizes)) > torch.tensor([0.0] + [HIDDEN_SHARE] * (len(sizes) - 1))
+        kept = torch.rand(len(batch), len(sizes)) > torch.tensor([0.0] + [DROPPED_PART_SHARE] * (len(sizes) - 1))
         z = functional.dropout(x[batch] * kept[:, part_of] * strengths, settings.dropout)
         hidden = words(z[:, :worded]).relu()
         if branch:
@@ -76,7 +92,7 @@ def fit(
         return graph.add("Add", product, layer.bias.detach().numpy(), out=out)
 
     scaled = graph.add("Mul", graph.add("Sub", graph.add("Where", graph.add("IsNaN", "x"), mean, "x"), mean), gain)
-    scaled = graph.add("Clip", scaled, np.array(-LIMIT), np.array(LIMIT))
+    scaled = graph.add("Clip", scaled, np.array(-MOST_DEVIATIONS), np.array(MOST_DEVIATIONS))
     first, second = (
         graph.add("Slice", scaled, ints(a), ints(b), ints(1)) for a, b in ((0, worded), (worded, len(mean)))
     )

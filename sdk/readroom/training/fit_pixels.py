@@ -1,6 +1,8 @@
 """Trains the small convolutional network that reads a face's pixels."""
 
 import hashlib
+import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,38 +19,44 @@ from readroom.core.files import replacing
 from readroom.engine.fingerprint import fingerprint
 from readroom.runtime.graph import Graph
 from readroom.training.extract import TRAINED_WEIGHTS
-from readroom.training.muon import Muon
 from readroom.training.soft_labels import SoftLabels
 
 LAYERS = ((32, False), (48, True), (96, False), (96, True), (192, False), (192, True), (224, False))  # width, pool
-BATCH, SMALLEST_BATCH, LEAST_BATCHES = 192, 32, 20
-OUTLIER_SHARE = 0.025
+BATCH_SIZE = 192
+MIN_BATCH_SIZE = 32
+MIN_BATCHES_PER_EPOCH = 20  # a small data set gets smaller batches, down to the size above
+OUTLIER_SHARE = 0.025  # of the pictures are made unreadable
+WARM_UP_SHARE = 0.03  # of the steps
 # Unlabelled frames are the only ones from real cameras, and never show a rare class. So that the camera is not taken
 # for a cue, training ends without them, for this many epochs, from this share of the full learning rate.
-CLOSING_EPOCHS, CLOSING_PACE = 2, 0.4
+CLOSING_EPOCHS = 2
+CLOSING_RATE_SHARE = 0.4
+MUON_MOMENTUM = 0.9
+NEWTON_SCHULZ_COEFFICIENTS = (3.4445, -4.7750, 2.0315)
+NEWTON_SCHULZ_STEPS = 4
 
 
 def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path) -> onnx.ModelProto:
-    """Saves a checkpoint after each epoch, and resumes from it when given the same data again."""
+    """Returns the trained network in float. It saves a checkpoint after each epoch, and resumes given the same data."""
     torch.manual_seed(0)
-    classes, halved = len(targets.prior), torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    classes, uses_bfloat16 = len(targets.prior), torch.ops.mkldnn._is_mkldnn_bf16_supported()
     network = _network(classes).to(memory_format=torch.channels_last)
-    batches = max(-(-len(crops) // BATCH), min(LEAST_BATCHES, len(crops) // SMALLEST_BATCH))
+    batches = max(math.ceil(len(crops) / BATCH_SIZE), min(MIN_BATCHES_PER_EPOCH, len(crops) // MIN_BATCH_SIZE))
     kernels = [each for each in network[1:].parameters() if each.dim() == 4]
     others = [each for each in network.parameters() if not any(each is kernel for kernel in kernels)]
     optimizers = (
-        Muon(kernels, 0.04, torch.bfloat16 if halved else torch.float32),
+        Muon(kernels, 0.04, torch.bfloat16 if uses_bfloat16 else torch.float32),
         torch.optim.AdamW(others, 6e-3, weight_decay=0.02),
     )
 
-    def pace(step: int) -> float:
+    def rate_share(step: int) -> float:
         if step >= epochs * batches:
             progress = (step + 1 - epochs * batches) / (CLOSING_EPOCHS * batches + 1)
-            return CLOSING_PACE * min(progress / 0.03, 1 - progress)
+            return CLOSING_RATE_SHARE * min(progress / WARM_UP_SHARE, 1 - progress)
         progress = (step + 1) / (epochs * batches + 1)
-        return min(progress / 0.03, 1 - progress)
+        return min(progress / WARM_UP_SHARE, 1 - progress)
 
-    schedules = [torch.optim.lr_scheduler.LambdaLR(each, pace) for each in optimizers]
+    schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate_share) for each in optimizers]
     parts = (network, *optimizers, *schedules)
     data = hashlib.sha256(crops.tobytes() + targets.shares.numpy().tobytes() + targets.is_unlabelled.numpy().tobytes())
     key = fingerprint([data.hexdigest(), epochs, torch.__version__], code=["training"], unused_weights=TRAINED_WEIGHTS)
@@ -57,14 +65,14 @@ def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path)
         done, *states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states):
             part.load_state_dict(state)
-    total = epochs + CLOSING_EPOCHS * bool(targets.is_unlabelled.any())
+    total = epochs + CLOSING_EPOCHS if targets.is_unlabelled.any() else epochs
     for epoch in trange(done, total, desc="face pixels", unit="epoch", disable=None, leave=False):
         torch.manual_seed(epoch)
         for batch in targets.epoch(only_labelled=epoch >= epochs).tensor_split(batches):
             x, is_outlier = torch.from_numpy(crops)[batch], torch.rand(len(batch)) < OUTLIER_SHARE
             x[is_outlier] = _unreadable(x[is_outlier])
             x = torch.from_numpy(standardize(_augment(x).numpy()))
-            with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            with torch.autocast("cpu", torch.bfloat16, enabled=uses_bfloat16):
                 logits = network(x.contiguous(memory_format=torch.channels_last))
             network.zero_grad()
             targets.loss(logits.float(), batch, is_outlier).backward()
@@ -76,7 +84,7 @@ def fit(crops: NDArray[np.uint8], targets: SoftLabels, epochs: int, cache: Path)
 
 
 def _unreadable(crops: torch.Tensor) -> torch.Tensor:
-    """Pictures from which no expression can be read: the network learns to give flat scores for the like."""
+    """Spoils pictures so that no expression can be read. The network learns to give flat scores for the like."""
     made = crops.clone()
     for crop in made:
         kind, coarse = int(torch.randint(4, ())), int(torch.randint(2, 6, ()))
@@ -104,7 +112,7 @@ def _network(classes: int) -> nn.Sequential:
 
 
 def _augment(crops: torch.Tensor) -> torch.Tensor:
-    """Pose, blur, light, noise and occlusion."""
+    """Varies the pose, sharpness, light and noise of each picture, and covers a patch of some."""
     count = len(crops)
 
     def spread(*shape: int) -> torch.Tensor:
@@ -144,3 +152,33 @@ def _export(network: nn.Sequential, classes: int) -> onnx.ModelProto:
             x = graph.add("MatMul", graph.add("Flatten", graph.add("GlobalAveragePool", x)), array(layer.weight).T)
             graph.add("Add", x, array(layer.bias), out="logits")
     return graph.finish({"x": ["batch", 1, SIDE, SIDE]}, {"logits": ["batch", classes]})
+
+
+class Muon(torch.optim.Optimizer):  # type: ignore[misc]
+    """Optimizes with orthogonalized momentum (Jordan et al.), which for convolutions needs far fewer epochs than Adam.
+
+    It suits weights that a batch norm follows: their size is kept fixed, so `lr` is a step relative to that.
+    """
+
+    def __init__(self, weights: Iterable[torch.Tensor], lr: float, dtype: torch.dtype) -> None:
+        super().__init__(weights, {"lr": lr})
+        self._dtype = dtype
+
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for weight in group["params"]:
+                velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
+                velocity.mul_(MUON_MOMENTUM).add_(weight.grad)
+                ahead = weight.grad.add(velocity, alpha=MUON_MOMENTUM).reshape(len(weight), -1)
+                weight.data.mul_(len(weight) ** 0.5 / weight.data.norm())
+                weight.data.sub_(_orthogonal(ahead.to(self._dtype)).view(weight.shape), alpha=group["lr"])
+
+
+def _orthogonal(x: torch.Tensor) -> torch.Tensor:
+    """Returns roughly the nearest orthogonal matrix, by Newton-Schulz iteration."""
+    a, b, c = NEWTON_SCHULZ_COEFFICIENTS
+    x = x / (x.norm() + 1e-7)
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = x @ x.T
+        x = a * x + (b * gram + c * gram @ gram) @ x
+    return x

@@ -1,4 +1,4 @@
-"""The things that `readroom train` can make, each from its data to the trained result."""
+"""Makes the things that `readroom train` can make, each from its data to the trained result."""
 
 import sys
 from collections.abc import Iterable
@@ -19,21 +19,25 @@ from readroom.training.adapter_trainer import AdapterTrainer
 from readroom.training.recipe import Corpus, Recipe, read_recipe
 from readroom.training.trainer import Trainer, check_trainable
 
-MOST_LISTED = 50
+MOST_SKIPPED_LISTED = 50
 
 
 def is_for_an_adapter(recipe: Path) -> bool:
+    """Returns whether a recipe's file describes an adapter, and not a model."""
     return "backbones" in read_recipe(recipe, dict, "models/emotion.recipe.json")
 
 
 @dataclass
 class ExtractionJob:
+    """Trains on one folder of data, and remembers which of its clips and rows were skipped."""
+
     data: Path
     cache: Path
     workers: int
     skipped: list[str] = field(default_factory=list)
 
     def model(self, recipe_path: Path | None, labels: list[str] | None, rename: dict[str, str]) -> Model:
+        """Trains an emotion model, from a recipe or else from all the labelled clips in the folder."""
         if recipe_path:
             recipe = Recipe.load(recipe_path)
         else:
@@ -55,6 +59,7 @@ class ExtractionJob:
         return replace(model, parts=parts, rules=recipe.rules)
 
     def adapter_from_recipe(self, path: Path) -> Adapter:
+        """Trains an adapter on the text corpora that a recipe lists."""
         recipe = AdapterRecipe.load(path)
         card = {"corpora": {each["name"]: each["licence"] for each in recipe.texts}}
         return AdapterTrainer(recipe.backbones, self.cache, recipe.settings).train(recipe.lines(self.data), card)
@@ -62,6 +67,7 @@ class ExtractionJob:
     def adapter_from_clips(
         self, task: str, backbone: Backbone, labels: list[str] | None, rename: dict[str, str]
     ) -> Adapter:
+        """Trains an adapter for one task on the words, faces and voices of labelled clips."""
         if backbone == "llm":
             extras.require("language", "an adapter on the language model (--backbone minilm does without)")
         clips, bad_rows = self._clips(Recipe(corpora=[], labels=labels, rename=rename))
@@ -72,6 +78,7 @@ class ExtractionJob:
         return AdapterTrainer([backbone], self.cache).train(lines, {"corpora": {"data": "not stated"}})
 
     def _clips(self, recipe: Recipe) -> tuple[list[LabelledClip], list[str]]:
+        """Returns the clips with their final labels, and the bad rows. Raises `InputError` if they are too few."""
         found, bad_rows = find_clips(self.data.absolute())
         clips = [replace(clip, label=label) for clip in found if (label := recipe.label_for(clip.label))]
         self._check((clip.label, clip.subject) for clip in clips)
@@ -85,7 +92,7 @@ class ExtractionJob:
 
     def _skip(self, lines: list[str]) -> None:
         self.skipped = lines
-        for line in lines[:MOST_LISTED]:
+        for line in lines[:MOST_SKIPPED_LISTED]:
             print(f"Skipped {line}", file=sys.stderr)
-        if len(lines) > MOST_LISTED:
-            print(f"Skipped {len(lines) - MOST_LISTED} more. --json lists them all.", file=sys.stderr)
+        if len(lines) > MOST_SKIPPED_LISTED:
+            print(f"Skipped {len(lines) - MOST_SKIPPED_LISTED} more. --json lists them all.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What an adapter trains on: labelled utterances, from text corpora or from a user's clips."""
+"""Defines the labelled utterances that an adapter trains on, and reads them from text corpora."""
 
 import csv
 import gzip
@@ -27,25 +27,28 @@ GO_EMOTIONS = {
     ("surprised", None): ("surprise",),
     ("neutral", "neutral"): ("neutral",),
 }
-GO_EMOTIONS_EACH = 250
+GO_EMOTIONS_LINES_PER_LABEL = 250
 MUSTARD_DEV_SPEAKERS = ("HOWARD", "PENNY", "RAJ")
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
+    """Holds one utterance with its labels."""
+
     text: str
     labels: Mapping[str, str]
-    """By task."""
+    """Its label in each task that it has one for."""
     subject: str
     corpus: str = "data"
     earlier: tuple[str, ...] = ()
-    """What was said before it."""
+    """The utterances that came before it."""
     split: Split = "train"
     language: str = "en"
     descriptors: Mapping[Modality, Floats] = field(default_factory=dict)
 
 
 def read_corpus(layout: str, folder: Path) -> list[Line]:
+    """Reads a corpus whose layout is `meld`, `goemotions` or `mustard`. Raises `InputError` if it can't."""
     if layout not in READERS:
         raise InputError(f"a text corpus's layout must be one of {', '.join(READERS)}, not {layout!r}")
     try:
@@ -78,19 +81,19 @@ def _meld(folder: Path) -> Iterator[Line]:
 
 
 def _go_emotions(folder: Path) -> Iterator[Line]:
-    """The first comments of each emotion that have one label. They bring the words that a sitcom lacks."""
+    """Yields the first comments of each emotion that have one label. They bring the words that a sitcom lacks."""
     names = (folder / "labels.txt").read_text().split()
     with gzip.open(folder / "train.tsv.gz", "rt", encoding="utf-8") as file:
         rows = [line.rstrip("\n").split("\t") for line in file]
     for (emotion, sentiment), theirs in GO_EMOTIONS.items():
         numbers = {str(names.index(name)) for name in theirs}
         labels = {"emotion": emotion} | ({"sentiment": sentiment} if sentiment else {})
-        for text, _, comment in [row for row in rows if row[1] in numbers][:GO_EMOTIONS_EACH]:
+        for text, _, comment in [row for row in rows if row[1] in numbers][:GO_EMOTIONS_LINES_PER_LABEL]:
             yield Line(as_spoken(text), labels, comment, "GoEmotions")
 
 
 def _mustard(folder: Path) -> Iterator[Line]:
-    """Its authors' speaker-independent split, which tests on Friends."""
+    """Yields MUStARD's lines in its authors' speaker-independent split, which tests on Friends."""
     for item in json.loads((folder / "sarcasm_data.json").read_bytes()).values():
         split: Split = (
             "test" if item["show"] == "FRIENDS" else "dev" if item["speaker"] in MUSTARD_DEV_SPEAKERS else "train"

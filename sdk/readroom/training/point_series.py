@@ -1,4 +1,4 @@
-"""Examples from corpora that hold points and no pictures: dlib's 68 face points, or 13 body joints."""
+"""Makes examples from corpora that hold points and no pictures: dlib's 68 face points, or 13 body joints."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,12 +9,12 @@ import numpy as np
 
 from readroom.behavior import body_motion, face_motion
 from readroom.behavior.observer import EVERY_S, Modality
-from readroom.core.emitter import Emitter
 from readroom.core.errors import InputError
 from readroom.core.items import Frame
 from readroom.core.numeric import Floats
 from readroom.core.options import Options
 from readroom.core.state import Body
+from readroom.drivers.replay import replay_pieces
 from readroom.engine.models import Models
 from readroom.engine.plan import Plan
 from readroom.sources.media_file import MediaFile
@@ -24,6 +24,8 @@ RIDGE = 0.02  # pulls the map toward "the same point", where one actor's takes s
 
 
 class Series(NamedTuple):
+    """Holds the points of one take, as frames x points x coordinates."""
+
     name: str
     label: str
     subject: str
@@ -32,6 +34,7 @@ class Series(NamedTuple):
 
 
 def read_series(path: Path) -> list[Series]:
+    """Reads the takes in an .npz file, which stores each frame as its step from the one before."""
     try:
         with np.load(path) as stored:
             points = np.split(stored["steps"].cumsum(axis=0).astype(np.float32), stored["offsets"][1:-1])
@@ -42,6 +45,7 @@ def read_series(path: Path) -> list[Series]:
 
 
 def examples(path: Path, corpus: str, paired_clips: Path | None) -> list[Example]:
+    """Returns an example for each take. dlib's points are first mapped to ours, as learned from `paired_clips`."""
     everything = read_series(path)
     if everything[0].points.shape[1] == 68:
         if paired_clips is None:
@@ -55,7 +59,7 @@ def examples(path: Path, corpus: str, paired_clips: Path | None) -> list[Example
 
 @dataclass(frozen=True)
 class DlibToMesh:
-    """A linear map from dlib's points to what our mesh would have given for the same frame."""
+    """Maps dlib's points linearly to what our mesh would have given for the same frame."""
 
     dlib_mean: Floats
     mesh_mean: Floats
@@ -77,7 +81,7 @@ class DlibToMesh:
 
 
 def _dlib_series(points: Floats) -> Floats:
-    """The outline, then what shows the head's turn in two dimensions."""
+    """Returns, for each frame, the face's outline and three measures of the head's turn."""
     z = points[..., 0] + 1j * points[..., 1]
     across = z[:, 45] - z[:, 36]
     nose = (z[:, 30] - (z[:, 1] + z[:, 15]) / 2) / across
@@ -86,17 +90,16 @@ def _dlib_series(points: Floats) -> Floats:
 
 @cache
 def paired_takes(path: Path, clips: Path) -> list[tuple[Floats, Floats]]:
-    """For each video whose take is in the file: dlib's points, and our series for the same frames."""
+    """Returns dlib's points and our own series for the same frames, for each video whose take is in the file."""
     dlib = {each.name[2:]: each.points for each in read_series(path)}
     plan = Plan.of(Options(cues=[], precision="fp32", device="cpu"))
     models, takes = Models(plan), {}
     for clip in sorted(clips.glob("*.mp4")):
-        engine = models.engine(plan, Emitter(plan.types))
+        run = replay_pieces(plan, (piece for piece in MediaFile(clip) if isinstance(piece, Frame)), models)
         seen = {}
-        for index, frame in enumerate(piece for piece in MediaFile(clip) if isinstance(piece, Frame)):
-            engine.step(frame)
-            if engine.people and (face := engine.people[0].face):
-                seen[index] = face.shape[face_motion.MESH_OF_68, :2], engine.people[0].head
+        for index, people in enumerate(step.people for step in run if isinstance(step.item, Frame)):
+            if people and (face := people[0].face):
+                seen[index] = face.shape[face_motion.MESH_OF_68, :2], people[0].head
         points = dlib.get(clip.stem[2:], np.zeros(0))
         if frames := [index for index in seen if index < len(points)]:
             shapes, heads = map(np.array, zip(*(seen[index] for index in frames)))
@@ -107,7 +110,7 @@ def paired_takes(path: Path, clips: Path) -> list[tuple[Floats, Floats]]:
 
 
 def _face_views(series: Floats, fps: float) -> dict[Modality, Views]:
-    """The windows that the live engine would take."""
+    """Returns the features of the windows that the live engine would take from a face's series."""
     times, found = np.arange(len(series)) / fps, []
     for end in np.arange(2 * EVERY_S["points"], times[-1], EVERY_S["points"]):
         window = (times <= end) & (times >= end - face_motion.WINDOW_S)

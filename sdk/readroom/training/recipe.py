@@ -1,4 +1,4 @@
-"""A recipe says what to train on and how. The shipped models are rebuilt from those in models/."""
+"""Reads recipes, which say what to train on and how. The shipped models are rebuilt from those in models/."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from readroom.behavior.live_rules import LiveRules
+from readroom.behavior.model import LiveRules
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
 from readroom.core.validation import Count, Finite, PositiveCount
@@ -25,43 +25,47 @@ R = TypeVar("R")
 
 
 class Corpus(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Describes one set of labelled clips in a recipe."""
+
     name: str
     path: str
-    """Under the data folder: clips in any layout, `ARCHIVE.tar.xz/FOLDER`, or an .npz of point series."""
+    """Its place under the data folder: clips in any layout, `ARCHIVE.tar.xz/FOLDER`, or an .npz of point series."""
     licence: str = "not stated"
     modalities: list[Modality] = msgspec.field(default_factory=lambda: ["voice", "pixels", "points"])
     degraded_copies: Count = 1
     degraded_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
-    """Of a voice corpus's sessions, that get those copies."""
+    """The share of its speakers' sessions that get degraded copies."""
     face_crops: bool = False
-    """Its files are pictures, each cut to one face."""
+    """Whether its files are pictures that are each cut to one face."""
     every: PositiveCount = 1
-    """Take only every n-th clip."""
+    """Takes only every n-th clip."""
     paired_clips: str | None = None
-    """For dlib's points: videos of some of the same takes, from which to learn how ours differ."""
+    """Videos of some of the same takes, from which to learn how dlib's points differ from ours."""
     votes: str | None = None
     """A table of `path` and a count for each label. The votes replace the clip's one label."""
     could_be: tuple[str, ...] = ()
-    """For clips that nobody labelled: each is taken to show one of these labels."""
+    """The labels that its clips may show, if nobody labelled them."""
     intensity: dict[str, Finite] = msgspec.field(default_factory=dict)
-    """For each value of the `level` column in its labels.csv, what it adds to the label's arousal."""
+    """What each value of the `level` column in its labels.csv adds to the label's arousal."""
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Says which corpora an emotion model is trained on, and how."""
+
     corpora: list[Corpus]
     labels: list[str] | None = None
-    """None takes every label found. Clips with other labels are left out, unless `otherwise` names a label for them."""
+    """The model's labels, or None for all that are found. Clips with others are left out, or given `otherwise`."""
     rename: dict[str, str] = msgspec.field(default_factory=dict)
     otherwise: str | None = None
     noise: str | None = None
     """A folder of recorded noises for the degraded copies."""
     rooms: str | None = None
-    """Likewise, of impulse responses."""
+    """A folder of impulse responses for the degraded copies."""
     settings: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     """For each modality, what differs from the defaults in training/settings.py."""
     rules: LiveRules = msgspec.field(default_factory=LiveRules)
     face_rules: bool = False
-    """Read the face by training/face_rules.py, where no pictures may be trained on."""
+    """Whether the face is read by training/face_rules.py, for when no pictures may be trained on."""
     notice: str | None = None
     """What the data's licences ask to be carried along. It is kept in the model's card."""
     v: int = FORMAT_VERSION
@@ -79,11 +83,12 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return read_recipe(path, cls, "models/emotion.recipe.json")
 
     def label_for(self, written: str) -> str | None:
+        """Returns the model's label for one that the data gives, or None if such clips are left out."""
         label = self.rename.get(written, written)
         return label if self.labels is None or label in self.labels else self.otherwise
 
     def examples(self, data: Path, cache: Path, workers: int) -> tuple[list[Example], list[str]]:
-        """And a line for each clip or row that was skipped."""
+        """Returns the examples of all corpora, and a line for each clip or row that was skipped."""
         noises, rooms = (
             tuple(clip.path for clip in find_clips(data / folder)[0]) if folder else ()
             for folder in (self.noise, self.rooms)
@@ -117,6 +122,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_recipe(path: Path, kind: type[R], example: str) -> R:
+    """Reads a recipe's JSON as `kind`. The error for a bad file names `example` as one to follow."""
     try:
         stored = json.loads(path.read_bytes())
         if (version := stored.get("v", FORMAT_VERSION)) in range(1, FORMAT_VERSION + 1):
@@ -129,7 +135,7 @@ def read_recipe(path: Path, kind: type[R], example: str) -> R:
 
 
 def unpacked(data: Path, path: str, cache: Path) -> Path:
-    """`data / path`. If it leads through a .tar.xz, that is unpacked into the cache first."""
+    """Returns `data / path`. If that leads through a .tar.xz, the archive is first unpacked into the cache."""
     before, marker, inside = path.partition(".tar.xz/")
     archive = data / f"{before}.tar.xz"
     if not marker or not archive.is_file():

@@ -1,4 +1,4 @@
-"""How good a set of predictions is."""
+"""Scores and calibrates predictions."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,13 @@ from scipy.optimize import minimize_scalar
 from readroom.behavior.model import probabilities
 from readroom.core.numeric import Floats
 
-BINS = 10
-FAMILIAR_PERCENTILE, UNFAMILIAR_FACTOR = 95, 1.5
+CALIBRATION_BINS = 10
+FAMILIAR_PERCENTILE = 95  # of held-out voices' novelty, up to which scores are kept whole
+UNFAMILIAR_FACTOR = 1.5  # times that novelty, from which scores are flat
 
 
 def score(logits: Sequence[Floats | None], targets: Sequence[int]) -> dict[str, float]:
-    """A clip with no prediction counts as wrong."""
+    """Returns accuracy, balanced accuracy, calibration error and the share answered. No prediction counts as wrong."""
     truth = np.array(targets)
     answered = np.array([each is not None for each in logits])
     chances = [probabilities(each) for each in logits if each is not None]
@@ -30,13 +31,13 @@ def score(logits: Sequence[Floats | None], targets: Sequence[int]) -> dict[str, 
 
 
 def calibration_error(confidence: Floats, right: NDArray[np.bool_]) -> float:
-    """The expected gap between confidence and accuracy, over bins of equal width."""
-    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
+    """Returns the expected gap between confidence and accuracy, over bins of equal width."""
+    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / max(len(bins), 1))
 
 
 def best_scale(logits: Floats, targets: Sequence[int], balanced: bool = False) -> float:
-    """The factor on the logits that makes the truth likeliest. Near zero for a modality that has learned nothing."""
+    """Returns the factor on the logits that makes the truth likeliest. It is near 0 if nothing was learned."""
     weights = 1 / np.bincount(targets)[list(targets)] if balanced else None
 
     def surprise(scale: float) -> float:
@@ -47,7 +48,7 @@ def best_scale(logits: Floats, targets: Sequence[int], balanced: bool = False) -
 
 
 def familiar_range(held_out: Sequence[Floats]) -> list[float] | None:
-    """The novelties between which scores flatten: from that of the oddest strangers on whom they were calibrated."""
+    """Returns the two novelties between which scores flatten, given those of held-out voices."""
     if not held_out:
         return None
     oddest = float(np.percentile(held_out, FAMILIAR_PERCENTILE))

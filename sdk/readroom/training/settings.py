@@ -1,4 +1,4 @@
-"""How each modality is fitted, unless a recipe says otherwise."""
+"""Holds how each modality is fitted, unless a recipe says otherwise."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -11,20 +11,22 @@ from readroom.core.validation import Count, Finite, NonNegative, PositiveCount
 
 
 class TrainingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Holds how one modality's network is fitted and calibrated."""
+
     epochs: PositiveCount = 30
     hidden: Count = 0
     """Units in the hidden layer. 0 fits a linear model."""
     decay: NonNegative = 0.1
     dropout: NonNegative = 0.2
-    """Of the inputs."""
+    """The share of the inputs that is dropped."""
     folds: Annotated[int, msgspec.Meta(ge=2)] = 5
-    """Of subjects. The picture network is slow to train, so it is held out from the first fold only."""
+    """The number of folds of subjects. The picture network is slow to train, so it runs only the first."""
     corpora_to_leave_one_out: Annotated[int, msgspec.Meta(ge=2)] = 3
     """With this many corpora of several classes, whole corpora are held out in place of subjects."""
     trust: NonNegative = 1.0
     """Scales the calibrated logits, for training data that is known to differ from live input."""
     bias: dict[str, Finite] = msgspec.field(default_factory=dict)
-    """Likewise, added to a label's logit before it is scaled."""
+    """What is added to a label's logit before it is scaled, for the same reason."""
 
 
 DEFAULTS: dict[Modality, TrainingSettings] = {
@@ -38,6 +40,7 @@ DEFAULTS: dict[Modality, TrainingSettings] = {
 
 
 def settings_for(modality: Modality, changes: Mapping[str, Mapping[str, Any]]) -> TrainingSettings:
+    """Returns a modality's defaults with a recipe's changes. Raises `InputError` for a bad one."""
     try:
         return msgspec.convert(
             {**msgspec.structs.asdict(DEFAULTS[modality]), **changes.get(modality, {})}, TrainingSettings

@@ -1,4 +1,4 @@
-"""What the picture network is asked to say of each picture, and how often each is shown."""
+"""Sets the picture network's target for each picture, and how often each is shown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,20 +10,24 @@ from torch.nn import functional
 from readroom.training.examples import Example
 
 SMOOTHING = 0.1  # of a single label. Votes are soft already.
-RARITY = 0.4  # a class is shown in proportion to its size to the power of one minus this
+CLASS_BALANCE_POWER = 0.4  # a class is shown in proportion to its size to the power of one minus this
 UNLABELLED_SHARE = 0.05  # of what is shown
 
 
 @dataclass(frozen=True)
 class SoftLabels:
-    """The loss adds the classes' log prior to the logits, so the network's own are those of equally likely classes."""
+    """Holds a soft target for each picture.
+
+    The loss adds the classes' log prior to the logits, so that the network's own logits are those of equally likely
+    classes.
+    """
 
     shares: torch.Tensor
-    """Rows x labels. What is missing from 1 goes to the prior, for which the logits are flat."""
+    """The targets, as rows x labels. What is missing from 1 goes to the prior, for which the logits are flat."""
     is_unlabelled: torch.Tensor
-    """Such a row's shares only mark the labels that it could be."""
+    """Whether each row's shares only mark the labels that it could have."""
     odds: torch.Tensor
-    """Of each row's being shown."""
+    """How likely each row is to be shown, relative to the others."""
     prior: torch.Tensor
 
     @classmethod
@@ -34,7 +38,7 @@ class SoftLabels:
 
         shares, unlabelled = np.array([share(each) for each in rows]), np.array([bool(each.could_be) for each in rows])
         classes = np.array([labels.index(each.label) for each in rows])
-        odds = np.maximum(np.bincount(classes, ~unlabelled), 1)[classes] ** -RARITY * ~unlabelled
+        odds = np.maximum(np.bincount(classes, ~unlabelled), 1)[classes] ** -CLASS_BALANCE_POWER * ~unlabelled
         prior = odds @ shares + 1e-3 * odds.sum()
         odds[unlabelled] = UNLABELLED_SHARE * odds.sum() / max(unlabelled.sum(), 1)
         return cls(
@@ -45,13 +49,14 @@ class SoftLabels:
         )
 
     def epoch(self, only_labelled: bool) -> torch.Tensor:
-        """Indices in random order: each row as near to its share of times as whole numbers allow."""
+        """Returns one epoch's rows in random order, each as near to its share of times as whole numbers allow."""
         odds = self.odds * ~(self.is_unlabelled & only_labelled)
         times = odds * len(odds) / odds.sum()
         shown = torch.repeat_interleave((times + torch.rand(len(times))).long())
         return shown[torch.randperm(len(shown))]
 
     def loss(self, logits: torch.Tensor, rows: torch.Tensor, is_outlier: torch.Tensor) -> torch.Tensor:
+        """Returns the mean cross-entropy. An unlabelled row's target is the network's own guess among its labels."""
         logs = functional.log_softmax(logits + self.prior.log(), dim=1)
         marked = self.shares[rows]
         own_guess = functional.normalize(marked * (logs.detach().exp() + 1e-9), p=1, dim=1)

@@ -13,17 +13,18 @@ from readroom.training.teach_clips import kind_of
 from readroom.training.teach_fit import fit, is_distinct
 from readroom.training.teach_takes import Take
 
-FEWEST, MOST_FOLDS = 2, 10
+MIN_EXAMPLES = 2
+MOST_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Report:
-    """Each take was judged by a gesture that was taught without it."""
+    """Lists the takes by how they were judged, each by a gesture that was taught without it."""
 
     found: list[str]
     missed: list[str]
     false: list[str]
-    """The others that set it off."""
+    """The counter-examples that set the gesture off."""
     rejected: list[str]
     confusable: dict[str, int]
     """The shipped cues that the examples set off too, and how many do, most first."""
@@ -32,15 +33,21 @@ class Report:
 
 
 def check_gesture_name(name: str) -> None:
+    """Raises `InputError` unless the name can be a new event type."""
     check_name(name)
     if name in BUILT_IN or name in TOPICS:
         raise InputError(f"{name!r} is already an event type or a topic; choose another name, such as my_{name}")
 
 
 def learn(name: str, examples: Sequence[Take], others: Sequence[Take] = (), kind: Kind | None = None) -> Gesture:
+    """Returns a gesture fitted to the examples, and against the counter-examples in `others`.
+
+    Raises:
+        InputError: If the name is taken, too few examples can be used, or they are too like someone at rest.
+    """
     check_gesture_name(name)
     usable, kind, skipped = _usable(examples, kind)
-    if len(usable) < FEWEST:
+    if len(usable) < MIN_EXAMPLES:
         causes = "".join(f"\n  {each}: {cause}" for each, cause in skipped.items())
         raise InputError(f"{len(usable)} of {len(examples)} examples can be used; give about five.{causes}")
     gesture = _fit(name, usable, others, kind)
@@ -53,6 +60,7 @@ def learn(name: str, examples: Sequence[Take], others: Sequence[Take] = (), kind
 
 
 def review(gesture: Gesture, examples: Sequence[Take], others: Sequence[Take] = ()) -> Report:
+    """Cross-validates a gesture on the takes that it was taught from."""
     usable, kind, skipped = _usable(examples, gesture.kind)
     skipped |= {each.name: "nobody is seen in it" for each in others if not each.rows}
     seen, folds = [each for each in others if each.rows], min(len(usable), MOST_FOLDS)
@@ -68,6 +76,7 @@ def review(gesture: Gesture, examples: Sequence[Take], others: Sequence[Take] = 
 
 
 def _usable(examples: Sequence[Take], kind: Kind | None) -> tuple[list[Take], Kind, dict[str, str]]:
+    """Returns the examples that can be used, the kind of gesture that they show, and why each other one can't."""
     skipped = {each.name: "no shoulders or hand are seen in it" for each in examples if not each.rows}
     usable = [each for each in examples if each.rows]
     kind = kind or kind_of([each.rows[0] for each in usable])

@@ -1,4 +1,4 @@
-"""From examples to a model: fits each modality, and calibrates and scores it on people that it never saw."""
+"""Fits a model to examples, and calibrates and scores each modality on people that it never saw."""
 
 import hashlib
 import sys
@@ -26,13 +26,13 @@ from readroom.training.settings import TrainingSettings, settings_for
 from readroom.training.soft_labels import SoftLabels
 
 MIN_SUBJECTS = 3
-MEASURED_ROWS = 1000  # for the ranges of int8
+QUANTIZATION_ROWS = 1000  # on which the ranges for int8 are measured
 MAX_PICTURES = 60_000
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """One modality's network, before calibration."""
+    """Holds one modality's network before calibration, in float and in int8."""
 
     exact: onnx.ModelProto
     int8: Part
@@ -40,11 +40,17 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Trainer:
+    """Trains emotion models for one set of labels. `changes` holds a recipe's settings for each modality."""
+
     labels: Sequence[str]
     changes: Mapping[str, Mapping[str, Any]]
     cache: Path
 
     def train(self, examples: Sequence[Example], card: Mapping[str, Any]) -> Model:
+        """Returns a model with a part for each modality that enough examples have.
+
+        Its card gains the held-out scores.
+        """
         check_trainable((each.label, subject_of(each)) for each in examples if each.views and not each.could_be)
         parts, scores = {}, {}
         held_out: dict[Example, dict[Modality, Floats]] = defaultdict(dict)
@@ -72,6 +78,7 @@ class Trainer:
         return Model(tuple(self.labels), parts, {**card, "scores": scores})
 
     def fit(self, examples: Sequence[Example], modality: Modality) -> Fitted:
+        """Fits and quantizes one modality's network."""
         settings, random = settings_for(modality, self.changes), np.random.default_rng(0)
         if modality == "pixels":
             step = 1 + sum(len(each.views[modality].weights) for each in examples) // MAX_PICTURES
@@ -79,22 +86,23 @@ class Trainer:
             rows = np.concatenate(seen)
             targets = SoftLabels.of([each for each, some in zip(examples, seen) for _ in some], self.labels)
             exact = fit_pixels.fit(rows, targets, settings.epochs, self.cache)
-            rows = standardize(rows[random.permutation(len(rows))[:MEASURED_ROWS]])
+            rows = standardize(rows[random.permutation(len(rows))[:QUANTIZATION_ROWS]])
         elif modality == "voice":
             exact = fit_voice.fit(examples, self.labels, settings)
-            some = [examples[index] for index in random.permutation(len(examples))[:MEASURED_ROWS]]
+            some = [examples[index] for index in random.permutation(len(examples))[:QUANTIZATION_ROWS]]
             voices = draws.any_view(some, modality)(random)
             rows = np.array([with_baseline(each, voices[n - 1], n % 2) for n, each in enumerate(voices)])
         else:
             draw = draws.faces_with_baselines(examples) if modality == "points" else draws.any_view(examples, modality)
             exact = fit_vectors.fit(examples, draw, self.labels, settings)
-            rows = random.permutation(draw(random))[:MEASURED_ROWS]
+            rows = random.permutation(draw(random))[:QUANTIZATION_ROWS]
         ranges = measure_ranges(exact, ({"x": row[None]} for row in rows))
         return Fitted(exact, Part(quantize(exact, ranges).SerializeToString(), baseline=modality == "voice"))
 
     def _train_part(
         self, having: list[Example], everyone: Sequence[Example], modality: Modality
     ) -> tuple[Part, dict[Example, Floats], str]:
+        """Returns a calibrated part, its logits for the held-out examples, and what was held out."""
         settings = settings_for(modality, self.changes)
         folds, how = _folds(having, everyone, settings)
         outputs: dict[Example, PartOutput] = {}
@@ -118,7 +126,7 @@ class Trainer:
 
 
 def clip_output(part: Part, views: Views) -> PartOutput:
-    """Of a clip alone, weighed as `Timeline.emotion` weighs it."""
+    """Returns a part's output for a clip with no baseline, averaged as `Timeline.emotion` averages it."""
     features = with_baseline(views.features) if part.baseline else views.features
     output = part.read(features, span_s=np.cbrt(views.weights))
     return PartOutput._make(
@@ -131,7 +139,7 @@ def subject_of(example: Example) -> str:
 
 
 def check_trainable(labelled: Iterable[tuple[str, str]]) -> None:
-    """`labelled` is each clip's label and subject."""
+    """Raises `InputError` unless the pairs of label and subject hold enough classes and people."""
     pairs = list(labelled)
     labels, subjects = sorted({label for label, _ in pairs}), {subject for _, subject in pairs}
     if len(labels) < 2:
@@ -144,9 +152,10 @@ def check_trainable(labelled: Iterable[tuple[str, str]]) -> None:
 
 
 def _folds(having: Sequence[Example], everyone: Sequence[Example], settings: TrainingSettings) -> tuple[list[Any], str]:
-    """Whole corpora when there are enough with several classes, since a user's room is always a new corpus.
+    """Returns each example's fold, and whether the folds are of `corpora` or of `subjects`.
 
-    None is for what can't be scored, and is always trained on.
+    Whole corpora are held out when there are enough with several classes, since a user's room is always a new corpus.
+    An example whose fold is None can't be scored, and is always trained on.
     """
     classes = Counter(corpus for corpus, _ in {(each.corpus, each.label) for each in having})
     if sum(count > 1 for count in classes.values()) >= settings.corpora_to_leave_one_out:

@@ -12,19 +12,23 @@ from readroom.core.numeric import Floats
 from readroom.training.examples import Example
 
 Indices = NDArray[np.intp]
-ABSENT, MIXED, SOMEONE_ELSES = 0.35, 0.03, 0.01  # shares of baselines; the rest are calm, or the clip's own emotion
-OWN_EMOTION, OWN_EMOTION_ELSE = {"angry": 0.2, "happy": 0.06, "fearful": 0.06}, 0.02
-MOST_CLIPS = 5  # in a baseline
-OTHER_VOICE, OTHER_ACTING = (
-    1.8,
-    0.7,
-)  # at most this much of the difference between two sessions, or two corpora's acting
-ODD_REST = 0.8  # at most this much of an emotion is in how a voice rests, where a baseline can show that
+# The shares of windows that get each kind of baseline. The rest get a calm one.
+NO_BASELINE_SHARE = 0.35
+MIXED_BASELINE_SHARE = 0.03
+FOREIGN_BASELINE_SHARE = 0.01  # from someone else's voice
+SAME_EMOTION_BASELINE_SHARES = {"angry": 0.2, "happy": 0.06, "fearful": 0.06}  # as of someone who arrives angry
+USUAL_SAME_EMOTION_BASELINE_SHARE = 0.02
+MOST_BASELINE_CLIPS = 5
+MOST_OTHER_VOICE = 1.8  # at most this much of the difference between two sessions is added
+MOST_OTHER_ACTING = 0.7  # and this much of that between two corpora's ways of acting
+MOST_RESTING_EMOTION = 0.8  # at most this much of an emotion is in how a voice rests, where a baseline can show that
 DEGRADED_WEIGHT = 0.2  # beside a clean clip. More costs accuracy on clean strangers, and gains little in noise.
 ONE_LABEL_WEIGHT = 0.03  # such a corpus mostly lends its voices: otherwise its way of reading is learned as that label
 
 
 class VoiceBatch(NamedTuple):
+    """Holds a batch of windows, each with its clip's index, its baseline, and the trust in that baseline."""
+
     clips: Indices
     windows: Floats
     baselines: Floats
@@ -32,8 +36,10 @@ class VoiceBatch(NamedTuple):
 
 
 class VoiceDraws:
+    """Draws training batches from the projected features of a set of voice examples."""
+
     def __init__(self, examples: Sequence[Example], labels: Sequence[str], windows: Floats) -> None:
-        """`windows` has a row for each view of each example, in order."""
+        """Prepares the draws. `windows` has a row for each view of each example, in order."""
         weights = [each.views["voice"].weights for each in examples]
         sizes = np.array([len(each) for each in weights])
         self._windows, self._ends = windows, np.cumsum(sizes)
@@ -43,10 +49,12 @@ class VoiceDraws:
 
         self._labels, self._count = np.array([labels.index(each.label) for each in examples]), len(labels)
         self._neutral = labels.index("neutral") if "neutral" in labels else None
-        self._own = np.array([OWN_EMOTION.get(label, OWN_EMOTION_ELSE) for label in labels])
+        self._own = np.array(
+            [SAME_EMOTION_BASELINE_SHARES.get(label, USUAL_SAME_EMOTION_BASELINE_SHARE) for label in labels]
+        )
         self._sessions = _numbered([f"{each.corpus}/{each.subject}/{each.session}" for each in examples])
         self._odds, self._lending_odds = _odds(examples, ONE_LABEL_WEIGHT), _odds(examples, 1)
-        self._split_up(_numbered([f"{each.corpus}/{each.label}" for each in examples]))
+        self._decompose(_numbered([f"{each.corpus}/{each.label}" for each in examples]))
 
         cells = self._sessions * self._count + self._labels
         self._by_cell = np.argsort(cells, kind="stable")
@@ -54,8 +62,8 @@ class VoiceDraws:
         self._cell_sizes = np.bincount(cells, minlength=(self._sessions.max() + 1) * self._count)
         self._cell_starts = np.cumsum(self._cell_sizes) - self._cell_sizes
 
-    def _split_up(self, styles: Indices) -> None:
-        """Each clip as its label's mean, plus its session's offset, plus its corpus's way of acting that label."""
+    def _decompose(self, styles: Indices) -> None:
+        """Models each clip as its label's mean, plus its session's offset, plus its corpus's way of acting."""
         design = np.column_stack([np.eye(self._count)[self._labels], np.eye(self._sessions.max() + 1)[self._sessions]])
         ridge = np.diag(np.where(np.arange(design.shape[1]) < self._count, 1e-3, 2) * self._lending_odds.mean())
         weighted = design.T * self._lending_odds
@@ -64,9 +72,11 @@ class VoiceDraws:
         rest = self.whole - means[self._labels] - self._offsets
         self._acting = np.array([rest[styles == each].mean(axis=0) for each in range(styles.max() + 1)])[styles]
         self.calm_mean = means[self._neutral or 0]
-        self._emotions = (means - self.calm_mean) * (self._own < max(OWN_EMOTION.values()))[:, None]
+        self._emotions = (means - self.calm_mean) * (self._own < max(SAME_EMOTION_BASELINE_SHARES.values()))[:, None]
 
     def batch(self, size: int, random: np.random.Generator) -> VoiceBatch:
+        """Returns random windows, each shifted by the difference between two other voices and ways of acting."""
+
         def amount(most: float) -> Floats:
             return most * random.random((size, 1), np.float32)
 
@@ -74,21 +84,21 @@ class VoiceDraws:
         one, other = random.choice(len(self._odds), (2, size), p=self._lending_odds)
         views = np.minimum(np.searchsorted(self._ladder, clips + random.random(size)), self._ends[clips] - 1)
         baselines, trust = self._baselines(clips, random)
-        stranger = amount(OTHER_VOICE) * (self._offsets[one] - self._offsets[other])
-        stranger += amount(1) * amount(ODD_REST) * trust * self._emotions[self._labels[one]]
-        acting = amount(OTHER_ACTING) * (self._acting[one] - self._acting[other])
+        stranger = amount(MOST_OTHER_VOICE) * (self._offsets[one] - self._offsets[other])
+        stranger += amount(1) * amount(MOST_RESTING_EMOTION) * trust * self._emotions[self._labels[one]]
+        acting = amount(MOST_OTHER_ACTING) * (self._acting[one] - self._acting[other])
         return VoiceBatch(clips, self._windows[views] + stranger + acting, baselines + stranger, trust)
 
     def _baselines(self, clips: Indices, random: np.random.Generator) -> tuple[Floats, Floats]:
-        """The mean of a few other clips of the session: present, absent or wrong."""
-        shape, own = (len(clips), MOST_CLIPS), self._labels[clips, None]
+        """Returns a baseline for each clip, made of a few other clips, and its trust, which is 0 if it has none."""
+        shape, own = (len(clips), MOST_BASELINE_CLIPS), self._labels[clips, None]
         if self._neutral is None:
             return self.whole[clips], np.zeros((len(clips), 1), np.float32)
-        kind = random.random((len(clips), 1)) - ABSENT
-        is_mixed = (kind < MIXED) & (random.random(shape) < 0.5)
+        kind = random.random((len(clips), 1)) - NO_BASELINE_SHARE
+        is_mixed = (kind < MIXED_BASELINE_SHARE) & (random.random(shape) < 0.5)
         labels = np.where(is_mixed, random.integers(self._count, size=shape), self._neutral)
-        labels = np.where(kind > (1 - ABSENT) * (1 - self._own[own]), own, labels)
-        is_foreign = (kind >= MIXED) & (kind < MIXED + SOMEONE_ELSES)
+        labels = np.where(kind > (1 - NO_BASELINE_SHARE) * (1 - self._own[own]), own, labels)
+        is_foreign = (kind >= MIXED_BASELINE_SHARE) & (kind < MIXED_BASELINE_SHARE + FOREIGN_BASELINE_SHARE)
         sessions = np.where(is_foreign, random.permutation(self._sessions[clips])[:, None], self._sessions[clips, None])
         cells = sessions * self._count + labels
 
@@ -97,7 +107,11 @@ class VoiceDraws:
         places = self._cell_starts[cells] + (random.random(shape) * others).astype(int)
         places += holds_itself & (places >= self._place[clips, None])
         chosen = self._by_cell[np.minimum(places, len(self._by_cell) - 1)]
-        is_used = (others > 0) & (kind >= 0) & (np.arange(MOST_CLIPS) <= random.integers(MOST_CLIPS, size=own.shape))
+        is_used = (
+            (others > 0)
+            & (kind >= 0)
+            & (np.arange(MOST_BASELINE_CLIPS) <= random.integers(MOST_BASELINE_CLIPS, size=own.shape))
+        )
         seconds = self._seconds[chosen] * is_used
         heard_s = seconds.sum(axis=1, keepdims=True)
         shares = (seconds / np.maximum(heard_s, 1e-6)).astype(np.float32)
@@ -106,11 +120,12 @@ class VoiceDraws:
 
 
 def _numbered(names: Sequence[str]) -> Indices:
+    """Returns a number for each name, the same for equal names."""
     return np.unique(names, return_inverse=True)[1]
 
 
 def _odds(examples: Sequence[Example], one_label_weight: float) -> Floats:
-    """Each corpus counts as the root of its size, and its classes alike."""
+    """Returns each example's chance of being drawn. A corpus counts as the root of its size, and its classes alike."""
     cells = Counter((each.corpus, each.label) for each in examples)
     sizes, classes = Counter(each.corpus for each in examples), Counter(corpus for corpus, _ in cells)
     weights = {
