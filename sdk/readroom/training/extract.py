@@ -27,7 +27,7 @@ from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
 from readroom.core.numeric import Floats, Image
-from readroom.core.options import Options
+from readroom.core.options import Options, Precision
 from readroom.datasets.label_table import LabelledClip
 from readroom.drivers.replay import replay_pieces
 from readroom.engine.fingerprint import fingerprint
@@ -47,7 +47,7 @@ HEARD: Set[Modality] = {"voice", "sound"}
 MOST_VIEWS_PER_CLIP = 24  # of each modality
 MIN_CLIPS_FOR_WORKERS = 40  # fewer are read sooner than a pool starts
 MOST_CLIPS_PER_SESSION = 70
-VISION_PRECISION: Form = "fp32"
+VISION_PRECISION: Precision = "fp32"
 OTHER_PRECISIONS: dict[str, Form] = {"voice_encoder": "int8"}
 EXTRACTING_CODE = tuple(f"training/{name}.py" for name in ("extract", "augment", "adapter_data", "adapter_trainer"))
 # Training makes these and never reads them, so a new one must not cost hours of extraction.

@@ -99,7 +99,7 @@ def paired_takes(path: Path, clips: Path) -> list[tuple[Floats, Floats]]:
         seen = {}
         for index, people in enumerate(step.people for step in run if isinstance(step.item, Frame)):
             if people and (face := people[0].face):
-                seen[index] = face.shape[face_motion.MESH_OF_68, :2], people[0].head
+                seen[index] = face.shape[face_motion.MESH_OF_68, :2], face.mesh_pose
         points = dlib.get(clip.stem[2:], np.zeros(0))
         if frames := [index for index in seen if index < len(points)]:
             shapes, heads = map(np.array, zip(*(seen[index] for index in frames)))
