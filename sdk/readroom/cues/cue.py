@@ -11,6 +11,8 @@ from readroom.core.options import Options
 from readroom.core.state import Person, Side, Signal
 from readroom.core.tuning import Hold, Switch, Tuning
 from readroom.measures.score import Score
+from readroom.measures.talking import Talking
+from readroom.measures.walking import Walking
 from readroom.vision.landmarks import Part
 
 T = TypeVar("T", bound=Tuning)
@@ -29,6 +31,21 @@ class Moment:
     """How much the person has been talking, from 0 to 1."""
     spoke_t: float = -math.inf
     """When their mouth or voice was last going."""
+    walking: float = 0.0
+    """How far the person is on the move, from 0 to 1."""
+
+
+class Activity:
+    """Follows what one person is doing meanwhile, talking or walking, which all of their cues allow for."""
+
+    def __init__(self) -> None:
+        self._talking = Talking()
+        self._walking = Walking()
+
+    def moment(self, person: Person, now: Moment, is_silent: bool = False) -> Moment:
+        """Returns `now` with what the person is doing. `is_silent` says that a working microphone hears no speech."""
+        talking, walking = self._talking.update(person, now.t, is_silent), self._walking.update(person, now.t)
+        return Moment(now.t, now.still, now.moving, talking, self._talking.spoke_t, walking)
 
 
 class Cue(Generic[T]):

@@ -1,1 +1,1 @@
-"""Measurements that several cues share: of arms, fingers and strokes, and of how much someone talks."""
+"""Measurements that several cues share: of arms, fingers and strokes, and of whether someone talks or walks."""
