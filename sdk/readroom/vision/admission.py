@@ -32,6 +32,9 @@ class Admission:
         self.posters: dict[int, Region] = {}
         """The heads of the posters that are in view, each under a number of its own."""
 
+    def configure(self, options: Options) -> None:
+        self._options = options
+
     def rescale(self, camera: CameraModel) -> None:
         x, y = camera.width / self._camera.width, camera.height / self._camera.height
         self._passed_over = [(head.stretched(x, y), when) for head, when in self._passed_over]

@@ -50,6 +50,14 @@ class VisionPipeline:
             seen = self._backend.look(frame.bgr, frame.t)
         return self._legibility.vet(tracker.update(seen, frame.bgr, frame.t, camera, frame.still), frame)
 
+    def configure(self, options: Options) -> None:
+        """Takes a new zone and tuning, from the next frame on."""
+        self._options = options
+        if self._view:
+            _, admission, tracker = self._view
+            admission.configure(options)
+            tracker.configure(options)
+
     def earlier(self, person: int) -> list[tuple[float, Person]]:
         """The frames in which a newcomer was seen before they counted. They are given once."""
         earlier = self._view[2].earlier(person) if self._view else []

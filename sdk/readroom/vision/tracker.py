@@ -131,6 +131,9 @@ class Tracker:
         self._posters: Posters[_Identity] = Posters()
         self._frame_t = -math.inf
 
+    def configure(self, options: Options) -> None:
+        self._options, self._tuning = options, PresenceTuning().tuned("presence", options.tuning)
+
     def watch_posters(self, bgr: Image | None, t: float) -> None:
         """Before the networks run, so that they are spared the posters."""
         heads = [track.head for track in self._tracks if track.seen_t == self._frame_t]
