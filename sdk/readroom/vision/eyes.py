@@ -33,6 +33,8 @@ class EyeTrack:
         """The irises' centres, only on a frame in which they were measured, or seen not to have moved."""
         self.aspect: float | None = None
         """The eyes' height over their width, when they were last measured."""
+        self.are_covered = False
+        """Whether dark glasses hide the eyes. There are then no irises and no aspect."""
         self._patches = Patch(PATCH_PX), Patch(PATCH_PX)
         self._from_corners: Floats | None = None
         self._measured_t = self._reported_t = -math.inf
