@@ -46,6 +46,7 @@ plugins:
         python:
           paths: [sdk]
           options:
+            extensions: [docs/mkdocs_hooks.py:FencedExamples]
             heading_level: 3
             show_root_heading: true
             show_source: false

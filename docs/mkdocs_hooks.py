@@ -6,6 +6,7 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
+import griffe
 from mkdocs.structure.files import File, Files
 
 from readroom import cli
@@ -14,6 +15,21 @@ from readroom.core.events import BUILT_IN
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ("*.md", "docs/*.md", "demos/*.md")
 LINK_TARGET = re.compile(r"\]\(([^)#:]+)[)#]")
+
+EXAMPLE = re.compile(r"^Example:\n((?:    .*\n?|\n(?=    ))+)", re.MULTILINE)
+
+
+class FencedExamples(griffe.Extension):
+    """Marks each docstring's example as code, since Markdown would read its `>>>` as a quotation."""
+
+    def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
+        if obj.docstring:
+            obj.docstring.value = EXAMPLE.sub(_fenced, obj.docstring.value)
+
+
+def _fenced(example: re.Match[str]) -> str:
+    language = "pycon" if ">>>" in example[1] else "python"
+    return f"Example:\n    ```{language}\n{example[1].rstrip()}\n    ```\n"
 
 
 def on_files(files: Files, config: Any) -> Files:
