@@ -362,7 +362,7 @@ def test_cues_only_keeps_emotion_out_of_answers_and_accounts():
 
 
 def test_a_live_room_answers_about_the_recent_past_and_forgets_the_rest(monkeypatch):
-    monkeypatch.setattr("readroom.room.RECENT_S", 3)
+    monkeypatch.setattr("readroom.room.results.RECENT_S", 3)
     with readroom.Room(cues=["smile"]) as room:
         assert room.ask("Is anyone there?").answer is None
         for index in range(60):
