@@ -31,7 +31,7 @@ def test_every_type_can_be_scripted_and_keeps_the_promises_of_events(room, sampl
     events = []
     room.on()(events.append)
     ann = room.arrive()
-    for name in sorted(BUILT_IN - {"presence"}):
+    for name in sorted(BUILT_IN - {"presence", "focus"}):
         room.wait(0.5)
         assert room.emit(name, ann, **PAYLOADS.get(name, {})).type == name
     room.start("smile", ann)

@@ -4,48 +4,46 @@ from importlib.metadata import version
 
 from readroom.core.calibration import Calibration
 from readroom.core.errors import DeviceError, InputError, MediaWarning, ModelError, ReadroomError
-from readroom.core.options import Zone
-from readroom.core.state import Joint, Person
-from readroom.events import (
-    ArmsCrossed,
-    Blink,
-    BrowRaise,
-    Clap,
+from readroom.core.events import (
     Device,
     Emotion,
-    Engagement,
     Event,
-    EyeContact,
-    EyesClosed,
-    Frown,
-    HandOnFace,
-    HandRaised,
-    HeadShake,
+    Focus,
     Incongruence,
     Interruption,
     Laughter,
-    LeanIn,
-    Nod,
-    Point,
     Presence,
-    Proximity,
     Sarcasm,
     Sentiment,
-    Shrug,
-    Smile,
     Speech,
-    ThumbsDown,
-    ThumbsUp,
     Transcript,
     Turn,
     TurnEnd,
-    Wave,
-    YesNo,
 )
+from readroom.core.options import Zone
+from readroom.core.state import Joint, Person
+from readroom.cues.arms_crossed import ArmsCrossed
+from readroom.cues.brows import BrowRaise, Frown
+from readroom.cues.clap import Clap
+from readroom.cues.engagement import Engagement
+from readroom.cues.eye_contact import EyeContact
+from readroom.cues.eyelids import Blink, EyesClosed
+from readroom.cues.hand_on_face import HandOnFace
+from readroom.cues.hand_raised import HandRaised
+from readroom.cues.head_gestures import HeadShake, Nod
+from readroom.cues.lean_in import LeanIn
+from readroom.cues.point import Point
+from readroom.cues.proximity import Proximity
+from readroom.cues.shrug import Shrug
+from readroom.cues.smile import Smile
+from readroom.cues.thumbs import ThumbsDown, ThumbsUp
+from readroom.cues.wave import Wave
+from readroom.cues.yes_no import YesNo
 from readroom.questions.answer import Answer
 from readroom.questions.query import Query
 from readroom.replays.extractor import Features, features
 from readroom.room import Room, replay
+from readroom.room.answers import AnswerResult, PendingAnswer
 from readroom.settings import load_options
 from readroom.timeline import Timeline
 from readroom.vision.landmarks import Landmarks
@@ -53,6 +51,7 @@ from readroom.vision.landmarks import Landmarks
 __version__ = version("readroom")
 __all__ = [
     "Answer",
+    "AnswerResult",
     "ArmsCrossed",
     "Blink",
     "BrowRaise",
@@ -66,6 +65,7 @@ __all__ = [
     "EyeContact",
     "EyesClosed",
     "Features",
+    "Focus",
     "Frown",
     "HandOnFace",
     "HandRaised",
@@ -80,6 +80,7 @@ __all__ = [
     "MediaWarning",
     "ModelError",
     "Nod",
+    "PendingAnswer",
     "Person",
     "Point",
     "Presence",

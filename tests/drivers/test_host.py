@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.core.items import Frame, Hop
+from readroom.core.items import Frame, Hop, HostState
 from readroom.drivers import push as push_driver
 from readroom.drivers.watch import is_subject_of_with
 from readroom.engine.engine import Engine
@@ -103,9 +103,9 @@ def test_a_push_waits_for_room_and_is_dropped_only_if_perception_is_stuck(kind, 
 
 def test_the_hosts_states_are_bounded_and_the_last_of_each_is_kept():
     sequencer = Sequencer()
-    sequencer.set_state("moving", True)
+    sequencer.command(HostState(0.0, "moving", True))
     for index in range(2 * MOST_STATES):
-        sequencer.set_state("speaking", index % 2 == 0)
+        sequencer.command(HostState(0.0, "speaking", index % 2 == 0))
     states = [(state.name, state.on) for state in iter(sequencer.pop, None)]
     assert len(states) == MOST_STATES and (states[0], states[-1]) == (("moving", True), ("speaking", False))
 

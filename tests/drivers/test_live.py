@@ -14,7 +14,7 @@ import cv2
 import pytest
 
 import readroom
-from readroom.events import event_of
+from readroom.core.events import event_of
 from readroom.sources import camera, link
 from testbed.real_devices import SoundServer, StreamServer, until
 from testbed.scenes import SAMPLE, assert_well_formed, begun, cli, ffmpeg, portrait

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import readroom
+from readroom.core.events import event_of
 from readroom.core.items import Effort, Frame, Hop, HostState
-from readroom.events import event_of
 from readroom.recording import recorder
 from readroom.recording.entries import Packer
 from readroom.recording.recorded_run import RecordedRun

@@ -24,6 +24,7 @@ class OptionKeywords(TypedDict, total=False):
     cpu_budget: float | None
     every_frame: bool
     model: File
+    speaker_model: File
     backend: Backend
     fov_deg: float
     lens: Lens

@@ -128,6 +128,11 @@ class Options:
     """
     model: File = _option(None, "a model from `readroom train`, in place of the shipped one", "FILE", FILE)
     """An emotion model from `readroom train`, in place of the shipped one."""
+    speaker_model: File = _option(None, "a lips-and-sound network from `readroom train --speaker`", "FILE", FILE)
+    """A network from `readroom train --speaker` that matches lips to the voice, in place of the shipped one.
+
+    The shipped one is for research, so `commercial` and `cues_only` use a rule unless they are given such a file.
+    """
     backend: Backend = _option("onnx", "what runs the landmark networks")
     """What runs the landmark networks: `"onnx"` or `"mediapipe"`."""
     fov_deg: Annotated[

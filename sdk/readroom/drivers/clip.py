@@ -1,4 +1,4 @@
-"""A file that has been replayed, read again for some of its pictures."""
+"""Reads a file that has been replayed once more, for some of its pictures."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -14,13 +14,15 @@ from readroom.vision.rotation import upright
 
 @dataclass(frozen=True)
 class ReplayedClip:
+    """Remembers where a timeline's pictures can be found."""
+
     source: Source
     origin: float | None
     """The time in the file that is stream time 0."""
     rotate: int
 
     def pictures(self, times: Iterable[float]) -> Iterator[tuple[float, Image]]:
-        """For each stream time, in order, the upright picture that was then in view."""
+        """Yields each stream time, in order, with the upright picture that was then in view."""
         due = sorted(times, reverse=True)
         shown: Frame | None = None
         with warnings.catch_warnings(), closing(iter(self.source)) as pieces:

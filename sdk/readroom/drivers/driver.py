@@ -1,4 +1,4 @@
-"""What the two live drivers share: a perception thread that always ends its events."""
+"""Holds what the two live drivers share: a perception thread that always ends its events."""
 
 import atexit
 import logging
@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from readroom.core.errors import ReadroomError
 from readroom.core.events import Event
-from readroom.core.items import DeviceChange, Effort, Frame, Item, Sound, Wakeup
+from readroom.core.items import Command, DeviceChange, Effort, Frame, Item, Sound, SoundDirection, Wakeup
 from readroom.core.rates import LEVELS
 from readroom.drivers.governor import Governor, Spent
 from readroom.drivers.meter import Meter
@@ -25,7 +25,7 @@ log = logging.getLogger("readroom")
 
 @dataclass(frozen=True)
 class Outlet:
-    """Where a live driver's results go."""
+    """Says where a live driver's results go."""
 
     publish: Callable[[Step], None]
     on_end: Callable[[], None]
@@ -35,11 +35,12 @@ class Outlet:
 def step_of(
     engine: Engine, item: Item | Wakeup | None, events: list[Event], origin: float | None, is_last: bool = False
 ) -> Step:
+    """Returns the step that the engine has just taken on an item."""
     cause = None if isinstance(item, Wakeup) else item
     seen = engine.upright(cause) if isinstance(cause, Frame) else cause
     is_skipped = isinstance(cause, Frame) and engine.frame_t != cause.t
     state = engine.people, engine.speaker, engine.voice
-    return Step(seen, events, *state, origin, is_last, cause, engine.earlier, is_skipped)
+    return Step(seen, events, *state, origin, is_last, cause, engine.earlier, is_skipped, engine.t, engine.focus)
 
 
 def usable_cores() -> int:
@@ -47,7 +48,7 @@ def usable_cores() -> int:
 
 
 class SecondThread(ThreadPoolExecutor):
-    """Lent to the engine on a machine with a core to spare. It counts its CPU time, for the governor."""
+    """Runs networks for the engine on a machine with a core to spare, and counts its CPU time for the governor."""
 
     def __init__(self) -> None:
         super().__init__(1, "readroom networks")
@@ -64,6 +65,8 @@ class SecondThread(ThreadPoolExecutor):
 
 
 class LiveDriver:
+    """Runs an engine on the perception thread. A subclass supplies the items, in `_run`."""
+
     def __init__(self, engine: Engine, outlet: Outlet, origin: float | None) -> None:
         self.sequencer = Sequencer(origin)
         self._engine, self._outlet = engine, outlet
@@ -87,16 +90,23 @@ class LiveDriver:
         raise NotImplementedError
 
     def report(self, name: str, state: str) -> None:
+        """Queues a device's new state."""
         with self._changed:
             self.sequencer.report(name, state)
             self._wake()
 
-    def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
+    def command(self, command: Command) -> None:
+        """Queues a command, which takes effect after the input so far."""
         with self._changed:
-            self.sequencer.set_state(name, on)
-            self._changed.notify_all()
+            self.sequencer.command(command)
+            self._wake()
+
+    def add_direction(self, direction: SoundDirection) -> None:
+        with self._changed:
+            self.sequencer.add_direction(direction)
 
     def play(self, sound: Sound) -> None:
+        """Takes what the host plays, so that its echo can be cancelled."""
         with self._changed:
             self.sequencer.playback.add(sound)
             self._changed.notify_all()
@@ -106,12 +116,14 @@ class LiveDriver:
         self._thread.start()
 
     def wait(self) -> None:
+        """Waits until the driver has ended. Raises `ReadroomError` if perception failed."""
         with self._changed:
             self._changed.wait_for(lambda: self._ended)
         self._thread.join()
         self._raise_failure()
 
     def stop(self) -> None:
+        """Tells the driver to end, and waits for that."""
         with self._changed:
             self._stopping = True
             self._changed.notify_all()
@@ -126,7 +138,9 @@ class LiveDriver:
         raise NotImplementedError
 
     def _step(self, item: Item | Wakeup, arrived: float | None = None) -> None:
-        """`arrived` is when a frame reached us, on `time.monotonic`."""
+        """Runs one item and publishes its step. `arrived` is when a frame reached us, on `time.monotonic`."""
+        if not self._engine.takes(item):
+            return
         started = time.monotonic()
         events = self._engine.step(item)
         self._outlet.publish(step_of(self._engine, item, events, self.sequencer.origin))
@@ -139,6 +153,7 @@ class LiveDriver:
                 self._govern(item.t)
 
     def _govern(self, t: float) -> None:
+        """Tells the governor what has been spent, and gives its decision to the engine."""
         cpu_s = time.thread_time() + self._second_thread.cpu_s
         if self._governor.update(Spent(t, self._busy_s, cpu_s, self.dropped_frames)):
             name = self._outlet.meter.effort = LEVELS[self._governor.level].name

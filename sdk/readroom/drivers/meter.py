@@ -1,4 +1,4 @@
-"""How live perception is keeping up."""
+"""Measures how live perception is keeping up."""
 
 import time
 from collections import deque
@@ -6,28 +6,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-WINDOW_S, MOST_FRAMES = 5.0, 600
+WINDOW_S = 5.0
+MAX_FRAMES = 600  # in that window
 
 
 @dataclass(frozen=True)
 class Stats:
-    """Over the last five seconds. What is unknown is None."""
+    """Says how perception has kept up over the last five seconds. What is unknown is None."""
 
     frames: int
-    """Perceived since the room was made."""
+    """How many frames have been perceived since the room was made."""
     fps: float
+    """Frames perceived a second."""
     latency_p50_ms: float | None
-    """From a frame's arrival to the hand-over of its events. None in a replay."""
+    """The median time from a frame's arrival to the hand-over of its events. None in a replay."""
     latency_p95_ms: float | None
+    """The 95th percentile of that time."""
     effort: str
     """The governor's level: "full", or what it has given up."""
 
 
 class Meter:
+    """Keeps the times and latencies of recent frames."""
+
     def __init__(self) -> None:
         self.effort = "full"
         self._frames = 0
-        self._recent: deque[tuple[float, float | None]] = deque(maxlen=MOST_FRAMES)
+        self._recent: deque[tuple[float, float | None]] = deque(maxlen=MAX_FRAMES)
 
     def add_frame(self, latency_s: float | None) -> None:
         self._frames += 1

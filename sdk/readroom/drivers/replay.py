@@ -1,18 +1,21 @@
-"""Feeds the engine everything, in time order."""
+"""Feeds the engine everything in a file, in time order."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from readroom.core.errors import InputError
 from readroom.core.events import Event
-from readroom.core.items import Frame, Hop, Item, Sound
+from readroom.core.items import Command, Frame, Hop, HostState, Item, Sound, Wakeup
 from readroom.core.time_of_day import ClockReading, RecordedClock
 from readroom.core.trace import Trace
 from readroom.drivers.driver import step_of
+from readroom.drivers.host_settings import HostSettings
 from readroom.engine.engine import Engine
 from readroom.engine.models import Models
 from readroom.engine.plan import Plan
@@ -23,11 +26,11 @@ from readroom.sinks.attached import Step
 from readroom.sinks.video import video_writer
 from readroom.sources.sequencer import Sequencer
 
-LONGEST_PAUSE_S = 5.0  # in real time, a longer gap is cut to this
+LONGEST_GAP_S = 5.0  # in real time, a longer gap is cut to this
 
 
 class Reader(Protocol):
-    """Any kind of file that holds frames and sound with their capture times."""
+    """Is any kind of file that holds frames and sound with their capture times."""
 
     path: Path
 
@@ -45,7 +48,7 @@ Source = Reader | RecordedRun
 
 
 class EngineRun:
-    """One pass of frames and sound through a new engine. Iterating over it gives each step, and runs it."""
+    """Is one pass of frames and sound through a new engine. Iterating over it runs it, and gives each step."""
 
     def __init__(self, engine: Engine, pieces: Iterable[Frame | Sound], origin: float | None) -> None:
         self.engine = engine
@@ -116,50 +119,71 @@ class ReplayClock:
 
     def wait_for(self, t: float) -> None:
         now = time.monotonic()
-        self._zero = now - t if self._zero is None else min(self._zero, now + LONGEST_PAUSE_S - t)
+        self._zero = now - t if self._zero is None else min(self._zero, now + LONGEST_GAP_S - t)
         time.sleep(max(0, self._zero + t - now))
 
 
+class Video(NamedTuple):
+    """Names the video that a replay draws."""
+
+    path: str | PathLike[str]
+    force: bool = False
+    """Whether it may replace a file that is not an earlier video of ours."""
+
+
+class ReplayControl:
+    """Carries the host's commands to a running replay, from any thread."""
+
+    def __init__(self, is_paused: bool = False) -> None:
+        self.commands: deque[Command] = deque([HostState(0.0, "paused", True)] if is_paused else [])
+        self.is_stopped = False
+
+
 class Replay:
-    """Runs a source through the engine, and paces, draws and publishes its steps."""
+    """Runs a source through the engine for a room, and paces, draws and publishes its steps."""
 
-    def __init__(self, source: Source, new_engine: Callable[[], Engine], clock: RecordedClock) -> None:
+    def __init__(
+        self, source: Source, new_engine: Callable[[], Engine], clock: RecordedClock, control: ReplayControl
+    ) -> None:
         self.origin: float | None = None
-        self._source, self._new_engine, self._clock = source, new_engine, clock
+        self._source, self._new_engine, self._clock, self._control = source, new_engine, clock, control
         self._engine: Engine | None = None
+        self._host = HostSettings()  # what the host has commanded during this replay
+        self._pace: ReplayClock | None = None
+        self._t = 0.0  # of the last frame or hop, even one that a pause has dropped
 
-    def play(self, publish: Callable[[Step], bool], realtime: bool, video: str | PathLike[str] | None) -> None:
-        """Stops early if `publish` returns false."""
-        source, pace = self._source, ReplayClock()
-        if video is not None and not source.has_picture:
+    def play(self, publish: Callable[[Step], bool], realtime: bool, video: Video | None) -> None:
+        """Plays the source to its end, or until `publish` returns false. Open events are ended in any case."""
+        source, self._pace = self._source, ReplayClock() if realtime else None
+        if video and not source.has_picture:
             raise InputError(f"{source.path}: it has no picture to draw on; leave out the video")
-        if video is not None and Path(video).exists() and Path(video).samefile(source.path):
-            raise InputError(f"{video}: that is the clip itself; give another name for the video")
         with ExitStack() as cleanup:
-            writer = None if video is None else cleanup.enter_context(video_writer(Path(video)))
+            writer = cleanup.enter_context(video_writer(Path(video.path), source.path, video.force)) if video else None
             cleanup.callback(lambda: self._engine and publish(self._finish(self._engine)))
             made = self._recorded_steps(source) if isinstance(source, RecordedRun) else self._sequenced_steps(source)
             for step in cleanup.enter_context(closing(made)):
                 if writer and step.item:
                     writer.add(step.item, step.events, step.people)
-                if realtime and isinstance(step.item, Frame | Hop):
-                    pace.wait_for(step.item.t)
                 if not publish(step):
                     break
 
     def _sequenced_steps(self, media: Reader) -> Generator[Step, None, None]:
-        engine = self._engine = self._new_engine()
+        engine, sequencer = self._running_engine(), Sequencer()
         with closing(iter(media)) as pieces:
-            for item, events in steps(engine, pieces, sequencer := Sequencer()):
+            for item in in_time_order(pieces, sequencer):
+                if self._control.is_stopped:
+                    return
                 self.origin = sequencer.origin
-                yield step_of(engine, item, events, self.origin)
+                yield from self._steps(engine, item)
 
     def _recorded_steps(self, run: RecordedRun) -> Generator[Step, None, None]:
-        """Past the sequencer: the order is the one that the live engine saw."""
+        """Yields the steps in the order in which the live engine took them, so no sequencer is needed."""
         with closing(iter(run)) as entries:
             is_first = True
             for entry in entries:
-                engine = self._engine = self._engine or self._new_engine()
+                if self._control.is_stopped:
+                    return
+                engine = self._running_engine()
                 if is_first and isinstance(entry, Frame | Hop):
                     engine.trace.start_t, is_first = entry.t if run.began_in_mid_stream else 0.0, False
                 if isinstance(entry, Origin):
@@ -169,10 +193,35 @@ class Replay:
                 elif isinstance(entry, StreamEnd):
                     yield self._finish(engine)
                 elif not isinstance(entry, Words):
-                    yield step_of(engine, entry, engine.step(entry), self.origin)
-                elif engine.language_stage and engine.language_stage.is_deaf:
+                    yield from self._steps(engine, entry)
+                elif engine.language_stage and engine.language_stage.is_deaf and not self._host.is_on("paused"):
                     engine.language_stage.add(entry)
+
+    def _steps(self, engine: Engine, item: Item | Wakeup) -> Iterator[Step]:
+        """Yields the steps of the host's waiting commands, and then the item's, unless a pause drops it."""
+        while self._control.commands:
+            command = replace(self._control.commands.popleft(), t=self._t)
+            self._host.update(command)
+            yield step_of(engine, command, engine.step(command), self.origin)
+        # A recording's own resume does not end a pause that the host asks for now.
+        is_overruled = isinstance(item, HostState) and item.name == "paused" and self._host.is_on("paused")
+        step = None
+        if engine.takes(item) and not is_overruled:
+            step = step_of(engine, item, engine.step(item), self.origin)
+        if isinstance(item, Frame | Hop):
+            self._t = item.t
+            if self._pace:
+                self._pace.wait_for(item.t)
+        if step:
+            yield step
+
+    def _running_engine(self) -> Engine:
+        """Returns the current engine. A recording of several watches needs a new one for each."""
+        if self._engine is None:
+            self._engine = self._new_engine()
+            self._control.commands.extendleft(self._host.commands())
+        return self._engine
 
     def _finish(self, engine: Engine) -> Step:
         self._engine = None
-        return step_of(engine, None, engine.finish(), self.origin, True)
+        return step_of(engine, None, engine.finish(), self.origin, is_last=True)

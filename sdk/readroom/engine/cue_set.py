@@ -1,4 +1,4 @@
-"""One person's cues."""
+"""Runs the cues of one person."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,6 +13,8 @@ from readroom.measures.talking import Talking
 
 
 class CueSet:
+    """Holds one instance of each cue for one person, and steps them in order."""
+
     def __init__(self, kinds: Sequence[type[Cue[Any]]], emitter: Emitter, person: int, options: Options) -> None:
         self._cues: dict[str, Cue[Any]] = {}
         self._talking = Talking()
@@ -30,12 +32,16 @@ class CueSet:
                     cue.step(person, now)
 
     def step(self, person: Person, now: Moment, is_silent: bool = False) -> None:
-        """`is_silent` says that a microphone is working, and hears no speech."""
+        """Shows every cue one frame. `is_silent` says that a microphone is working, and hears no speech."""
         now = Moment(
             now.t, now.still, now.moving, self._talking.update(person, now.t, is_silent), self._talking.spoke_t
         )
         for cue in self._cues.values():
             cue.step(person, now)
+
+    def retune(self, options: Options) -> None:
+        for cue in self._cues.values():
+            cue.retune(options)
 
     @property
     def signals(self) -> dict[str, Signal]:

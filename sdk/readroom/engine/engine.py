@@ -9,12 +9,26 @@ from readroom.conversation.conversation import Conversation
 from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.events import Event
-from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, Wakeup
+from readroom.core.items import (
+    Configuration,
+    DeviceChange,
+    Effort,
+    FocusChoice,
+    Frame,
+    Hop,
+    HostState,
+    Item,
+    Sensed,
+    SoundDirection,
+    Wakeup,
+    WithheldFrame,
+)
 from readroom.core.rates import LEVELS, UNINTERPOLATED
 from readroom.core.state import People, Person, Signal, Voice
 from readroom.core.trace import Trace
 from readroom.cues.cue import Moment
 from readroom.engine.cue_set import CueSet
+from readroom.engine.focus import FocusKeeper
 from readroom.engine.plan import Plan
 from readroom.engine.turns import Turns
 from readroom.gestures.close_ups import report_close_ups
@@ -23,11 +37,12 @@ from readroom.runtime.networks import Networks
 from readroom.vision.pipeline import VisionPipeline
 from readroom.vision.rotation import upright
 
-SOUND_GONE_S, PICTURE_GONE_S = 1.0, 5.0  # while only the other one arrives
+SOUND_GONE_S = 1.0  # with no sound for this long, speech and its turn end
+PICTURE_GONE_S = 5.0  # with sound but no picture for this long, everyone has left
 
 
 class Engine:
-    """The state of one stream."""
+    """Holds the state of one stream, and turns each of its items into events."""
 
     def __init__(
         self,
@@ -39,6 +54,7 @@ class Engine:
         trace: Trace | None = None,
     ) -> None:
         self.people = People()
+        self.is_paused = False
         self.behavior, self.language_stage, self.trace = behavior, language_stage, trace or Trace(plan.types)
         self.options = plan.options
         self._plan, self._emitter, self._networks = plan, emitter, networks
@@ -54,24 +70,48 @@ class Engine:
         self._turns: Turns | None = None
         if self._conversation and plan.gives_turns:
             self._turns = Turns(emitter, self._conversation, behavior, language_stage)
+        self._focus = FocusKeeper(emitter if plan.gives_focus else None)
         self._cues: dict[int, CueSet] = {}
         self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
         self.frame_t = -math.inf
-        """Of the last frame that was not skipped."""
+        """The time of the last frame that was looked at."""
         self._moving = False
         self._turned: tuple[Frame, Frame] | None = None
 
     @property
+    def t(self) -> float:
+        """The stream time."""
+        return self._emitter.t
+
+    @property
+    def focus(self) -> int | None:
+        """The id of the person being served."""
+        return self._focus.person
+
+    @property
+    def is_mid_turn(self) -> bool:
+        """Whether someone's turn is open, which only more sound can end."""
+        return bool(self._conversation and self._conversation.floor)
+
+    @property
     def speaker(self) -> Person | None:
+        """The one of `people` who is speaking now."""
         utterance = self._conversation.utterance if self._conversation else None
         return next((person for person in self.people if utterance and person.id == utterance.speaker), None)
 
     @property
     def voice(self) -> Voice | None:
-        return self._audio.voice if self._audio and self._emitter.t - self._audio.t < SOUND_GONE_S else None
+        """The level and pitch of the sound, or None if none is being heard."""
+        if self._audio is None or self.is_paused or self.t - self._audio.t >= SOUND_GONE_S:
+            return None
+        return self._audio.voice
+
+    def takes(self, item: Item | Wakeup) -> bool:
+        """Says whether an item may be given to `step`. A driver drops what a pause withholds, unseen by sinks."""
+        return not (isinstance(item, WithheldFrame) or (self.is_paused and isinstance(item, Sensed)))
 
     def upright(self, frame: Frame) -> Frame:
-        """The frame to which `people` refer: the one that was given, turned by the option `rotate`."""
+        """Returns the frame to which `people` refer: the one that was given, turned by the option `rotate`."""
         if not self.options.rotate:
             return frame
         if self._turned is None or self._turned[0] is not frame:
@@ -79,9 +119,17 @@ class Engine:
         return self._turned[1]
 
     def step(self, item: Item | Wakeup) -> list[Event]:
+        """Takes the stream's next item, and returns the events that it caused."""
         self.earlier = {}
         if isinstance(item, HostState):
             self._set(item)
+        elif isinstance(item, FocusChoice):
+            self._focus.choose(item, self.people)
+        elif isinstance(item, Configuration):
+            self._configure(item)
+        elif isinstance(item, SoundDirection):
+            if self._conversation:
+                self._conversation.hear_direction(item.bearing_deg, item.t)
         elif isinstance(item, DeviceChange):
             self._change_device(item)
         elif isinstance(item, Effort):
@@ -96,7 +144,11 @@ class Engine:
         return self._written()
 
     def finish(self) -> list[Event]:
-        """Ends every open event."""
+        """Ends the stream, and returns the ends of all its open events."""
+        self._end_everything()
+        return self._written()
+
+    def _end_everything(self) -> None:
         self._stop_listening()
         if self.language_stage:
             self.language_stage.wait()
@@ -104,13 +156,14 @@ class Engine:
         self._close_vision()
         if self.behavior:
             self.behavior.classifier.forget(None)
-        return self._written()
 
     def _report(self, is_last: bool = False) -> None:
+        """Writes the events of the words that are ready, and of the turns that waited for them."""
         words = self.language_stage.report() if self.language_stage else []
         if self._turns:
             self._turns.report(words, is_last)
         if any(("speech" in each.active) != ("speech" in self._emitter.active(each.id)) for each in self.people):
+            # Speech starts and ends between frames, and `people` must agree with `speaker` there too.
             people = (replace(each, active=self._emitter.active(each.id)) for each in self.people)
             self.people = People(people, self.people.untracked, self.people.outside)
 
@@ -124,8 +177,28 @@ class Engine:
     def _set(self, state: HostState) -> None:
         if state.name == "moving":
             self._moving = state.on
+        elif state.name == "paused":
+            self._set_paused(state)
         elif self._conversation:
             self._conversation.set_host_speaking(state.on)
+
+    def _set_paused(self, state: HostState) -> None:
+        if state.on == self.is_paused:
+            return
+        self.is_paused = state.on
+        self._emitter.advance(state.t)
+        if state.on:
+            self._end_everything()
+        name = "paused" if state.on else "resumed"
+        self._emitter.instant(events.Device, None, self.t, 1.0, name="perception", state=name)
+
+    def _configure(self, change: Configuration) -> None:
+        self.options = change.applied_to(self.options)
+        self._vision.configure(self.options)
+        for cues in self._cues.values():
+            cues.retune(self.options)
+        if self._conversation:
+            self._conversation.tune(self.options.tuning)
 
     def _change_device(self, change: DeviceChange) -> None:
         self._emitter.advance(change.t)
@@ -156,6 +229,7 @@ class Engine:
         report_close_ups(self._plan.gestures, self._networks, frame, people, self._emitter, self.options)
         completed = (self._completed(each, self._signals(each)) for each in people)
         self.people = People(completed, people.untracked, people.outside)
+        self._focus.update(self.people)
         if self._turns:
             self._turns.see(self.people, t)
         self.trace.see(frame, self.people, self.speaker)
@@ -188,8 +262,10 @@ class Engine:
         self._vision.close()
         self._update_presence(People())
         self.people = People()
+        self._focus.update(self.people)
 
     def _update_presence(self, people: People) -> None:
+        """Ends the events of those who have gone, and starts the presence and the cues of newcomers."""
         last_seen, stays = self._vision.last_seen(), {(each.id, each.since) for each in people}
         for person in [each for each in self.people if (each.id, each.since) not in stays]:
             event_id, seen_t = self._presences.pop(person.id)
@@ -219,7 +295,7 @@ class Engine:
         return signals
 
     def _completed(self, person: Person, signals: dict[str, Signal]) -> Person:
-        """With what the stages after vision know."""
+        """Returns a person with what the stages after vision know of them."""
         return replace(
             person,
             signals=signals,

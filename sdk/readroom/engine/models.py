@@ -1,4 +1,4 @@
-"""The loaded models of a room, from which an engine is made for each stream."""
+"""Loads the models that a plan needs, and builds engines of them."""
 
 from readroom.audio import echo
 from readroom.behavior.model import LAUGHTER_MODEL, Model
@@ -12,6 +12,7 @@ from readroom.engine.plan import Plan
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
 from readroom.language.model_cache import ModelCache
 from readroom.language.stage import LanguageStage
+from readroom.language.transcriber import Transcribe
 from readroom.language.understanding import Understanding
 from readroom.language.worker import Worker
 from readroom.runtime.networks import Networks
@@ -60,7 +61,7 @@ class Models:
             self.model_cache.state(backbone, "")
         self._adapters = adapters
         if plan.transcribes:
-            self.model_cache.transcriber  # noqa: B018
+            self._transcriber(plan)
         for name in real_time_networks(plan):
             self.networks.optional(name)
 
@@ -81,5 +82,8 @@ class Models:
             reader = BehaviorReader(self._emotion, self._laughter, described, emitter, trace)
             observer = Observer(self.networks, reader)
         if plan.transcribes:
-            language_stage = LanguageStage(self.model_cache.transcriber, self.understanding(), emitter, reader, worker)
+            language_stage = LanguageStage(self._transcriber(plan), self.understanding(), emitter, reader, worker)
         return Engine(plan, self.networks, emitter, observer, language_stage, trace)
+
+    def _transcriber(self, plan: Plan) -> Transcribe:
+        return self.model_cache.transcriber_for(plan.options.transcriber, plan.options.spoken_language)

@@ -1,6 +1,6 @@
-"""From a room's options to what must run: which events, which cues, which networks."""
+"""Works out from a room's options what must run: which events, which cues and which networks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -10,11 +10,14 @@ from readroom.conversation import conversation
 from readroom.core import events
 from readroom.core.errors import InputError
 from readroom.core.events import Event
+from readroom.core.items import Configuration
 from readroom.core.options import Options
 from readroom.core.tuning import Tuning
 from readroom.core.validation import suggest
 from readroom.cues.catalog import CUES, cues_for
 from readroom.cues.cue import Cue
+from readroom.cues.engagement import Engagement
+from readroom.cues.yes_no import YesNo
 from readroom.engine import terms
 from readroom.gestures.gesture import Gesture
 from readroom.gestures.taught import HOLDS, load_gestures, taught_cue
@@ -28,27 +31,32 @@ EMOTION = frozenset(kind.type for kind in (events.Emotion, events.Incongruence))
 BEHAVIOR = EMOTION | {events.Laughter.type}
 FROM_WORDS = frozenset(kind.type for kind in (events.Sentiment, events.Sarcasm))
 LANGUAGE = FROM_WORDS | {events.Transcript.type}
-NON_COMMERCIAL = FROM_WORDS | {events.Laughter.type}  # our only heads for these are
+NON_COMMERCIAL = FROM_WORDS | {events.Laughter.type}  # our only heads for these were trained on such data
 ALWAYS = frozenset(kind.type for kind in (events.Presence, events.Device))
 BUILT_IN = frozenset(events.BUILT_IN)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Says what an engine must run, for one set of options and the cues that a user has added."""
+
     options: Options
     types: frozenset[str]
+    """The names of the event types that are given."""
     cues: tuple[type[Cue[Any]], ...] = ()
+    """The cues that run, in order. Some run only because another needs them."""
     adapter: Adapter | None = None
-    """The user's own."""
+    """The adapter that the user passed to the room, if any."""
     gestures: tuple[Gesture, ...] = ()
 
     @classmethod
     def of(cls, options: Options) -> "Plan":
+        """Returns the plan for these options. It loads the files that they name, and refuses a bad one."""
         for path in (options.model, options.adapter):
             if options.commercial and path is not None:
                 terms.check_file(path)
         gestures = load_gestures(options.gestures or ())
-        check_tuning(options, {each.name: HOLDS[each.kind] for each in gestures})
+        check_tuning(options, gestures)
         adapter = None if options.adapter is None else Adapter.load(options.adapter)
         if options.commercial and adapter:
             terms.check_card(options.adapter, adapter.card)
@@ -58,29 +66,42 @@ class Plan:
             taught = {each.name for each in gestures}
             types = frozenset({*ALWAYS, *map(cls(options, allowed | taught).check, options.cues)} - taught)
         else:
-            types = allowed - LANGUAGE | own | ({events.Sentiment.type} & allowed if options.language else set())
+            types = (allowed - LANGUAGE - {"focus"}) | own
+            if options.language:
+                types |= {events.Sentiment.type} & allowed
             if options.model is not None or adapter:  # these heads are ours and non-commercial: name them to get them
                 types -= {events.Laughter.type, events.Sentiment.type} - own
-        types |= {events.Transcript.type} if options.language or (adapter and options.cues is None) else set()
-        plan = cls(options, types, cues_for(types - own), adapter, gestures)
+        if options.language or (adapter and options.cues is None):
+            types |= {events.Transcript.type}
+        needed = types - own
+        if events.Focus.type in needed:
+            needed |= {Engagement.type}
+        plan = cls(options, types, cues_for(needed), adapter, gestures)
         return reduce(cls.adding, map(taught_cue, gestures), plan)
 
     def adding(self, cue: type[Cue[Any]]) -> "Plan":
+        """Returns the plan with one more cue. Raises `InputError` if its name is taken."""
         name = cue.event.type
-        yields = name in events.UNRESERVED and not any(each.event is cue.event for each in self.cues)
-        if name in BUILT_IN | self.types and not yields:
+        replaces_ours = name in events.UNRESERVED and not any(each.event is cue.event for each in self.cues)
+        if name in BUILT_IN | self.types and not replaces_ours:
             raise InputError(f"there is already an event type named {name!r}; choose another name")
         others = (each for each in self.cues if each.event.type != name)
         return replace(self, types=self.types | {name}, cues=(*others, cue))
 
+    def configured(self, change: Configuration) -> "Plan":
+        """Returns the plan with the host's change to its options. Raises `InputError` for a wrong tuning."""
+        options = change.applied_to(self.options)
+        check_tuning(options, self.gestures)
+        return replace(self, options=options)
+
     def wanting(self, kinds: tuple[EventType, ...]) -> "Plan":
-        """With the language stage's types among these, unless the options rule them out."""
+        """Returns the plan with those of these types that come from words, unless the options rule them out."""
         free = LANGUAGE - _ruled_out(self.options) if self.options.cues is None else frozenset()
         names = {name for name in free if any(name == getattr(kind, "type", kind) for kind in kinds)}
         return replace(self, types=self.types | names) if names - self.types else self
 
     def check(self, kind: EventType) -> str:
-        """The type's name, if this plan gives such events."""
+        """Returns a type's name if this plan gives such events, or raises an `InputError` that says why not."""
         name = getattr(kind, "type", kind)
         if not isinstance(name, str):
             raise InputError(f"expected an event type such as readroom.Wave or 'wave', not {kind!r}")
@@ -97,6 +118,7 @@ class Plan:
         raise InputError(f"there is no event type {name!r}. {suggest(name, self.types, 'type')}")
 
     def load_emotion_model(self) -> Model:
+        """Loads the user's emotion model, or else the shipped one that the options allow."""
         options = self.options
         model = Model.load(options.model or (COMMERCIAL_MODEL if options.commercial else EMOTION_MODEL))
         if options.commercial:
@@ -109,10 +131,12 @@ class Plan:
 
     @property
     def has_behavior(self) -> bool:
+        """Whether face, body and voice features are needed, for emotion, laughter or an adapter."""
         return bool(self.types & BEHAVIOR or (self.adapter and self.adapter.inputs.descriptors))
 
     @property
     def uses_shipped_adapter(self) -> bool:
+        """Whether our own adapter reads words, for emotion or for a task that the user's adapter lacks."""
         if self.options.commercial:
             return False
         for_emotion = self.options.language and self.reads_emotion and self.options.model is None and not self.adapter
@@ -124,9 +148,15 @@ class Plan:
 
     @property
     def gives_turns(self) -> bool:
-        """Not if a cue or a task of the user's has taken the name."""
-        own = {*(cue.event.type for cue in self.cues), *(self.adapter.tasks if self.adapter else ())}
-        return events.Turn.type in self.types - own
+        return self._gives_ours(events.Turn)
+
+    @property
+    def gives_focus(self) -> bool:
+        return self._gives_ours(events.Focus)
+
+    @property
+    def gives_yes_no(self) -> bool:
+        return YesNo.type in self.types and any(cue.event is YesNo for cue in self.cues)
 
     @property
     def ends_turns(self) -> bool:
@@ -134,10 +164,12 @@ class Plan:
 
     @property
     def listens(self) -> bool:
+        """Whether any event needs the sound."""
         return bool(self.types & (CONVERSATION - {events.Turn.type} | BEHAVIOR) or self.gives_turns or self.transcribes)
 
     @cached_property
     def parts(self) -> frozenset[Part]:
+        """The parts of a person that vision must measure."""
         parts: set[Part] = {"face", *(part for cue in self.cues for part in cue.needs)}
         if self.gives_turns:
             parts.add("eyes")
@@ -146,8 +178,14 @@ class Plan:
             parts.add("body")
         return frozenset(parts)
 
+    def _gives_ours(self, kind: type[Event]) -> bool:
+        """Says whether a type is on, and no cue or task of the user's has taken its name."""
+        own = {*(cue.event.type for cue in self.cues), *(self.adapter.tasks if self.adapter else ())}
+        return kind.type in self.types - own
+
 
 def _ruled_out(options: Options) -> frozenset[str]:
+    """Returns the types that `cues_only` or `commercial` turns off."""
     if options.cues_only:
         return BEHAVIOR | FROM_WORDS
     return NON_COMMERCIAL if options.commercial else frozenset()
@@ -158,10 +196,12 @@ TUNINGS: dict[str, Tuning] = {
     **conversation.TUNINGS,
     "presence": PresenceTuning(),
 }
+"""The default settings of everything that the `tuning` option can name, but for taught gestures."""
 
 
-def check_tuning(options: Options, taught: Mapping[str, Tuning]) -> None:
-    tunings = {**TUNINGS, **taught}
+def check_tuning(options: Options, gestures: Iterable[Gesture]) -> None:
+    """Raises `InputError` if the `tuning` option names an unknown cue or setting, or has a value out of range."""
+    tunings = TUNINGS | {gesture.name: HOLDS[gesture.kind] for gesture in gestures}
     for name in options.tuning or ():
         if name not in tunings:
             raise InputError(f"tuning: there is no cue {name!r}. The cues are: {', '.join(sorted(tunings))}")

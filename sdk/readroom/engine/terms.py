@@ -1,4 +1,4 @@
-"""What `commercial=True` may open."""
+"""Checks that a file may be opened under `commercial=True`."""
 
 import os
 import re

@@ -1,17 +1,31 @@
-"""What a recording holds, as records and back."""
+"""Turns what the engine takes into a recording's records, and back."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_type_hints
 
 import msgspec
 import numpy as np
 
 from readroom.core import items
-from readroom.core.items import DeviceChange, Effort, Frame, Hop, HostState, Item, SoundDirection, Wakeup
+from readroom.core.items import (
+    Configuration,
+    DeviceChange,
+    EchoDelay,
+    Effort,
+    FocusChoice,
+    Frame,
+    Hop,
+    HostState,
+    Item,
+    SoundDirection,
+    Wakeup,
+)
 from readroom.core.numeric import Floats
 from readroom.core.rates import LEVELS
 from readroom.core.time_of_day import ClockReading
+from readroom.core.validation import plain
+from readroom.engine.plan import TUNINGS
 from readroom.language.stage import Words
 from readroom.recording.pictures import PictureDecoder, PictureEncoder
 from readroom.recording.records import Record
@@ -23,19 +37,19 @@ INT16_SCALE = 32767
 
 @dataclass(frozen=True)
 class Origin:
-    """The capture time that is stream time 0."""
+    """Holds the capture time that is stream time 0."""
 
     t: float
 
 
 @dataclass(frozen=True)
 class StreamEnd:
-    """A watch has ended, and its engine with it. Another may follow."""
+    """Says that a watch has ended, and its engine with it. Another may follow."""
 
 
 @dataclass(frozen=True)
 class Played:
-    """What the host played during the hop that follows."""
+    """Holds what the host played during the hop that follows."""
 
     samples: Floats
 
@@ -45,6 +59,8 @@ Taken = Item | Wakeup | Words | Origin | StreamEnd | ClockReading
 Entry = Taken | Played
 PLAIN: dict[str, type[Any]] = {
     "host": HostState,
+    "focus": FocusChoice,
+    "configuration": Configuration,
     "direction": SoundDirection,
     "device": DeviceChange,
     "effort": Effort,
@@ -58,6 +74,8 @@ PLAIN: dict[str, type[Any]] = {
 
 
 class Packer:
+    """Makes a record of each entry, with pictures and sound compressed unless it is lossless."""
+
     def __init__(self, lossless: bool) -> None:
         self.pictures, self._lossless = PictureEncoder(lossless), lossless
 
@@ -65,7 +83,8 @@ class Packer:
         if isinstance(entry, Frame):
             return self._frame(entry)
         if isinstance(entry, Hop):
-            return Record({"kind": "sound", "t": entry.t}, self._bytes_of(entry.samples))
+            delay = {"echo_delay": entry.echo_delay} if entry.echo_delay else {}
+            return Record({"kind": "sound", "t": entry.t, **delay}, self._bytes_of(entry.samples))
         if isinstance(entry, Played):
             return Record({"kind": "playback"}, self._bytes_of(entry.samples))
         if isinstance(entry, Words) and entry.heard is None:
@@ -91,7 +110,7 @@ class Packer:
 
 
 def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
-    """None for a kind that is not the engine's. A record that makes no sense raises."""
+    """Returns a record's entry, or None for a kind that is not the engine's. A record that makes no sense raises."""
     fields, kind = record.fields, record.fields["kind"]
     if kind in ("picture", "landmarks"):
         t, width, height = items.check_time(fields["t"]), int(fields["width"]), int(fields["height"])
@@ -100,7 +119,8 @@ def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
             return Frame(t, width, height, landmarks=_people(record))
         return Frame.of(pictures.decode(record.content, fields["first"], width, height), t)
     if kind == "sound":
-        return Hop(items.check_time(fields["t"]), _samples(record))
+        delay: Any = msgspec.convert(fields.get("echo_delay"), EchoDelay | None)
+        return Hop(items.check_time(fields["t"]), _samples(record), echo_delay=delay)
     if kind == "playback":
         return Played(_samples(record))
     if kind == "no words":
@@ -111,6 +131,10 @@ def entry_of(record: Record, pictures: PictureDecoder) -> Entry | None:
         items.check_time(fields[name])
     if kind == "effort" and fields["level"] not in range(len(LEVELS)):
         raise ValueError("no such level")
+    if kind == "configuration":
+        for name in fields["tuning"].keys() & TUNINGS.keys():
+            for setting, value in fields["tuning"][name].items():
+                plain(value, get_type_hints(type(TUNINGS[name]), include_extras=True)[setting])
     if kind == "direction":
         items.check_bearing(fields["bearing_deg"])
     if kind == "words":

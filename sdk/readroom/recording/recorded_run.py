@@ -21,11 +21,11 @@ from readroom.recording.settings import options_of, with_defaults
 from readroom.runtime.manifest import Form
 from readroom.sources.framer import HOP_S, RATE_HZ
 
-NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.MsgspecError, av.FFmpegError)
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.MsgspecError, av.FFmpegError)
 
 
 class RecordedRun:
-    """Raises `InputError` when it is made, if the file can't be used at all."""
+    """Reads a recording's settings and entries. Making one raises `InputError` if the file can't be used at all."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
@@ -38,9 +38,8 @@ class RecordedRun:
             self.stored_options = with_defaults(first.fields["options"])
             Options.of(options_of(self.stored_options, {}))
             self.began_in_mid_stream = bool(first.fields["mid_stream"])
-            self.forms = msgspec.convert(first.fields["networks"], dict[str, Form])
-            """The precision at which each network ran."""
-        except NONSENSE as error:
+            self.forms = msgspec.convert(first.fields["networks"], dict[str, Form])  # each network's precision
+        except MALFORMED as error:
             raise InputError(f"{self.path}: the recording's settings can't be used ({error!r})") from None
 
     @property
@@ -49,14 +48,15 @@ class RecordedRun:
             return any(record.fields["kind"] == "picture" for record in records)
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Those given, and for the rest the recorded ones."""
+        """Returns the options that are given and, for the rest, the recorded ones."""
         return options_of(self.stored_options, given)
 
     def __iter__(self) -> Generator[Taken, None, None]:
-        """In the order in which the engine took them."""
+        """Yields the entries in the order in which the engine took them."""
         return _with_playback(self._entries())
 
     def _entries(self) -> Generator[Entry, None, None]:
+        """Yields the entries up to any damage, and then warns of it."""
         pictures, first_t, last_t = PictureDecoder(), None, 0.0
         damage: str | None = "cut off, as by a power cut or a full disk"
         for record in self._records():
@@ -65,7 +65,7 @@ class RecordedRun:
                 break
             try:
                 entry = entry_of(record, pictures)
-            except NONSENSE:
+            except MALFORMED:
                 damage = "damaged, or from a newer release"
                 break
             if isinstance(entry, Frame | Hop):
@@ -78,10 +78,10 @@ class RecordedRun:
             warnings.warn(message, MediaWarning, stacklevel=2)
 
     def sounds(self) -> Iterator[Sound]:
-        """In stream time."""
+        """Yields the sound alone, in stream time, without decoding any picture."""
         pictures = PictureDecoder()
         records = (each for each in self._records() if each.fields["kind"] in ("sound", "playback"))
-        with suppress(*NONSENSE):
+        with suppress(*MALFORMED):
             for hop in _with_playback(entry for each in records if (entry := entry_of(each, pictures))):
                 assert isinstance(hop, Hop)
                 yield Sound(hop.t - HOP_S, hop.samples, RATE_HZ, hop.played)
@@ -99,6 +99,7 @@ class RecordedRun:
 
 
 def _with_playback(entries: Generator[Entry, None, None]) -> Generator[Taken, None, None]:
+    """Yields the entries with each `Played` joined to the hop that follows it."""
     played = None
     with closing(entries):
         for entry in entries:

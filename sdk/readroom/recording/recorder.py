@@ -25,17 +25,18 @@ from readroom.sinks.attached import Step
 State = Literal["recording", "stopped", "disk_full", "too_slow", "failed"]
 SYNC_EVERY_S = 0.5
 SKIP_ABOVE_BYTES = 64 << 20  # with this much waiting, a compact recording leaves out pictures
-STOP_ABOVE_BYTES = 256 << 20
-ENTRY_BYTES = 8 << 10  # allowed for anything but pixels
-PARTING_S = 0.25  # what is left to the writer when the program is told to end
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+STOP_ABOVE_BYTES = 256 << 20  # with this much waiting, any recording stops
+ENTRY_BYTES = 8 << 10  # what an entry without pixels is counted as
+EXIT_GRACE_S = 0.25  # what is left to the writer when the program is told to end
+DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 log = logging.getLogger("readroom")
 
 
 class Recorder:
-    """Nothing here makes perception wait. Whatever goes wrong stops the recording, and is given to `report`.
+    """Writes one recording, and never makes perception wait.
 
-    So is "connected", once the file has been begun.
+    `report` is given "connected" once the file has been begun. Whatever goes wrong stops the recording, and `report`
+    is then given the new state.
     """
 
     def __init__(self, path: str | os.PathLike[str], lossless: bool, report: Callable[[str], None]) -> None:
@@ -74,7 +75,7 @@ class Recorder:
         atexit.unregister(self._exit)
 
     def begin(self, settings: dict[str, Any], first: Iterable[Entry]) -> None:
-        """Once live input has begun, when the settings can't change any more."""
+        """Writes the settings, and then the `first` entries. It is called once live input has fixed the settings."""
         with self._changed:
             if self._thread or self.state != "recording":
                 return
@@ -86,6 +87,7 @@ class Recorder:
             self.add(entry)
 
     def step(self, step: Step) -> None:
+        """Queues the input of one step, after the origin and the time of day if those are new."""
         if step.origin is not None and step.origin != self._origin:
             self._origin = step.origin
             self.add(Origin(step.origin))
@@ -99,6 +101,7 @@ class Recorder:
         self.add(StreamEnd() if step.is_last else step.given or step.item or Wakeup())
 
     def add(self, entry: Entry) -> None:
+        """Queues an entry for the writer's thread."""
         if self.state != "recording" or self._thread is None:
             return
         if self._waiting_bytes > STOP_ABOVE_BYTES:
@@ -120,14 +123,15 @@ class Recorder:
             self._changed.wait_for(lambda: not self._waiting)
 
     def hurry(self) -> None:
-        self._deadline = min(self._deadline, time.monotonic() + PARTING_S)
+        """Limits how long the writer may still take."""
+        self._deadline = min(self._deadline, time.monotonic() + EXIT_GRACE_S)
 
     def _exit(self) -> None:
         self.hurry()
         self.stop()
 
     def _create(self, is_folder: bool) -> IO[bytes] | None:
-        """None if the disk is full, which must not keep a service from starting."""
+        """Creates the file. It returns None if the disk is full, which must not keep a service from starting."""
         if is_folder:
             self.path /= datetime.now(timezone.utc).strftime("%Y-%m-%dT%H%M%S.%f")[:-3] + "Z.readroom"
         try:
@@ -137,7 +141,7 @@ class Recorder:
         except FileExistsError:
             raise InputError(f"{self.path}: it exists, and is not overwritten; give a new name or a folder") from None
         except OSError as error:
-            if error.errno in NO_ROOM:
+            if error.errno in DISK_FULL_ERRORS:
                 return None
             raise InputError(f"{self.path}: can't record there ({error.strerror})") from None
 
@@ -152,7 +156,7 @@ class Recorder:
                     self._report("connected")
                 self._write_entries(file)
         except OSError as error:
-            self._give_up("disk_full" if error.errno in NO_ROOM else "failed", error.strerror or str(error))
+            self._give_up("disk_full" if error.errno in DISK_FULL_ERRORS else "failed", error.strerror or str(error))
         except Exception as error:
             self._give_up("failed", repr(error))
         finally:
@@ -192,7 +196,13 @@ class Recorder:
 
 
 class Recording:
-    """A running `Room.record`. It ends with `stop`, with its `with` block or with the room."""
+    """Is a running `Room.record`. It ends with `stop`, with its `with` block or with the room.
+
+    Example:
+        >>> recording = room.record("recordings/")
+        >>> recording.stop()
+        >>> readroom.replay(recording.path)
+    """
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
@@ -205,18 +215,21 @@ class Recording:
 
     @property
     def path(self) -> Path:
+        """The file that is being written."""
         return self._recorder.path
 
     @property
     def state(self) -> State:
+        """`"recording"`, `"stopped"`, or why it gave up: `"disk_full"`, `"too_slow"` or `"failed"`."""
         return self._recorder.state
 
     @property
     def skipped_frames(self) -> int:
-        """Pictures that a compact recording left out, because the encoder or the disk was behind."""
+        """How many pictures a compact recording left out, because the encoder or the disk was behind."""
         return self._recorder.skipped_frames
 
     def stop(self) -> None:
+        """Writes what is waiting, and closes the file. One that holds nothing is removed."""
         self._recorder.stop()
 
 
@@ -230,7 +243,7 @@ def _write(file: IO[bytes], content: bytes) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    """So that the file's name outlives a power cut too."""
+    """Syncs a folder, so that a new file's name outlives a power cut too."""
     with suppress(OSError):  # not every system can
         descriptor = os.open(folder, os.O_RDONLY)
         try:

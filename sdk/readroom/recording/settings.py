@@ -1,4 +1,4 @@
-"""The settings of a recorded run, as JSON, and as options again."""
+"""Turns the options of a recorded run into JSON, and back."""
 
 import json
 import math
@@ -21,9 +21,10 @@ FILES = [name for name in RECORDED if SPECS[name].kind is FILE]
 
 
 def stored_options(plan: Plan) -> dict[str, Any]:
+    """Returns the options that decide what is perceived, as JSON holds them."""
     options, zone = plan.options, plan.options.zone
     stored = {name: plain_option(options, name) for name in RECORDED}
-    stored |= {name: (path := getattr(options, name)) and os.path.abspath(path) for name in FILES}
+    stored |= {name: os.path.abspath(stored[name]) for name in FILES if stored[name]}
     stored["calibration"] = options.calibration and asdict(options.calibration)
     stored["gestures"] = [os.path.abspath(path) for path in options.gestures or ()] or None
     taught = {gesture.name for gesture in plan.gestures}  # these are on whatever `cues` says
@@ -43,16 +44,17 @@ def stored_options(plan: Plan) -> dict[str, Any]:
 
 
 def with_defaults(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """For the options that are newer than the recording."""
+    """Returns stored options, with the defaults of those that are newer than the recording."""
     return json.loads(json.dumps({name: getattr(Options, name) for name in RECORDED})) | dict(stored)
 
 
 def forms_in_use(networks: Networks) -> dict[str, Form]:
+    """Returns the precision at which each loaded network runs."""
     return {name: networks.form(name) for name in networks._loaded}
 
 
 def options_of(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The keyword arguments of a room: those given, and for the rest the stored ones."""
+    """Returns the keyword arguments of a room: those given and, for the rest, the stored ones."""
     options = {name: plain(stored[name], SPECS[name].kind) for name in RECORDED}
     if zone := stored["zone"]:
         near_m, far_m = zone["range_m"]
@@ -70,7 +72,6 @@ def options_of(stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str,
         cues = options["cues"] and [name for name in options["cues"] if name in BUILT_IN - BEHAVIOR - FROM_WORDS]
         options |= {"model": None, "adapter": None, "cues": cues}
     if options["tuning"] and isinstance(given.get("tuning"), Mapping):
-        return (
-            options | dict(given) | {"tuning": merged_tuning(options["tuning"], Options(tuning=given["tuning"]).tuning)}
-        )
+        tuning = merged_tuning(options["tuning"], Options(tuning=given["tuning"]).tuning)
+        return {**options, **given, "tuning": tuning}
     return options | dict(given)

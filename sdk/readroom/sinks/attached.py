@@ -1,4 +1,4 @@
-"""Outputs that need more than events: each sees every step of the engine."""
+"""Serves the outputs that need more than events: each sees every step of the engine."""
 
 import logging
 import threading
@@ -15,10 +15,10 @@ log = logging.getLogger("readroom")
 
 @dataclass(frozen=True)
 class Step:
-    """One input of the engine, and what came of it."""
+    """Holds one input of the engine, the events that it caused, and the state after it."""
 
     item: Item | None
-    """None for events that no input caused. A frame's pixels are valid only during the call."""
+    """The input. None for events that no input caused. A frame's pixels are valid only during the call."""
     events: Sequence[Event]
     people: People
     speaker: Person | None
@@ -28,22 +28,29 @@ class Step:
     is_last: bool = False
     """The stream has ended, and its open events with it. Another may follow."""
     given: Item | None = None
-    """`item` as it came, before the option `rotate` turned it."""
+    """The input as it came, before the option `rotate` turned it."""
     earlier: Mapping[int, Sequence[tuple[float, Person]]] = field(default_factory=dict)
     """By the id of each newcomer: the times at which they were seen before they counted, and how."""
     is_skipped: bool = False
     """The item is a frame that came too soon after the last to be looked at, so `people` are from an earlier one."""
+    t: float = 0.0
+    """The stream time after the step."""
+    focus: int | None = None
+    """The id of the person being served."""
 
 
 class Sink(Protocol):
-    def step(self, step: Step) -> None:
-        """Called on the perception thread, so it must not wait."""
+    """Is an output that `Room.attach` takes."""
 
-    def close(self) -> None: ...
+    def step(self, step: Step) -> None:
+        """Takes one step. It is called on the perception thread, so it must not wait."""
+
+    def close(self) -> None:
+        """Releases what the sink holds."""
 
 
 class Attached:
-    """A sink that raises is logged and closed. Perception goes on."""
+    """Holds a room's sinks. One that raises is logged and closed, and perception goes on."""
 
     def __init__(self) -> None:
         self._sinks: tuple[Sink, ...] = ()
@@ -54,6 +61,7 @@ class Attached:
             self._sinks = (*self._sinks, sink)
 
     def remove(self, sink: Sink) -> bool:
+        """Removes a sink, and returns whether it was there."""
         with self._lock:
             before, self._sinks = self._sinks, tuple(each for each in self._sinks if each is not sink)
         return len(before) > len(self._sinks)

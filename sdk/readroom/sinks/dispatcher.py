@@ -13,20 +13,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from readroom.core.events import Event
-from readroom.sinks.event_queue import EventQueue
-from readroom.sinks.event_stream import EventStream
+from readroom.sinks.event_queue import EventQueue, EventStream
 
 Callback = Callable[[Any], object]
 Loop = asyncio.AbstractEventLoop | None
-CHECK_LOOP_S = 0.1  # a loop that is stopped tells nobody
+CHECK_LOOP_S = 0.1  # an event loop that stops tells nobody, so it is polled
 log = logging.getLogger("readroom")
 _calling: ContextVar[object] = ContextVar("calling", default=None)  # it follows a callback into tasks and `to_thread`
+_awaited: ContextVar["list[futures.Future[Any]] | None"] = ContextVar("awaited", default=None)  # see `_Lane.awaited`
 
 
 @dataclass(frozen=True)
 class EventFilter:
+    """Says which events a subscriber wants."""
+
     types: frozenset[str]
-    """Empty for all."""
+    """The types wanted. If it is empty, all are."""
     phases: frozenset[str]
 
     def __contains__(self, event: Event) -> bool:
@@ -34,7 +36,10 @@ class EventFilter:
 
 
 class Dispatcher:
-    """`async` callbacks queue apart from plain ones, which must go on while the loop's thread waits for them."""
+    """Delivers events to subscribers.
+
+    Plain and `async` callbacks have a queue each, since the plain ones must go on while a loop's thread waits for them.
+    """
 
     def __init__(self) -> None:
         self.failures: list[BaseException] | None = None
@@ -50,6 +55,7 @@ class Dispatcher:
 
     @property
     def in_callback(self) -> bool:
+        """Whether the caller is one of this dispatcher's callbacks, or a task that one began."""
         return _calling.get() is self
 
     def subscribe(self, callback: Callback, selection: EventFilter) -> None:
@@ -85,21 +91,39 @@ class Dispatcher:
                         lane.thread.start()
 
     def wait(self) -> None:
-        """Until what has been published so far is delivered. A callback can't wait for itself, nor a loop."""
+        """Waits until what has been published so far is delivered, except where that could never happen."""
         loop = _running_loop()
         with self._progress:
             goals = {} if self.in_callback else {lane: lane.queued for lane in self._lanes}
             self._progress.wait_for(
-                lambda: all(lane.done >= goal or (loop and lane.waits_on is loop) for lane, goal in goals.items())
+                lambda: all(lane.done >= goal or lane.is_held_up(loop) for lane, goal in goals.items())
             )
 
+    @contextmanager
+    def waiting_for(self, future: "futures.Future[Any]") -> Iterator[None]:
+        """Marks a wait for something that only later input can settle, so that in a callback it holds no input up."""
+        awaited = _awaited.get() if self.in_callback else None
+        if awaited is None:
+            yield
+            return
+        with self._progress:
+            awaited.append(future)
+            self._progress.notify_all()
+        try:
+            yield
+        finally:
+            with self._progress:
+                awaited.remove(future)
+
     def end_streams(self) -> None:
+        """Ends every iterator, once it has given what it holds."""
         with self._progress:
             for stream in self._streams:
                 stream._queue.close()
             self._streams.clear()
 
     def close(self) -> None:
+        """Delivers what is queued, and ends the threads."""
         with self._progress:
             for lane in self._lanes:
                 lane.queue.close()
@@ -113,14 +137,19 @@ class Dispatcher:
         _calling.set(self)
         while event := lane.queue.get():
             for callback, selection, loop in lane.callbacks:
+                if event not in selection:
+                    continue
+                _awaited.set(lane.awaited)
                 with self._reporting(callback, event):
-                    if event in selection and inspect.isawaitable(result := callback(event)):
-                        self._finish(self._awaited(result, callback, event), lane, loop)
+                    if inspect.isawaitable(result := callback(event)):
+                        self._finish(self._reported(result, callback, event), lane, loop)
+                lane.awaited = []  # a task that the callback left running keeps the old list, and holds nothing up
             with self._progress:
                 lane.delivered += 1
                 self._progress.notify_all()
 
     def _finish(self, work: Coroutine[None, None, None], lane: "_Lane", loop: Loop) -> None:
+        """Runs an `async` callback to its end, on its own loop if that is still running."""
         if not (loop and loop.is_running()):
             return asyncio.run(work)
         with self._progress:
@@ -130,12 +159,13 @@ class Dispatcher:
             futures.wait([future], CHECK_LOOP_S)
         lane.waits_on = None
 
-    async def _awaited(self, result: Awaitable[object], callback: Callback, event: Event) -> None:
+    async def _reported(self, result: Awaitable[object], callback: Callback, event: Event) -> None:
         with self._reporting(callback, event):
             await result
 
     @contextmanager
     def _reporting(self, callback: Callback, event: Event) -> Iterator[None]:
+        """Logs or collects what a callback raises."""
         try:
             yield
         except (asyncio.CancelledError, GeneratorExit):
@@ -151,7 +181,7 @@ class Dispatcher:
 
 
 class _Lane:
-    """Callbacks that run one at a time, in the order of their events."""
+    """Holds callbacks that run one at a time, in the order of their events."""
 
     def __init__(self) -> None:
         self.queue = EventQueue()
@@ -159,10 +189,18 @@ class _Lane:
         self.queued = self.delivered = 0
         self.thread: threading.Thread | None = None
         self.waits_on: Loop = None
+        """The event loop that is running the current callback."""
+        self.awaited: list[futures.Future[Any]] = []
+        """The answers that the current callback is waiting for."""
 
     @property
     def done(self) -> int:
+        """How many of the queued events have been delivered or dropped."""
         return self.delivered + self.queue.dropped
+
+    def is_held_up(self, loop: Loop) -> bool:
+        """Says whether the current callback needs more input, or this loop, before it can end."""
+        return (loop is not None and self.waits_on is loop) or not all(future.done() for future in self.awaited)
 
 
 def _running_loop() -> Loop:
