@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml CMakeLists.txt $(shell find cpp -type f)
 
-.PHONY: demo test lint test-cpp test-mediapipe wheel test-install test-recipes test-arm test-aarch64 test-oldest benchmarks
+.PHONY: demo test lint docs test-newcomer test-cpp test-mediapipe wheel test-install test-recipes test-arm test-aarch64 test-oldest benchmarks
 
 demo: .venv/.core
 	$(BIN)/readroom demo
@@ -17,6 +17,14 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(shell find cpp -name '*.[ch]pp')
+
+# Builds the manual as a site, in build/site. A broken link fails it.
+docs: .venv/.docs
+	$(BIN)/mkdocs build --strict
+
+# Runs the README's commands on the last commit, as on a bare machine. It takes the newest Python, or PYTHON=...
+test-newcomer:
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && tools/as_newcomer.sh "$$folder" make demo test
 
 test-cpp:
 	for sanitizer in thread address,undefined; do \
@@ -48,7 +56,7 @@ test-aarch64: .venv/.dev
 test-oldest: .venv/.dev
 	tools/check_versions.sh
 
-# Rewrites the tables in docs/. It needs ../shared/data and the train, language and echo extras, and takes hours at first.
+# Rewrites docs/measurements.md. It needs ../shared/data and the train, language and echo extras, and takes hours.
 benchmarks: export READROOM_PUBLISH = 1
 benchmarks: .venv/.dev .venv-mediapipe/.ready .venv-prosody/.ready
 	for name in speed calls live server_cost staying_up pitch cues talking teaching presence conversation speakers interruptions turn_ends emotion language questions evaluation media; do \
@@ -66,6 +74,10 @@ $(BIN)/python:
 .venv/.dev: $(BUILD_INPUTS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.core
+
+.venv/.docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[docs]'
+	touch $@
 
 # MediaPipe 0.10.21 needs NumPy 1 and older builds of OpenCV and onnx, so it gets an environment of its own.
 .venv-mediapipe/.ready: $(BUILD_INPUTS)

@@ -21,11 +21,13 @@ collect_ignore = ["vision/test_mediapipe.py"] if IN_CI and not importlib.util.fi
 cv2.setNumThreads(1)
 
 
+def is_module(thing):
+    return thing.isidentifier() and importlib.util.find_spec(thing) is not None
+
+
 def is_at_hand(thing):
     """Returns whether the shared data ("data"), a program or a top-level module of that name is here."""
-    if thing == "data":
-        return DATA.is_dir()
-    return bool(shutil.which(thing) or (thing.isidentifier() and importlib.util.find_spec(thing)))
+    return DATA.is_dir() if thing == "data" else bool(shutil.which(thing)) or is_module(thing)
 
 
 def needs_of(item):
@@ -34,14 +36,19 @@ def needs_of(item):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*things): 'data' for ../shared/data, or a program or a module")
-    config.addinivalue_line("markers", "heavy: given to each test that needs a large extra, so that -m can select it")
+    config.addinivalue_line("markers", "heavy: set on each test that needs a large extra")
+    config.addinivalue_line("markers", "external: set on each other test that needs the shared data or a program")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Sets the markers by which CI divides the suite among its environments."""
     for item in items:
-        if HEAVY_MODULES.intersection(needs_of(item)):
+        needs = needs_of(item)
+        if HEAVY_MODULES.intersection(needs):
             item.add_marker("heavy")
+        elif "data" in needs or not all(map(is_module, needs)):
+            item.add_marker("external")
 
 
 def pytest_runtest_setup(item):
@@ -61,6 +68,7 @@ def sigterm_as_it_was():
 @pytest.fixture(autouse=True)
 def no_frame_is_dropped_for_a_slow_machine(monkeypatch):
     monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
+    monkeypatch.setattr("readroom.drivers.push.MIN_STALL_S", 1e9, raising=False)
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ cmake --build build/aarch64 --parallel 2
 QEMU_CPU=cortex-a76 qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/test_network | grep "dot products"
 
 resolves() {
-  "$uv" pip compile --quiet --native-tls --only-binary :all: --python-version "$2" \
+  "$uv" pip compile --quiet --system-certs --only-binary :all: --python-version "$2" \
     --python-platform "aarch64-manylinux_$3" pyproject.toml > /dev/null
   echo "the core's dependencies have wheels for $1"
 }

@@ -45,7 +45,7 @@ chmod +x "$python"
 on_arm() { env -u PYTHONPATH "$python" "$@"; }
 
 # uv unpacks the dependencies at this machine's speed. pip, which is emulated, then confirms that they fit.
-uv pip install --quiet --native-tls --python "$python" --only-binary :all: --requirement pyproject.toml \
+uv pip install --quiet --system-certs --python "$python" --only-binary :all: --requirement pyproject.toml \
   scikit-build-core pybind11
 rm -rf "$arm/wheels" dist/readroom-*_aarch64.whl
 CMAKE_GENERATOR="Unix Makefiles" CXX=aarch64-linux-gnu-g++ CXXFLAGS="-idirafter $root/usr/include" \

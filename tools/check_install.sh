@@ -20,7 +20,11 @@ if [ "${1:-}" = wheel ]; then
 fi
 export READROOM_MODELS=$scratch/models
 
-# The PATH to install and run with, and what to install.
+# npm is put beside the environment's programs, so that no check depends on jsDelivr.
+mkdir node
+ln -s "$(command -v node)" "$(command -v npm)" node
+
+# Installs and runs the demo. The first argument is the PATH to do so with, and the others go to pip.
 check() {
   "$python" -m venv --clear env
   PATH=$1 env/bin/python -m pip install --quiet "${@:2}"
@@ -35,7 +39,7 @@ check() {
 
 "$python" -m pip wheel --quiet --no-deps --wheel-dir built "$checkout"
 PATH=$tools_path auditwheel repair --wheel-dir repaired built/*.whl 2>&1 | tail -1
-check "$scratch/env/bin" --only-binary :all: repaired/readroom-*manylinux*.whl
+check "$scratch/env/bin:$scratch/node" --only-binary :all: repaired/readroom-*manylinux*.whl
 mkdir -p "$checkout/dist"
 rm -f "$checkout"/dist/readroom-*_"$(uname -m)".whl
 cp repaired/*.whl "$checkout/dist"

@@ -8,19 +8,10 @@ uv=$(command -v .venv/bin/uv uv | head -1) || { echo "uv is needed: pip install 
 oldest=$(sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject.toml)
 env=.venv-oldest
 
-find_python() {
-  for python in "python$oldest" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$oldest".*/bin/python build/python/bin/python; do
-    "$python" -c 'import sys; print(sys.executable)' 2> /dev/null && return
-  done
-  command -v micromamba > /dev/null || { echo "set OLDEST_PYTHON to a Python $oldest" >&2; return 1; }
-  micromamba create --quiet --yes --prefix "$PWD/build/python" --channel conda-forge "python=$oldest" >&2
-  echo build/python/bin/python
-}
-
-python=${OLDEST_PYTHON:-$(find_python)}
+python=${OLDEST_PYTHON:-$(tools/find_python.sh "$oldest")}
 rm -rf $env
 "$uv" venv --quiet --python "$python" $env
-install() { "$uv" pip install --quiet --native-tls --python $env/bin/python "$@"; }
+install() { "$uv" pip install --quiet --system-certs --python $env/bin/python "$@"; }
 install --resolution lowest-direct --only-binary :all: --requirement pyproject.toml
 "$uv" pip freeze --quiet --python $env/bin/python | tee $env/oldest.txt
 install --constraint $env/oldest.txt --editable . pytest hypothesis
