@@ -1,4 +1,4 @@
-"""Each landmark network's CPU time for one call, and its distance from this processor's peak."""
+"""Measures each vision network's CPU time for one call, and its distance from this processor's peak."""
 
 from functools import partial
 
@@ -14,6 +14,7 @@ ROUNDS = 100
 
 
 def row(name: str, float_peak: float, int8_peak: float) -> list[str]:
+    """Returns a network's row of the table. The peaks are in multiply-adds a second."""
     program, calibration = Program.from_bytes(Store().load(name, "int8")), manifest.calibration(name)
     assert calibration
     networks = Networks("fp32")[name], Networks("int8")[name]
@@ -35,4 +36,4 @@ if __name__ == "__main__":
         f"whose peak is {peaks[0] / 1e9:.0f} billion multiply-adds a second in float and {peaks[1] / 1e9:.0f} in int8"
     )
     chosen = f"`auto` takes int8 for {taken} of the {len(names)}."
-    publish("speed.md", "calls", f"{table(header, rows)}\n\n{where}, {peak}. {chosen}")
+    publish("calls", f"{table(header, rows)}\n\n{where}, {peak}. {chosen}")

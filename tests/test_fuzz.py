@@ -1,4 +1,4 @@
-"""The first rounds of tools/fuzz.py for each parser, and the inputs that once found something."""
+"""Runs the first rounds of tools/fuzz.py for each parser, and the inputs that once found a fault."""
 
 import importlib
 import json
@@ -10,9 +10,18 @@ from readroom import InputError
 
 FOUND = sorted(Path(__file__).with_name("fuzz_inputs").glob("*/*"))
 ROUNDS = 25
-FEWER = {"tflite": 8, "questions": 12, "recording": 12, "ros_bag": 8}
+ROUNDS_IF_SLOW = {"tflite": 8, "questions": 12, "recording": 12, "ros_bag": 8}
 NEEDS = {"parquet": ["pyarrow"], "adapter_recipe": ["torch"], "ros_bag": ["rosbags"]}
-PARSERS = ["label_table", "replies", "predictions", "settings", "event_log", "ros_picture", "ros_sound", *FEWER]
+PARSERS = [
+    "label_table",
+    "replies",
+    "predictions",
+    "settings",
+    "event_log",
+    "ros_picture",
+    "ros_sound",
+    *ROUNDS_IF_SLOW,
+]
 PARSERS += ["model", "adapter", "recipe", "adapter_recipe", "point_series", "parquet", "gesture"]
 PARSERS += ["humanvbench", "atlas", "bqa", "mme-emotion", "meld", "folder"]
 PARSERS += ["meld_corpus", "mustard_corpus", "goemotions_corpus"]
@@ -39,7 +48,7 @@ def fuzz(monkeypatch):
 
 
 def outcomes(fuzz, name, rounds, folder):
-    """Whether each round was accepted. Any error but a refusal is raised."""
+    """Yields whether each round was accepted. Any error but a refusal is raised."""
     for number in range(rounds):
         print(f"python tools/fuzz.py {name} --round {number}")
         (folder / str(number)).mkdir(parents=True)
@@ -47,7 +56,7 @@ def outcomes(fuzz, name, rounds, folder):
 
 
 def check(fuzz, name, folder, monkeypatch):
-    mutated = list(outcomes(fuzz, name, FEWER.get(name, ROUNDS), folder / "mutated"))
+    mutated = list(outcomes(fuzz, name, ROUNDS_IF_SLOW.get(name, ROUNDS), folder / "mutated"))
     if name in ODD_FROM_THE_START:
         assert any(mutated), "every input was refused"
         return

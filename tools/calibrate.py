@@ -27,9 +27,10 @@ from readroom.runtime.store import Store, forms
 
 # For a landmark network: values a point, points, and two points whose distance is the unit.
 LANDMARKS = {"face_mesh": (3, 468, 33, 263), "iris": (3, 16, 0, 8), "pose": (5, 25, 11, 12), "hand": (3, 21, 0, 12)}
-LEAST_RANGE = 0.4  # of the median channel's: one that was quiet here may not be elsewhere
-PROBES = 12  # inputs on which each tensor is tried alone
-UNFAIR = 10  # a tensor stays float if its share of the squared error is this many times its share of the work
+MIN_RANGE_SHARE = 0.4  # of the median channel's: one that was quiet here may not be elsewhere
+PROBE_INPUTS = 12  # inputs on which each tensor is tried alone
+# A tensor stays float if its share of the squared error is this many times its share of the work.
+MAX_ERROR_TO_WORK = 10
 PERSON_CLASS = 4
 PERSON_BOX_SCALES = np.array([10, 10, 5, 5])  # of the encodings of y, x, height and width
 MIN_PERSON_SCORE = 0.25
@@ -42,12 +43,14 @@ def person_scores(outputs: Sequence[Floats]) -> Floats:
 
 
 def has_subject(name: str, outputs: Sequence[Floats]) -> bool:
+    """Returns whether the network found something in an input, so that its error there means something."""
     if name == "person_detector":
         return bool(person_scores(outputs).max() > MIN_PERSON_SCORE)
     return name in ("iris", "voice_encoder") or bool(outputs[1].max() > (0.5 if name in LANDMARKS else 0))
 
 
 def errors_of(name: str, exact: Sequence[Sequence[Floats]], rounded: Sequence[Sequence[Floats]]) -> Floats:
+    """Returns the relative error of each int8 output against its float twin, by a measure that suits the network."""
     if name == "voice_encoder":  # one less the cosine between embeddings, each taken from the mean of all
         a, b = (np.array([pool(each[0]).ravel() for each in outputs]) for outputs in (exact, rounded))
         a, b = a - a.mean(axis=0), b - b.mean(axis=0)
@@ -70,18 +73,20 @@ def errors_of(name: str, exact: Sequence[Sequence[Floats]], rounded: Sequence[Se
 
 
 class Trial:
-    """Inputs in which there is something to measure, and what float makes of them."""
+    """Holds the inputs in which there is something to measure, and their outputs in float."""
 
     def __init__(self, name: str, exact: Runs, inputs: Sequence[Floats]) -> None:
         pairs = ((x, exact(x)) for x in inputs)
         self._name, self._pairs = name, [(x, outputs) for x, outputs in pairs if has_subject(name, outputs)]
 
     def errors(self, rounded: Runs, most: int | None = None) -> Floats:
+        """Returns an int8 network's error on each input, or on `most` of them."""
         pairs = self._pairs[:: len(self._pairs) // most][:most] if most else self._pairs
         return errors_of(self._name, [outputs for _, outputs in pairs], [rounded(x) for x, _ in pairs])
 
 
 def measure_channels(name: str, program: Program, inputs: Sequence[Floats]) -> dict[int, ChannelRanges]:
+    """Returns the range of each channel of every layer that a convolution reads, by the layer's index."""
     read = sorted({layer.input for layer in program.layers if layer.op == "convolution"} - {0})
     probed = NativeNetwork(Program(program.layers, [ProgramOutput([index]) for index in read]))
     seen: dict[int, list[Floats]] = {index: [] for index in read}
@@ -94,25 +99,28 @@ def measure_channels(name: str, program: Program, inputs: Sequence[Floats]) -> d
     for index, rows in seen.items():
         lows, highs, means = np.swapaxes(rows, 0, 1)
         low, high = lows.min(axis=0), highs.max(axis=0)
-        high = np.maximum(high, LEAST_RANGE * np.median(high))
+        high = np.maximum(high, MIN_RANGE_SHARE * np.median(high))
         found[index] = ChannelRanges(_short(high), _short(means.mean(axis=0)), _short(low) if low.min() < 0 else [])
     return found
 
 
 def worth_rounding(program: Program, channels: dict[int, ChannelRanges], trial: Trial) -> dict[int, ChannelRanges]:
+    """Returns those of the layers whose rounding costs little error for the work that it speeds up."""
     alone = (NativeNetwork(quantize_native.quantize(program, {index: each})) for index, each in channels.items())
-    squares = np.array([np.median(trial.errors(network, PROBES)) ** 2 for network in alone])
+    squares = np.array([np.median(trial.errors(network, PROBE_INPUTS)) ** 2 for network in alone])
     convolutions = [layer for layer in program.layers if layer.op == "convolution"]
     work = np.array([sum(each.multiply_adds for each in convolutions if each.input == index) for index in channels])
-    is_fair = squares / squares.sum() < UNFAIR * work / work.sum()
+    is_fair = squares / squares.sum() < MAX_ERROR_TO_WORK * work / work.sum()
     return {index: each for (index, each), kept in zip(channels.items(), is_fair) if kept}
 
 
 def _short(values: Floats) -> list[float]:
+    """Returns values with three digits, to keep the committed file small."""
     return [float(f"{each:.3g}") if abs(each) > 1e-5 else 0 for each in values]
 
 
 def calibrate(name: str, inputs: Sequence[Floats], others: Sequence[Floats]) -> None:
+    """Writes a network's calibration from `inputs`, with its error on `others`."""
     inputs, others = ([x.astype(np.float32) for x in each] for each in (inputs, others))
     model: onnx.ModelProto = compiler.convert(manifest.sources()[name], Store().original(name))
     exact, known = Network(model.SerializeToString()), manifest.calibration(name)

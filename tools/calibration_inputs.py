@@ -1,4 +1,4 @@
-"""What each network is asked on the shared data: one set to calibrate on, and one, of other people, to check."""
+"""Gathers each network's inputs from the shared data: a half to calibrate on, and one of other people to check on."""
 
 import csv
 import random
@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from readroom.core.emitter import Emitter
 from readroom.core.items import Frame
 from readroom.core.numeric import Floats, Image
 from readroom.core.options import Options
-from readroom.engine.engine import Engine
+from readroom.drivers.replay import replay_pieces
+from readroom.engine.models import Models
 from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Runs
@@ -40,6 +40,8 @@ PHOTOS = {"photos/pedestrians": 2, "photos/nobody": 3, "photos/hagrid": 12, "pho
 
 
 class _Recorded(Networks):
+    """Runs networks in float, and keeps their inputs."""
+
     def __init__(self) -> None:
         super().__init__("fp32")
         self.asked: Inputs = defaultdict(list)
@@ -54,11 +56,13 @@ class _Recorded(Networks):
         return run  # type: ignore[return-value]
 
     def take(self) -> Inputs:
+        """Returns a sample of each network's inputs since the last call."""
         asked, self.asked = self.asked, defaultdict(list)
         return {name: random.sample(inputs, min(PER_SET, len(inputs))) for name, inputs in asked.items()}
 
 
 def _halves(data: Path) -> Iterator[tuple[int, list[Path]]]:
+    """Yields groups of files, each with the half that it belongs to. Nobody is in both."""
     for folder, nth in EVERY_NTH_FILE.items():
         rows = list(csv.DictReader((data / folder / "labels.csv").read_text().splitlines()))[::nth]
         people = sorted({row.get("subject") or row["path"] for row in rows})
@@ -77,7 +81,7 @@ def _dimmed(bgr: Image, noise: np.random.Generator) -> Image:
 
 
 def of_pictures(data: Path) -> tuple[Inputs, Inputs]:
-    """A third of the pictures to calibrate on are dimmed and given noise, as by a cheap camera."""
+    """Returns the inputs of the face, body and hand networks. Some of those to calibrate on are dimmed."""
     random.seed(0)
     networks, plan, noise = _Recorded(), Plan.of(Options(cues_only=True)), np.random.default_rng(0)
     halves: tuple[Inputs, Inputs] = defaultdict(list), defaultdict(list)
@@ -90,7 +94,7 @@ def of_pictures(data: Path) -> tuple[Inputs, Inputs]:
                 if half == 0 and random.random() < DIMMED_SHARE:
                     bgr = _dimmed(bgr, noise)
                 still = Frame(t=0.0, width=frame.width, height=frame.height, bgr=bgr, still=True)
-                Engine(plan, networks, Emitter(plan.types), None).step(still)
+                replay_pieces(plan, [still], Models(plan, networks)).events()
         for name, inputs in networks.take().items():
             halves[half][name] += inputs
     return halves
@@ -125,6 +129,7 @@ def of_scenes(data: Path) -> tuple[Inputs, Inputs]:
 
 
 def of_voices(data: Path) -> tuple[Inputs, Inputs]:
+    """Returns the voice encoder's inputs."""
     networks = _Recorded()
     for path in tqdm(sorted((data / "speech").rglob("*.opus"))[::30], disable=None):
         observe(networks, MediaFile(path), Collector({"voice"}))

@@ -24,11 +24,13 @@ from readroom.runtime.store import Store
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 NOT_IN_DEBIAN = re.compile(r"python3-picamera2|nvidia-jetpack|ros-\$ROS_DISTRO-.*")
-# In their place. Like Picamera2's simplejpeg and like cv_bridge, it is compiled for the system's NumPy.
-STAND_IN, ITS_USE = "python3-bottleneck", "import bottleneck; assert bottleneck.move_sum([1.0, 2.0], 2)[1] == 3"
+# This is installed in their place. Like Picamera2's simplejpeg and like cv_bridge, it is compiled
+# for the system's NumPy.
+STAND_IN = "python3-bottleneck"
+STAND_IN_CHECK = "import bottleneck; assert bottleneck.move_sum([1.0, 2.0], 2)[1] == 3"
 THE_CLONE = re.compile(r'(?<=pip install )("?)\.(?=[\s\[]|$)', re.MULTILINE)
-# With an empty store, so that this environment's onnx compiles the networks.
-WORKS = """
+# It runs with an empty store, so that the environment's own onnx compiles the networks.
+SMOKE_TEST = """
 from readroom import replay
 from readroom.diagnostics.doctor import packages
 from readroom.core.options import Options
@@ -41,16 +43,18 @@ print(findings[0].detail)
 
 
 class Recipe(NamedTuple):
+    """Locates a block of install steps in the manual, and says how to run it here."""
+
     page: str
     heading: str
     stops_at: str = ""
     """The start of the first line that needs the board."""
     edits: tuple[tuple[str, str], ...] = ()
     python: str = "python"
-    """That of its environment. Empty if the steps are only resolved."""
+    """The interpreter that the steps install into. Empty if they are only resolved, and not run."""
 
     def steps(self) -> str:
-        """From the first indented block under the heading."""
+        """Returns the first indented block under the heading, cut and edited."""
         page = (CHECKOUT / "docs" / self.page).read_text(encoding="utf-8")
         block = re.search(rf"^#+ {self.heading}\n(?:(?!#|    ).*\n)*((?:    .*\n)+)", page, re.MULTILINE)
         assert block, f"{self.page} has no steps under {self.heading}"
@@ -84,10 +88,12 @@ RECIPES = {
 
 
 def arguments_of(command: str, steps: str) -> list[str]:
+    """Returns the arguments of every use of a command in the steps."""
     return [word for rest in re.findall(rf"{command} (.*)", steps) for word in shlex.split(rest, comments=True)]
 
 
 def install_debian(recipes: Iterable[Recipe]) -> None:
+    """Installs the Debian packages that the recipes name, unless they are all there."""
     named = [name for recipe in recipes for name in arguments_of("apt install", recipe.steps())]
     wanted = sorted({STAND_IN if NOT_IN_DEBIAN.fullmatch(name) else name for name in named})
     if wanted and subprocess.run(["dpkg", "--status", *wanted], capture_output=True).returncode:
@@ -102,6 +108,7 @@ def output_of(*command: str | Path, given: str = "", env: dict[str, str] | None 
 
 
 def run(recipe: Recipe, home: Path, wheel: Path | None) -> str:
+    """Runs a recipe in a new home folder, then replays the sample there, and returns the versions that it got."""
     steps, store = recipe.steps(), Store().folder
     uses_system = any(map(NOT_IN_DEBIAN.fullmatch, arguments_of("apt install", steps)))
     if wheel:
@@ -112,10 +119,11 @@ def run(recipe: Recipe, home: Path, wheel: Path | None) -> str:
     for folder in arguments_of("models pull --to", steps):  # it then has only to verify most of them
         without_locks = shutil.ignore_patterns(".lock")
         shutil.copytree(store.resolve(), folder.replace("~", str(home)), ignore=without_locks, copy_function=os.symlink)
+    program = STAND_IN_CHECK + SMOKE_TEST if uses_system else SMOKE_TEST
     script = f"""
         sudo() {{ [ "$1" = apt ] || "$@"; }}
         {steps}
-        cd ~ && {recipe.python} -c {shlex.quote(ITS_USE * uses_system + WORKS)}
+        cd ~ && {recipe.python} -c {shlex.quote(program)}
     """
     env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
     env |= {"HOME": str(home), "PATH": "/usr/bin:/bin", "READROOM_MODELS": str(home / "models")}
@@ -124,9 +132,12 @@ def run(recipe: Recipe, home: Path, wheel: Path | None) -> str:
 
 
 def resolve(recipe: Recipe, home: Path) -> str:
-    """TensorRT's libraries are gigabytes, from NVIDIA's own index, so they are left out."""
+    """Checks that a recipe's ONNX Runtime and TensorRT fit each other, without installing them.
+
+    TensorRT's libraries are gigabytes, from NVIDIA's own index, so they are left out.
+    """
     (home / "left-out.txt").write_text("tensorrt-cu12-libs\ntensorrt-cu13-libs\n")
-    command = [sys.executable, "-m", "uv", "pip", "compile", "--native-tls", "--excludes", str(home / "left-out.txt")]
+    command = [sys.executable, "-m", "uv", "pip", "compile", "--system-certs", "--excludes", str(home / "left-out.txt")]
     listing = output_of(*command, "-", given="\n".join(arguments_of("pip install", recipe.steps())))
     pins = dict(re.findall(r"^([\w-]+)==(\S+)", listing, re.MULTILINE))
     runtime = f"onnxruntime-gpu=={pins['onnxruntime-gpu']}"
@@ -141,6 +152,7 @@ def resolve(recipe: Recipe, home: Path) -> str:
 
 
 def check(name: str, wheel: Path | None) -> bool:
+    """Prints and returns whether a recipe works."""
     recipe = RECIPES[name]
     with tempfile.TemporaryDirectory() as home:
         try:

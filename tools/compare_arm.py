@@ -24,7 +24,7 @@ def replayed(python: str, clip: Path, precision: str, env: dict[str, str]) -> li
 
 
 def by_kind(events: list[Event]) -> dict[str, list[Event]]:
-    """A kind is all that an event says in words, and whose it is."""
+    """Groups events by their person and by all that they say in words."""
     kinds = defaultdict(list)
     for event in events:
         words = [value for value in event.values() if isinstance(value, str)]
@@ -33,7 +33,7 @@ def by_kind(events: list[Event]) -> dict[str, list[Event]]:
 
 
 def compare(here: list[Event], there: list[Event]) -> tuple[list[str], str]:
-    """What differs, and a summary."""
+    """Returns the differences between two replays, and a summary."""
     ours, theirs = by_kind(here), by_kind(there)
     faults = []
     pairs: list[tuple[Event, Event]] = []

@@ -26,15 +26,15 @@ from fuzz_targets import TARGETS
 from readroom import ReadroomError
 
 HANG_CPU_S = 30
-MOST_BYTES = 8 << 30  # a mutated size may ask for all the memory there is
+MAX_MEMORY_BYTES = 8 << 30  # a mutated size may ask for all the memory there is
 
 
 class Hang(BaseException):
-    """Not an Exception, which a parser might take for bad input."""
+    """Ends a round that takes too long. It is no `Exception`, which a parser might take for bad input."""
 
 
 def is_accepted(name: str, folder: Path) -> bool:
-    """Of the input in the folder. Raises what it finds."""
+    """Returns whether a parser takes the input in a folder. Any error but a `ReadroomError` is raised."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -45,6 +45,7 @@ def is_accepted(name: str, folder: Path) -> bool:
 
 
 def run_round(name: str, number: int, folder: Path) -> bool:
+    """Writes one round's input into a folder, and returns whether the parser takes it."""
     TARGETS[name].write(Random(f"{name} {number}"), folder)
     return is_accepted(name, folder)
 
@@ -88,7 +89,7 @@ def main() -> int:
 
     logging.disable(logging.WARNING)
     signal.signal(signal.SIGPROF, on_hang)
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, resource.getrlimit(resource.RLIMIT_DATA)[1]))
     if arguments.round is None:
         return int(sum(fuzz(name, arguments.first, arguments.seconds) for name in names) > 0)
     for name in names:

@@ -1,4 +1,4 @@
-"""Ways to mutate good input. Those that know its structure get past checksums and syntax, to the code behind them."""
+"""Mutates good input. Mutations that know its structure get past checksums and syntax, to the code behind them."""
 
 import copy
 import io
@@ -63,6 +63,7 @@ def mutate_value(value: Any, dice: Random) -> Any:
 
 
 def mutate_file(text: str, dice: Random) -> bytes:
+    """Returns a text file with its words or its bytes mutated."""
     if dice.random() < 0.3:
         return mutate_bytes(text.encode(dice.choice(["utf-8", "utf-8", "utf-16"])), dice)
     return mutate_text(text, dice).encode(errors="surrogatepass")
@@ -75,11 +76,13 @@ def mutate_json(value: Any, dice: Random) -> bytes:
 
 
 def mutate_lines(rows: list[Any], dice: Random) -> bytes:
+    """Returns JSON Lines with one row mutated."""
     at = dice.randrange(len(rows))
     return b"\n".join(mutate_json(row, dice) if i == at else json.dumps(row).encode() for i, row in enumerate(rows))
 
 
 def mutate_zip(content: bytes, dice: Random) -> bytes:
+    """Returns an archive with its own bytes mutated, or those of one member."""
     if dice.random() < 0.3:
         return mutate_bytes(content, dice)
     result = io.BytesIO()

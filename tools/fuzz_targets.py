@@ -1,4 +1,4 @@
-"""For each parser, a function that writes mutated input into an empty folder, and one that reads and uses it."""
+"""Gives each parser a function that writes mutated input into an empty folder, and one that reads and uses it."""
 
 import gzip
 import io
@@ -82,16 +82,19 @@ PIXELS = np.arange(24 * 32 * 3, dtype=np.uint8).reshape(24, 32, 3)
 
 
 class Target(NamedTuple):
+    """Pairs the writer of a parser's input with its reader."""
+
     write: Callable[[Random, Path], None]
     read: Callable[[Path], object]
 
 
 def one_file(name: str, make: Callable[[Random], bytes], use: Callable[[Path], object]) -> Target:
+    """Returns the target for a parser of one file."""
     return Target(lambda dice, folder: put(folder / name, make(dice)), lambda folder: use(folder / name))
 
 
 def arguments(make: Callable[[Random], dict[str, Any]], use: Callable[..., object]) -> Target:
-    """For a parser that takes values and no file. Their bytes are kept as hex."""
+    """Returns the target for a parser that takes values and no file. Their bytes are kept as hex."""
     return one_file(
         "arguments.json",
         lambda dice: json.dumps(make(dice), default=bytes.hex).encode(),
@@ -278,7 +281,7 @@ def _message(data: str, **fields: Any) -> SimpleNamespace:
 
 
 def ros_picture(dice: Random) -> dict[str, Any]:
-    """A message's fields keep their types, which ROS enforces."""
+    """Returns the fields of a picture's message. They keep their types, which ROS enforces."""
     if dice.random() < 0.3:
         data = mutate_bytes(cv2.imencode(dice.choice([".png", ".jpg"]), PIXELS)[1].tobytes(), dice)
         return {"format": mutate_text("bayer_rggb8; png compressed", dice), "data": data}

@@ -18,13 +18,25 @@ from readroom.sources.framer import RATE_HZ
 from readroom.testing import SAMPLE
 from readroom.training.extract import read_sound
 
-WIDTH, HEIGHT, FPS, LENGTH_S, ZOOM = 480, 360, 25, 12.2, 1.0
-HEAD, HEAD_RADII, NOSE, LIPS = (224, 116), (62, 82), (224, 126), (223, 147)  # in the portrait's pixels
-WORDS, SPEECH_AT_S = "Hello there! How nice to meet you.", 1.8
-NOD_S, SHAKE_S, LEAVE_S = (4.8, 6.3), (7.0, 8.5), 9.0
+WIDTH_PX = 480
+HEIGHT_PX = 360
+FPS = 25
+LENGTH_S = 12.2
+# These are x and y in the portrait.
+HEAD_PX = (224, 116)
+HEAD_RADII_PX = (62, 82)
+NOSE_PX = (224, 126)
+LIPS_PX = (223, 147)
+WORDS = "Hello there! How nice to meet you."
+SPEECH_AT_S = 1.8
+NOD_AT_S = 4.8
+SHAKE_AT_S = 7.0
+SWING_S = 1.5  # the length of the nod and of the shake
+LEAVE_AT_S = 9.0
 
 
 def voice() -> Floats:
+    """Returns the clip's sound: the words, over faint noise."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "voice.wav"
         subprocess.run(["espeak-ng", "-v", "en-us+f3", "-s", "150", "-w", path, WORDS], check=True)
@@ -34,21 +46,28 @@ def voice() -> Floats:
     return sound.astype(np.float32)
 
 
-def swing(t: float, span: tuple[float, float]) -> float:
-    return float(np.sin(2 * np.pi * 2 * (t - span[0]))) if span[0] <= t <= span[1] else 0.0
+def swing(t: float, start: float) -> float:
+    """Returns a wave of 2 Hz from -1 to 1 during a head gesture, and 0 outside it."""
+    return float(np.sin(2 * np.pi * 2 * (t - start))) if start <= t <= start + SWING_S else 0.0
 
 
 def picture(portrait: Image, t: float, loudness: float) -> Image:
-    y, x = np.indices((HEIGHT, WIDTH), np.float32)
-    aside = 520 * (np.clip(1 - t / 1.2, 0, 1) ** 2 - np.clip((t - LEAVE_S) / 1.0, 0, 1) ** 2)
-    x, y = (x - WIDTH / 2) / ZOOM + HEAD[0] + aside, y / ZOOM
+    """Returns the frame at a time, with the jaw opened by `loudness`, from 0 to 1."""
+    y, x = np.indices((HEIGHT_PX, WIDTH_PX), np.float32)
+    aside = 520 * (np.clip(1 - t / 1.2, 0, 1) ** 2 - np.clip((t - LEAVE_AT_S) / 1.0, 0, 1) ** 2)
+    x = x - WIDTH_PX / 2 + HEAD_PX[0] + aside
 
     def bump(centre: tuple[float, float], radii: tuple[float, float]) -> Floats:
         return np.exp(-(((x - centre[0]) / radii[0]) ** 2) - ((y - centre[1]) / radii[1]) ** 2)
 
-    depth = 60 * bump(HEAD, (HEAD_RADII[0] * 0.8, HEAD_RADII[1] * 0.75)) + 12 * bump(NOSE, (12, 18))
-    jaw = 7 * loudness * bump((LIPS[0], LIPS[1] + 12), (30, 30)) / (1 + np.exp(np.clip(LIPS[1] + 2 - y, -30, 30)))
-    x, y = x - 0.15 * swing(t, SHAKE_S) * depth, y - 0.17 * swing(t, NOD_S) * depth - jaw
+    depth = 60 * bump(HEAD_PX, (HEAD_RADII_PX[0] * 0.8, HEAD_RADII_PX[1] * 0.75)) + 12 * bump(NOSE_PX, (12, 18))
+    jaw = (
+        7
+        * loudness
+        * bump((LIPS_PX[0], LIPS_PX[1] + 12), (30, 30))
+        / (1 + np.exp(np.clip(LIPS_PX[1] + 2 - y, -30, 30)))
+    )
+    x, y = x - 0.15 * swing(t, SHAKE_AT_S) * depth, y - 0.17 * swing(t, NOD_AT_S) * depth - jaw
     return cv2.remap(portrait, x.astype(np.float32), y.astype(np.float32), cv2.INTER_CUBIC, borderValue=(150, 160, 165))
 
 
@@ -58,7 +77,7 @@ def main() -> None:
     loudness = sound[: len(sound) // block * block].reshape(-1, block).std(axis=1)
     with av.open(str(SAMPLE), "w", options={"movflags": "faststart"}) as container:
         container.metadata["title"] = "Synthetic sample: a NASA portrait moved about, with a synthetic voice"
-        video = container.add_stream("h264", rate=FPS, width=WIDTH, height=HEIGHT, options={"crf": "24"})
+        video = container.add_stream("h264", rate=FPS, width=WIDTH_PX, height=HEIGHT_PX, options={"crf": "24"})
         audio = container.add_stream("aac", rate=RATE_HZ, layout="mono", bit_rate=40_000)
         for index, level in enumerate(np.roll(loudness, -1) / loudness.max()):
             container.mux(video.encode(av.VideoFrame.from_ndarray(picture(portrait, index / FPS, level), "bgr24")))

@@ -1,4 +1,4 @@
-"""`readroom doctor`."""
+"""Checks `readroom doctor`."""
 
 import itertools
 import json
@@ -74,6 +74,26 @@ def test_a_store_that_lacks_only_the_turn_detector_still_works(monkeypatch):
     monkeypatch.setattr(Store, "state", lambda _, name, *__: "missing" if name == "turn_detector" else "ready")
     (finding,) = models.check_store(Options(cues=["turn_end"], precision="fp32"))
     assert finding.status == "warning" and "fixed pause" in finding.detail
+
+
+def test_a_users_own_opencv_is_named_where_ours_overwrites_it():
+    (finding,) = packages.check(Options(), {"opencv-python": "4.9", "opencv-python-headless": "4.8"})
+    assert "cv2.imshow" in finding.detail and "pip install opencv-python==4.9" in finding.fix
+
+
+@pytest.mark.parametrize(("order", "status"), [("venv system", "warning"), ("system venv", "ok"), ("venv", "ok")])
+def test_a_systems_opencv_is_named_where_ours_hides_it(order, status, tmp_path, monkeypatch):
+    for path in (
+        "venv/cv2/__init__.py",
+        "venv/opencv_python_headless-4.8.dist-info/METADATA",
+        "system/cv2/__init__.py",
+    ):
+        (tmp_path / path).parent.mkdir(parents=True)
+        (tmp_path / path).touch()
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.path", [str(tmp_path / name) for name in order.split()])
+        (finding,) = packages.check(Options(), {"opencv-python-headless": "4.8"})
+    assert finding.status == status and (status == "ok" or str(tmp_path / "system") in finding.detail)
 
 
 def test_a_damaged_network(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""The graphs for a GPU, against the rules of TensorRT 10's ONNX parser and of ONNX Runtime's CUDA kernels."""
+"""Holds the graphs for a GPU to the rules of TensorRT 10's ONNX parser and of ONNX Runtime's CUDA kernels."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Downloads, from a hub of our own on loopback."""
+"""Checks downloads from the model hub, against a hub of our own on loopback."""
 
 import hashlib
 import os
@@ -12,13 +12,20 @@ import pytest
 
 from readroom import ModelError
 from readroom.language import gguf_files
-from readroom.runtime import fetch, manifest
+from readroom.runtime import downloads, fetch, manifest
 
-WEIGHTS, REVISION = b"GGUF and so on", "a" * 40
+WEIGHTS = b"GGUF and so on"
+REVISION = "a" * 40
 SOURCE = manifest.Source(
-    "q8.gguf", hashlib.sha256(WEIGHTS).hexdigest(), "MIT", "gguf", hub="me/tiny", revision=REVISION
+    path="q8.gguf",
+    sha256=hashlib.sha256(WEIGHTS).hexdigest(),
+    licence="MIT",
+    kind="gguf",
+    hub="me/tiny",
+    revision=REVISION,
 )
-PINNED, MAIN = (f"/me/tiny/resolve/{each}/q8.gguf" for each in (REVISION, "main"))
+PINNED = f"/me/tiny/resolve/{REVISION}/q8.gguf"
+MAIN = "/me/tiny/resolve/main/q8.gguf"
 
 
 class PlainMirror(BaseHTTPRequestHandler):
@@ -53,7 +60,7 @@ def hub(monkeypatch):
 
 
 def fetch_in_a_new_process(folder, **variables):
-    """The library reads its variables when it is imported."""
+    """Fetches in a new process, since the library reads its variables when it is imported."""
     code = "import pathlib, sys; from readroom.runtime.fetch import fetch, Source; "
     code += f"print(fetch({SOURCE!r}, pathlib.Path(sys.argv[1])).read_text())"
     env = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name and name != "DO_NOT_TRACK"}
@@ -98,7 +105,7 @@ def test_a_failure_names_its_cause_and_leaves_nothing(files, cause, hub, tmp_pat
 def test_a_download_that_breaks_off_is_resumed(hub, tmp_path):
     large = os.urandom(1 << 20) * 12  # more than one of the library's chunks
     hub.files, hub.breaks_at = {MAIN: large}, 11 << 20
-    fetch.download("me/tiny", "q8.gguf", tmp_path / "q8.gguf")
+    downloads.download("me/tiny", "q8.gguf", tmp_path / "q8.gguf")
     assert (tmp_path / "q8.gguf").read_bytes() == large and hub.asked[-1][1]["Range"]
 
 

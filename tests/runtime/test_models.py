@@ -1,3 +1,5 @@
+"""Checks the store of networks, and the choice of their precision."""
+
 import json
 import os
 import shutil
@@ -9,8 +11,10 @@ import numpy as np
 import pytest
 
 from readroom import ModelError
+from readroom.cli import main
 from readroom.core import extras
-from readroom.runtime import compiler, fetch, manifest, rewrite
+from readroom.runtime import compiler, fetch, manifest
+from readroom.runtime.downloads import Unreachable
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Network
 from readroom.runtime.store import Store, write_sealed
@@ -21,17 +25,18 @@ from testbed.scenes import SAMPLE, cli, portrait
 
 @pytest.fixture
 def offline(tmp_path):
-    """An environment in which pip has no index, and the hub is a closed port of ours with an empty cache."""
+    """Gives an environment in which pip has no index, and npm's registry and the hub are a closed port of ours."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        no_hub = {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub")}
-        yield os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)} | no_hub
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        no_hub = {"HF_ENDPOINT": url, "HF_HUB_CACHE": str(tmp_path / "hub")}
+        no_npm = {"npm_config_registry": url, "npm_config_cache": str(tmp_path / "npm"), "READROOM_NPM_CDN": url}
+        yield os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)} | no_hub | no_npm
 
 
 @pytest.fixture
 def store(tmp_path):
-    """Empty but for the mesh's original file."""
+    """Gives a store that is empty but for the mesh's original file."""
     (tmp_path / "store/originals").mkdir(parents=True)
     shutil.copy(Store().original("face_mesh"), tmp_path / "store/originals")
     return Store(tmp_path / "store")
@@ -40,7 +45,7 @@ def store(tmp_path):
 @pytest.mark.parametrize("name", ["face_mesh", "iris", "palm_detector"])
 def test_rewrites_keep_the_result(name):
     plain = compiler.convert(manifest.sources()[name], Store().original(name))
-    rewritten = rewrite.keep_blocked(plain)
+    rewritten = compiler.keep_blocked(plain)
     assert not {"PRelu", "Pad"} & {node.op_type for node in rewritten.graph.node}
     before, after = Network(plain.SerializeToString()), Network(rewritten.SerializeToString())
     for a, b in zip(before(*before.example_inputs()), after(*before.example_inputs())):
@@ -61,6 +66,19 @@ def test_auto_takes_int8_if_fast_and_exact_and_measures_once(speed_up, error, fo
     monkeypatch.setattr(manifest, "calibration", lambda _: manifest.Int8Calibration({}, error))
     monkeypatch.setattr(Networks, "_speed_up", lambda _, name: measured.append(name) or speed_up)
     assert [Networks().form("hand"), Networks().form("hand")] == [form, form] and len(measured) <= 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"[1]", b"null", b'{"KEY": "fast"}', b'{"KEY": null}', b"\xff\x00", pytest.param(b"[" * 10**5, id="deep")],
+)
+def test_a_damaged_record_of_speed_ups_is_timed_again(content, tmp_path, monkeypatch):
+    measured = []
+    monkeypatch.setattr("readroom.runtime.networks.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr(Networks, "_speed_up", lambda _, name: measured.append(name) or 2)
+    monkeypatch.setattr(Networks, "_lacks_program", lambda *_: False)
+    (tmp_path / "int8-speed-up.json").write_bytes(content.replace(b"KEY", Networks()._speed_up_key("hand").encode()))
+    assert [Networks().form("hand"), Networks().form("hand")] == ["int8", "int8"] and measured == ["hand"]
 
 
 def test_a_corrupt_model_is_named_and_repaired(store):
@@ -124,7 +142,10 @@ def test_an_offline_store_from_before_the_turn_detector_still_ends_turns(has_ori
 
 @pytest.fixture
 def old_store(tmp_path, monkeypatch):
-    """An earlier release's: the mesh with its int8 graph, the iris with none, and no originals. Fetches fail."""
+    """Gives an earlier release's store: the mesh with its int8 graph, the iris with none, and no originals.
+
+    Every download fails.
+    """
 
     def fail(source, folder):
         old.fetches.append(source.origin)
@@ -136,7 +157,7 @@ def old_store(tmp_path, monkeypatch):
     for name in ("face_mesh.fp32.f6d47c36266a", "face_mesh.int8.5c8184f39eaf", "iris.fp32.dc88bcada5c3"):
         write_sealed(old.folder / f"{name}.model", b"a graph")
     monkeypatch.setenv("READROOM_MODELS", str(old.folder))
-    monkeypatch.setattr(fetch, "_from_wheel", fail)
+    monkeypatch.setattr(fetch, "_download", fail)
     return old
 
 
@@ -159,3 +180,41 @@ def test_an_old_store_with_its_originals_builds_from_them_and_tries_one_fetch_on
     shutil.copy(old_store.meshes_original, old_store.folder / "originals")
     assert old_store.is_native("face_mesh", "int8")
     assert [Networks().turn_detector, Networks().turn_detector] == [None, None] and len(old_store.fetches) == 1
+
+
+def test_a_missing_person_detector_is_said_once_and_not_fetched(old_store, caplog):
+    networks = Networks()
+    assert [networks.person_detector, networks.person_detector] == [None, None] and not old_store.fetches
+    (warning,) = caplog.messages
+    assert "no person detector" in warning and "readroom models pull" in warning
+
+
+def test_a_first_start_with_no_network_does_not_give_up_on_a_network_for_good(old_store, tmp_path, monkeypatch):
+    monkeypatch.setenv("READROOM_MODELS", str(tmp_path / "new"))
+    assert [Networks().person_detector, Networks().person_detector] == [None, None] and len(old_store.fetches) == 2
+
+
+@pytest.mark.parametrize(
+    ("lost", "error", "status"), [("iris", ModelError, 0), ("iris", Unreachable, 2), ("face_mesh", ModelError, 2)]
+)
+def test_a_pull_goes_without_only_what_is_optional_and_withdrawn(lost, error, status, tmp_path, monkeypatch, capsys):
+    pulled = set()
+
+    def pull(_, name, form, gpu=False):
+        if name == lost:
+            raise error("it is gone")
+        pulled.add(name)
+
+    monkeypatch.setattr(Store, "pull", pull)
+    assert main(["models", "pull", "--to", str(tmp_path)]) == status and "it is gone" in capsys.readouterr().err
+    assert "word_decoder_small" not in pulled and ("hand" in pulled) == (lost == "iris")
+
+
+def test_a_larger_transcriber_is_pulled_on_request(tmp_path, monkeypatch):
+    pulled = set()
+    monkeypatch.setattr(Store, "pull", lambda _, name, *__, **___: pulled.add(name))
+    assert main(["models", "pull", "--to", str(tmp_path), "--transcriber", "base"]) == 0
+    assert {name for name in pulled if manifest.sources()[name].on_request} == {
+        "word_listener_base",
+        "word_decoder_base",
+    }

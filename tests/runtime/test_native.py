@@ -1,7 +1,8 @@
-"""The landmark networks on our own kernels. cpp/tests/test_network.cpp holds each operator to its definition."""
+"""Checks the vision networks on our own kernels. cpp/tests/test_network.cpp holds each operator to its definition."""
 
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
@@ -41,13 +42,20 @@ def test_a_processor_with_no_vectors_finds_the_same_points():
     np.testing.assert_allclose(plain(face)[0], best(face)[0], atol=0.5)  # pixels, of 192
 
 
+def test_the_person_detector_scores_people_alike_in_int8():
+    planes = cv2.dnn.blobFromImage(portrait(), 1 / 127.5, (300, 300), (127.5, 127.5, 127.5), swapRB=True)
+    logits = (Networks(form).person_detector(planes)[1].reshape(1917, 24)[:, 4] for form in ("fp32", "int8"))
+    exact, rounded = (1 / (1 + np.exp(-each)) for each in logits)
+    assert exact.max() > 0.2 and 0 < np.abs(exact - rounded).max() < 0.03
+
+
 def test_a_picture_of_another_size_is_refused():
     with pytest.raises(ValueError, match="shape"):
         NativeNetwork(int8("iris"))(np.zeros((1, 3, 64, 32), np.float32))
 
 
 def test_an_earlier_releases_store_serves_a_device_with_no_network(tmp_path, monkeypatch):
-    """It holds ONNX graphs, under these names, and no originals to build from."""
+    """Such a store holds ONNX graphs, under these names, and no originals to build from."""
     graph = Store().load("iris", "fp32")
     for name in ("iris.fp32.dc88bcada5c3.model", "iris.int8.956dafc3ef47.model"):
         write_sealed(tmp_path / name, graph)

@@ -1,4 +1,4 @@
-"""What we build from other people's weights gives what their own code gives."""
+"""Checks that what we build from other people's weights gives what their own code gives."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""What differs between boards and systems: NumPy's release, the GPU's driver, Windows, and llama.cpp's defaults."""
+"""Checks what differs between systems: NumPy's release, the GPU's driver, Windows, and llama.cpp's defaults."""
 
 import subprocess
 import sys
@@ -46,7 +46,7 @@ def test_a_numpy_that_does_not_fit_its_neighbours(installed, status, fix, monkey
 def test_the_driver_must_serve_the_cuda_release(driver, linked, stated, device, status, cause, monkeypatch):
     monkeypatch.setattr(providers, "why_not", lambda _: None)
     monkeypatch.setattr(providers, "gpu", lambda: providers.Gpu("RTX", "8.9", driver))
-    monkeypatch.setattr(providers, "_libraries_of", lambda _: linked)
+    monkeypatch.setattr(providers, "linked_libraries", lambda _: linked)
     monkeypatch.setattr(onnxruntime, "cuda_version", stated, raising=False)
     monkeypatch.setattr(packages, "installed", lambda: {"tensorrt-cu13-libs": "10.16.1.11"})
     (finding,) = models.check_providers(Options(device=device))

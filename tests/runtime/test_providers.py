@@ -1,4 +1,4 @@
-"""Choosing a provider, and the cache of engines. All but the last test stand something in for the GPU."""
+"""Checks the choice of a provider, and the cache of engines. All but the last test stand something in for the GPU."""
 
 import json
 import logging
@@ -47,7 +47,7 @@ def asks_anew():
 
 @pytest.fixture
 def trt(monkeypatch, tmp_path):
-    """A GPU and a tensorrt package, whose "engine" is the graph that it parsed. The store is empty."""
+    """Fakes a GPU and a tensorrt package, whose "engine" is the graph that it parsed. The store is empty."""
     package = MagicMock(__version__="10.3.0", ILogger=type("ILogger", (), {"Severity": MagicMock()}))
     package.NetworkDefinitionCreationFlag.STRONGLY_TYPED = 1
     parse = package.OnnxParser().parse
@@ -55,7 +55,7 @@ def trt(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "tensorrt", package)
     package.__spec__ = MagicMock()
     monkeypatch.setattr(providers, "gpu", lambda: ORIN)
-    monkeypatch.setattr(providers, "_libraries_of", lambda _: [])
+    monkeypatch.setattr(providers, "linked_libraries", lambda _: [])
     monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None, raising=False)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: list(NAMES.values()))
     (tmp_path / "originals").symlink_to(Store().original("iris").parent)
@@ -67,7 +67,7 @@ def trt(monkeypatch, tmp_path):
 
 @pytest.fixture
 def working(trt, monkeypatch):
-    """The providers that start. As in ONNX Runtime, any other quietly gives way to the CPU, where all of them run."""
+    """Gives the providers that start. As in ONNX Runtime, any other gives way to the CPU, where all of them run."""
     names, real = set(NAMES.values()), onnxruntime.InferenceSession
 
     def session(graph, options, asked, **_):
@@ -124,7 +124,7 @@ def test_the_driver_names_the_gpu_or_says_why_there_is_none(tmp_path, monkeypatc
 )
 def test_libraries_that_do_not_fit_are_named(version, libraries, cause, trt, monkeypatch):
     trt.__version__ = version
-    monkeypatch.setattr(providers, "_libraries_of", lambda _: libraries)
+    monkeypatch.setattr(providers, "linked_libraries", lambda _: libraries)
     assert cause in providers.why_not("tensorrt")
 
 

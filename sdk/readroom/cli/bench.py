@@ -16,8 +16,10 @@ from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 
-SAMPLE_SIZE, SAMPLE_FPS = (1280, 720), 30
-SECONDS = (2, 600)
+SAMPLE_SIZE_PX = (1280, 720)
+SAMPLE_FPS = 30
+MIN_RUN_S = 2
+MAX_RUN_S = 600
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,11 +31,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from readroom.diagnostics.bench import paced, scene, stages, startup
 
-    if not SECONDS[0] <= (seconds := arguments.seconds) <= SECONDS[1]:
-        raise InputError(f"--seconds must be from {SECONDS[0]} to {SECONDS[1]}, not {seconds:g}")
+    if not MIN_RUN_S <= (seconds := arguments.seconds) <= MAX_RUN_S:
+        raise InputError(f"--seconds must be from {MIN_RUN_S} to {MAX_RUN_S}, not {seconds:g}")
     options, path = room_options(arguments), arguments.path or SAMPLE
     plan, media = Plan.of(Options.of(options)), MediaFile(path)
-    size, fps = (None, None) if arguments.path else (SAMPLE_SIZE, SAMPLE_FPS)
+    size, fps = (None, None) if arguments.path else (SAMPLE_SIZE_PX, SAMPLE_FPS)
     pieces = scene.scene_of(media, seconds, size, fps)
     frames = [piece for piece in pieces if isinstance(piece, Frame)]
     print(f"Measuring for about {3 * seconds:.0f} s. Keep the machine quiet.", file=sys.stderr)

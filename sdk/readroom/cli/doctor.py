@@ -10,24 +10,28 @@ from readroom.cli import watch
 from readroom.cli.room_options import add_room_arguments, room_options
 from readroom.core.errors import InputError, ReadroomError
 from readroom.core.options import Options
-from readroom.diagnostics.doctor import devices, models, packages
-from readroom.diagnostics.doctor.finding import Diagnosis
+from readroom.diagnostics.doctor import Diagnosis, devices, models, packages
 
 FORMAT_VERSION = 1
-SAMPLE_S = 2.0, 0.5, 60.0  # the usual, the least and the most
-COLUMNS, INDENT = 120, 21
+DEFAULT_SAMPLE_S = 2.0
+MIN_SAMPLE_S = 0.5
+MAX_SAMPLE_S = 60.0
+LINE_COLUMNS = 120
+INDENT_COLUMNS = 21
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     watch.add_device_arguments(parser)
-    parser.add_argument("--seconds", type=float, default=SAMPLE_S[0], metavar="S", help="of picture and of sound (2)")
+    parser.add_argument(
+        "--seconds", type=float, default=DEFAULT_SAMPLE_S, metavar="S", help="of picture and of sound (2)"
+    )
     parser.add_argument("--strict", action="store_true", help="exit with 1 for a warning too")
     add_room_arguments(parser)
 
 
 def run(arguments: Namespace) -> int:
-    if not SAMPLE_S[1] <= arguments.seconds <= SAMPLE_S[2]:
-        raise InputError(f"--seconds must be from {SAMPLE_S[1]:g} to {SAMPLE_S[2]:g}, not {arguments.seconds:g}")
+    if not MIN_SAMPLE_S <= arguments.seconds <= MAX_SAMPLE_S:
+        raise InputError(f"--seconds must be from {MIN_SAMPLE_S:g} to {MAX_SAMPLE_S:g}, not {arguments.seconds:g}")
     findings = []
     for finding in _findings(arguments):
         findings.append(finding)
@@ -39,12 +43,15 @@ def run(arguments: Namespace) -> int:
         checks = [asdict(each) | {"values": {k: round(v, 4) for k, v in each.values.items()}} for each in findings]
         print(json.dumps({"v": FORMAT_VERSION, "ok": is_well, "checks": checks}))
     else:
-        counts = [f"{n} {word}{'s' * (n > 1)}" for n, word in ((problems, "problem"), (warnings, "warning")) if n]
+        counts = [
+            f"{n} {word}{'s' if n > 1 else ''}" for n, word in ((problems, "problem"), (warnings, "warning")) if n
+        ]
         print(f"\n{' and '.join(counts) or 'All is well'}.")
     return 0 if is_well else 1
 
 
 def _findings(arguments: Namespace) -> Iterator[Diagnosis]:
+    """Runs every check. One that fails gives a finding of its own, and does not stop the others."""
     options = Options(**room_options(arguments))
     checks: dict[str, Callable[[], Iterable[Diagnosis]]] = {
         "packages": lambda: packages.check(options, packages.installed()),
@@ -72,5 +79,5 @@ def _show(finding: Diagnosis) -> None:
     lines = [(f"{finding.status:<9}{finding.name}", finding.detail), ("", finding.fix and f"Fix: {finding.fix}")]
     for start, text in lines:
         if text:
-            wrapped = textwrap.wrap(text, COLUMNS - INDENT, break_long_words=False, break_on_hyphens=False)
-            print(start.ljust(INDENT) + ("\n" + " " * INDENT).join(wrapped), flush=True)
+            wrapped = textwrap.wrap(text, LINE_COLUMNS - INDENT_COLUMNS, break_long_words=False, break_on_hyphens=False)
+            print(start.ljust(INDENT_COLUMNS) + ("\n" + " " * INDENT_COLUMNS).join(wrapped), flush=True)

@@ -1,1 +1,1 @@
-"""`readroom bench` and `readroom doctor`."""
+"""Holds the measurements of `readroom bench` and the checks of `readroom doctor`."""

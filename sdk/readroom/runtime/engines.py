@@ -1,4 +1,4 @@
-"""The cache of TensorRT engines. One is good only for the graph, the GPU and the versions that it was built with."""
+"""Caches TensorRT engines. Each is good only for the graph, the GPU and the versions that it was built with."""
 
 import hashlib
 import logging
@@ -15,13 +15,14 @@ log = logging.getLogger("readroom")
 
 
 def path(store: Store, network: str, form: Form) -> Path:
+    """Returns the file for a network's engine on this GPU, whether or not it exists yet."""
     graph = store.path(network, form, gpu=True).name
     key = (BUILDER_VERSION, graph, *providers.gpu(), providers.tensorrt_version(), platform.machine())
     return store.folder / "engines" / f"{network}.{form}.{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}.engine"
 
 
 def load(store: Store, network: str, form: Form) -> bytes:
-    """The engine as an ONNX model, built first if need be."""
+    """Returns the engine, wrapped in an ONNX model, after building it if need be."""
     file = path(store, network, form)
     if not file.exists():
         log.warning("building a TensorRT engine for %s, which can take minutes. It is kept for next time.", network)
@@ -32,7 +33,10 @@ def load(store: Store, network: str, form: Form) -> bytes:
 
 
 def build(store: Store, network: str, form: Form) -> Path:
-    """Makes a missing or damaged engine ready. One is built at a time, since TensorRT picks kernels by timing them."""
+    """Makes a missing or damaged engine ready, and returns its path.
+
+    One is built at a time, since TensorRT picks kernels by timing them.
+    """
     file = path(store, network, form)
     if not (file.exists() and read_sealed(file)):
         from readroom.runtime import tensorrt_builder  # a warm start does without importing onnx

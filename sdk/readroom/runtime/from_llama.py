@@ -17,6 +17,7 @@ PRE_TOKENIZER = "smollm"  # llama.cpp's name for how this family splits text bef
 
 
 def convert(weights: Path, companions: Mapping[str, Path]) -> bytes:
+    """Returns the GGUF file's content. `companions` are the model's configuration and tokenizer files, by name."""
     config, tokenizer, chat = (
         json.loads(companions[name].read_bytes()) for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
     )
@@ -42,6 +43,7 @@ def convert(weights: Path, companions: Mapping[str, Path]) -> bytes:
 
 
 def _describe(writer: gguf.GGUFWriter, config: Mapping[str, Any]) -> None:
+    """Writes the sizes of the model's architecture."""
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_block_count(config["num_hidden_layers"])
@@ -69,13 +71,16 @@ def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: Mapping[str, Any], confi
 
 
 def _from_bfloat16(stored: Mapping[str, Any]) -> Floats:
-    """It is the upper half of a float32."""
+    """Returns a bfloat16 tensor as float32, of which each value is the upper half."""
     halves = np.frombuffer(stored["data"], "<u2").astype(np.uint32)
     return (halves << 16).view(np.float32).reshape(stored["shape"])
 
 
 def _rotary_order(name: str, values: Floats, config: Mapping[str, Any]) -> Floats:
-    """The original rotates each head's first half against its second; llama.cpp rotates neighbours."""
+    """Returns query or key weights in llama.cpp's order of rows, and any other tensor as it is.
+
+    The original rotates each head's first half against its second, whereas llama.cpp rotates neighbours.
+    """
     if not name.endswith(("q_proj.weight", "k_proj.weight")):
         return values
     width = config["hidden_size"] // config["num_attention_heads"]

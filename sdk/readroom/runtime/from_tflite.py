@@ -12,20 +12,24 @@ from readroom.core.errors import ModelError
 from readroom.runtime.graph import Graph, Operand, ints
 
 DTYPES = {tflite.TensorType.FLOAT32: "<f4", tflite.TensorType.FLOAT16: "<f2", tflite.TensorType.INT32: "<i4"}
-CHANNELS_FIRST, CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
+CHANNELS_FIRST = [0, 3, 1, 2]  # the permutation from TFLite's axes to ONNX's
+CHANNELS_LAST = [0, 2, 3, 1]  # and back
 
 
 def convert(content: bytes, outputs: Sequence[int] | None = None) -> onnx.ModelProto:
+    """Returns a TFLite file as a float graph with flat outputs. `outputs` are the indices of those to keep."""
     return _Converter(content).run(outputs)
 
 
 class _Converter:
+    """Translates a TFLite model's operators one by one."""
+
     def __init__(self, content: bytes) -> None:
         self.model = tflite.Model.GetRootAsModel(content, 0)
         self.source = self.model.Subgraphs(0)
         self.graph = Graph()
         self.values: dict[int, Any] = {}  # by TFLite's tensor index: a tensor's name, or a constant
-        self.reshaped: set[int] = set()  # tensors that are no pictures, so their axes keep TFLite's order
+        self.concatenated: set[int] = set()  # these join reshaped outputs, whose axes keep TFLite's order
 
     def run(self, keep: Sequence[int] | None) -> onnx.ModelProto:
         image = self.source.Inputs(0)
@@ -44,6 +48,7 @@ class _Converter:
         return self.source.Tensors(tensor).ShapeAsNumpy().tolist()
 
     def value(self, index: int) -> Any:
+        """Returns the name of a computed tensor in the ONNX graph, or a constant's values."""
         if index in self.values:
             return self.values[index]
         tensor = self.source.Tensors(index)
@@ -51,12 +56,13 @@ class _Converter:
         return _densify(data, tensor) if tensor.Sparsity() else data.reshape(self.shape(index))
 
     def as_stored(self, tensor: int) -> Operand:
-        """A tensor in TFLite's own order of axes."""
-        if len(self.shape(tensor)) != 4 or tensor in self.reshaped:
+        """Returns a tensor in TFLite's own order of axes."""
+        if len(self.shape(tensor)) != 4 or tensor in self.concatenated:
             return self.value(tensor)
         return self.graph.add("Transpose", self.value(tensor), perm=CHANNELS_LAST)
 
     def translate(self, operator: Any) -> Operand:
+        """Adds an operator to the graph, and returns its output."""
         name = tflite.opcode2name(self.model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
         tensors = operator.InputsAsNumpy().tolist()
         x, *rest = [self.value(each) for each in tensors if each >= 0]
@@ -65,11 +71,11 @@ class _Converter:
             case "DEQUANTIZE" | "DENSIFY":
                 return x.astype(np.float32)
             case "CONV_2D" | "DEPTHWISE_CONV_2D":
-                plain = name == "CONV_2D"
-                options = _options(operator, tflite.Conv2DOptions if plain else tflite.DepthwiseConv2DOptions)
-                weights = rest[0].transpose(CHANNELS_FIRST if plain else [3, 0, 1, 2])
+                is_full = name == "CONV_2D"
+                options = _options(operator, tflite.Conv2DOptions if is_full else tflite.DepthwiseConv2DOptions)
+                weights = rest[0].transpose(CHANNELS_FIRST if is_full else [3, 0, 1, 2])
                 window = self.window(options, tensors[0], weights.shape[2:])
-                groups = 1 if plain else shape[3]
+                groups = 1 if is_full else shape[3]
                 return self.activate(add("Conv", x, weights, rest[1], group=groups, **window), options)
             case "MAX_POOL_2D":
                 options = _options(operator, tflite.Pool2DOptions)
@@ -92,7 +98,7 @@ class _Converter:
             case "RESHAPE":
                 return add("Reshape", self.as_stored(tensors[0]), ints(*shape))
             case "CONCATENATION":
-                self.reshaped.add(operator.Outputs(0))
+                self.concatenated.add(operator.Outputs(0))
                 return add("Concat", x, *rest, axis=_options(operator, tflite.ConcatenationOptions).Axis())
             case "DEPTH_TO_SPACE":
                 return add("DepthToSpace", x, blocksize=_options(operator, tflite.DepthToSpaceOptions).BlockSize())
@@ -104,6 +110,7 @@ class _Converter:
         raise ModelError(f"the TFLite operator {name} is not supported")
 
     def window(self, options: Any, tensor: int, kernel: Sequence[int]) -> dict[str, Any]:
+        """Returns the ONNX attributes of a convolution or pooling, with TFLite's padding spelled out."""
         strides = [options.StrideH(), options.StrideW()]
         total = [0, 0]
         if options.Padding() == tflite.Padding.SAME:
@@ -113,6 +120,7 @@ class _Converter:
         return {"kernel_shape": list(kernel), "strides": strides, "pads": pads}
 
     def activate(self, x: str, options: Any) -> str:
+        """Adds the activation that TFLite fuses into an operator, if it has one."""
         match options.FusedActivationFunction():
             case tflite.ActivationFunctionType.NONE:
                 return x

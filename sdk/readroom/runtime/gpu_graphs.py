@@ -1,4 +1,4 @@
-"""Graphs for a GPU. TensorRT 11 has no flags for FP16 or int8, so each graph spells out its own precision."""
+"""Makes the graphs for a GPU. TensorRT 11 has no flags for FP16 or int8, so each spells out its own precision."""
 
 from typing import Any
 
@@ -15,7 +15,10 @@ NEED_FLOAT = ("LayerNormalization", "Softmax")  # their sums overflow FP16
 
 
 def halve(model: onnx.ModelProto) -> onnx.ModelProto:
-    """FP16 inside. Inputs stay float, and so do the last layers: FP16 counts a crop's pixels in eighths."""
+    """Returns the graph with FP16 inside.
+
+    Inputs stay float, and so do the last layers, since FP16 counts a crop's pixels only in eighths.
+    """
     graph = Graph.with_constants_of(model)
     hidden: set[str] = set()
     for node in reversed(model.graph.node):
@@ -48,7 +51,7 @@ def halve(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def quantize_symmetric(model: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto:
-    """Signed pairs with a zero point of 0 on what goes into each product, which is the only int8 that TensorRT takes.
+    """Returns the graph with each product's inputs rounded to signed int8 around 0, as TensorRT requires.
 
     A residual sum reads the rounded tensor too, so that it fuses with its convolution. Biases stay float.
     """
@@ -60,23 +63,26 @@ def quantize_symmetric(model: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProt
         x = node.input[0]
         if node.op_type in ("Conv", "MatMul") and x in ranges and node.input[1] in graph.constants:
             if x not in rounded:
-                rounded[x] = _pair(graph, x, np.array(max(*map(abs, ranges[x]), 1e-6) / 127))
+                rounded[x] = _rounded(graph, x, np.array(max(*map(abs, ranges[x]), 1e-6) / 127))
             axis = 0 if node.op_type == "Conv" else 1
             _, scale = round_weights(graph.constants[node.input[1]], axis)
-            inputs[:2] = rounded[x], _pair(graph, node.input[1], scale, axis=axis)
-            convolved.update([x] if node.op_type == "Conv" else [])
+            inputs[:2] = rounded[x], _rounded(graph, node.input[1], scale, axis=axis)
+            if node.op_type == "Conv":
+                convolved.add(x)
         elif node.op_type == "Add":
             inputs = [rounded[name] if name in convolved else name for name in node.input]
         graph.copy(node, inputs)
     return graph.finish_like(model)
 
 
-def _pair(graph: Graph, x: str, scale: NDArray[Any], **axis: Any) -> str:
+def _rounded(graph: Graph, x: str, scale: NDArray[Any], **axis: Any) -> str:
+    """Adds a QuantizeLinear and a DequantizeLinear, which mark a tensor as int8, and returns the result's name."""
     zero = np.zeros(scale.shape, np.int8)
     return graph.add("DequantizeLinear", graph.add("QuantizeLinear", x, scale, zero, **axis), scale, zero, **axis)
 
 
 def _types_of(model: onnx.ModelProto) -> dict[str, int]:
+    """Returns each tensor's ONNX element type, by its name."""
     graph = onnx.shape_inference.infer_shapes(model).graph
     values = [*graph.input, *graph.value_info, *graph.output]
     constants = {each.name: each.data_type for each in graph.initializer}

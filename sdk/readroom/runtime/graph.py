@@ -1,4 +1,4 @@
-"""A small builder for ONNX graphs, shared by the converters, the rewrites and the quantizer."""
+"""Builds ONNX graphs, for the converters, the quantizers and training."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,6 +15,8 @@ Shapes = Mapping[str, Sequence[int | str]]
 
 
 class Graph:
+    """Collects operators and constants in order, and names their tensors."""
+
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: dict[str, NDArray[Any]] = {}
@@ -22,7 +24,7 @@ class Graph:
 
     @classmethod
     def with_constants_of(cls, model: onnx.ModelProto) -> "Graph":
-        """An empty graph in which to write `model` anew."""
+        """Returns a graph with a model's constants and no operators, in which to write that model anew."""
         graph = cls()
         graph.constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
         taken = [*graph.constants, *(name for node in model.graph.node for name in node.output)]
@@ -37,15 +39,17 @@ class Graph:
         return out
 
     def add_with_outputs(self, op: str, *inputs: str, count: int) -> list[str]:
+        """Appends an operator with `count` outputs, and returns their names."""
         outputs = [self._fresh() for _ in range(count)]
         self.nodes.append(helper.make_node(op, inputs, outputs))
         return outputs
 
     def copy(self, node: onnx.NodeProto, inputs: Sequence[Operand], **changes: Any) -> str:
+        """Appends another graph's operator, with these inputs and changed attributes, and returns its output's name."""
         return self.add(node.op_type, *inputs, out=node.output[0], **(attributes_of(node) | changes))
 
     def finish(self, inputs: Shapes, outputs: Shapes) -> onnx.ModelProto:
-        """The model, without whatever the outputs don't need."""
+        """Returns the model, without the operators and constants that its outputs don't need."""
         needed, kept = set(outputs), []
         for node in reversed(self.nodes):
             if needed.intersection(node.output):
@@ -56,6 +60,7 @@ class Graph:
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=8)
 
     def finish_like(self, model: onnx.ModelProto) -> onnx.ModelProto:
+        """Returns the model, with the same inputs and outputs as another."""
         return self.finish(shapes_of(model.graph.input), shapes_of(model.graph.output))
 
     def _fresh(self) -> str:
@@ -69,6 +74,7 @@ class Graph:
 
 
 def ints(*values: int) -> NDArray[np.int64]:
+    """Returns a constant for a shape or for axes."""
     return np.array(values, np.int64)
 
 
@@ -77,6 +83,7 @@ def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
 
 
 def shapes_of(values: Sequence[onnx.ValueInfoProto]) -> dict[str, list[Any]]:
+    """Returns each tensor's shape, by its name. A free length is given by its name too."""
     return {each.name: [d.dim_param or d.dim_value for d in each.type.tensor_type.shape.dim] for each in values}
 
 

@@ -1,4 +1,4 @@
-"""A landmark network on our own kernels, in cpp/. `cpp/include/readroom/network.hpp` says what the fields mean."""
+"""Runs a vision network on our own kernels. `cpp/include/readroom/network.hpp` says what a layer's fields mean."""
 
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ Activation = Literal["none", "relu", "relu6", "prelu"]
 
 
 class Layer(msgspec.Struct, omit_defaults=True):
-    """Arrays are the bytes of float32, but for `integers`."""
+    """Describes one operator of a program. `integers` holds int8 values, and the other arrays float32."""
 
     op: Operator
     channels: int
@@ -42,11 +42,15 @@ class Layer(msgspec.Struct, omit_defaults=True):
 
 
 class ProgramOutput(msgspec.Struct):
+    """Names the layers whose values, one after the other, make one output."""
+
     layers: list[int]
     sigmoid: bool = False
 
 
 class Program(msgspec.Struct):
+    """Holds a network as layers, each after those that it reads. The first is the image."""
+
     layers: list[Layer]
     outputs: list[ProgramOutput]
 
@@ -60,6 +64,7 @@ class Program(msgspec.Struct):
 
     @property
     def int8_share(self) -> float:
+        """The share of the multiply-adds that are done in int8."""
         return sum(layer.multiply_adds for layer in self.layers if layer.integers) / self.multiply_adds
 
     def to_bytes(self) -> bytes:
@@ -67,7 +72,10 @@ class Program(msgspec.Struct):
 
 
 class NativeNetwork:
-    """Holds no state between calls, so streams and threads may share it."""
+    """Runs a program with the named kernels, or with the best that this processor has.
+
+    It holds no state between calls, so streams and threads may share it.
+    """
 
     provider: Provider = "cpu"
 
@@ -79,4 +87,5 @@ class NativeNetwork:
         return self._run(*inputs)
 
     def example_inputs(self) -> list[Floats]:
+        """Returns random inputs of the right shape, for timing."""
         return [np.random.default_rng(0).random(self._shape, np.float32)]

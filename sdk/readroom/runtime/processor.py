@@ -1,4 +1,4 @@
-"""What kind of processor this is."""
+"""Says what kind of processor this is."""
 
 import platform
 from contextlib import suppress
@@ -7,12 +7,13 @@ from pathlib import Path
 
 
 def name() -> str:
+    """Returns the processor's model, or the best that the system can say of it."""
     facts = _cpuinfo()
     return facts.get("model name") or facts.get("CPU part") or platform.processor() or platform.machine()
 
 
 def may_saturate_int8() -> bool:
-    """x86 without VNNI adds pairs of 8-bit products in 16 bits, which can overflow."""
+    """Returns whether this is an x86 without VNNI, which adds pairs of 8-bit products in 16 bits that can overflow."""
     return platform.machine().lower() in ("x86_64", "amd64") and "vnni" not in _cpuinfo().get("flags", "")
 
 

@@ -1,4 +1,4 @@
-"""Which of ONNX Runtime's providers work on this device, and why the others don't."""
+"""Finds which of ONNX Runtime's providers work on this device, and why the others don't."""
 
 import ctypes
 import io
@@ -22,37 +22,42 @@ NAMES: dict[Provider, str] = {
     "tensorrt": "TensorrtExecutionProvider",
 }
 DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
-CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76  # in the driver's CUdevice_attribute
-SEE = "See docs/hardware.md."
+# These are members of the driver's enumeration CUdevice_attribute.
+CAPABILITY_MAJOR = 75
+CAPABILITY_MINOR = 76
+SEE_MANUAL = "See docs/hardware.md."
 
 
 class Gpu(NamedTuple):
+    """Describes an NVIDIA GPU and its driver."""
+
     name: str
     capability: str
-    """Such as 8.7."""
+    """Its compute capability, such as 8.7."""
     cuda: str
     """The newest release of CUDA that the driver serves."""
 
 
 def works(provider: Provider) -> bool:
-    """As `why_not`, but quick where ONNX Runtime was built for the CPU alone."""
+    """Returns whether a provider can be used. It is quick where ONNX Runtime was built for the CPU alone."""
     return NAMES[provider] in onnxruntime.get_available_providers() and not why_not(provider)
 
 
 def require(provider: Provider) -> None:
+    """Raises a `ModelError` that says why, if a provider can't be used."""
     if reason := why_not(provider):
         raise ModelError(f'device "{provider}" can\'t be used: {reason}')
 
 
 @cache
 def why_not(provider: Provider) -> str | None:
-    """The cause and its fix, or None if nothing is known to be in the way. It loads the provider's libraries."""
+    """Returns why a provider can't be used and how to fix that, or None. It loads the provider's libraries."""
     if provider == "cpu":
         return None
     if NAMES[provider] not in onnxruntime.get_available_providers():
         return clash() or (
             f"onnxruntime {onnxruntime.__version__} was built without {NAMES[provider]}. "
-            f"Uninstall it, and install onnxruntime-gpu in its place. {SEE}"
+            f"Uninstall it, and install onnxruntime-gpu in its place. {SEE_MANUAL}"
         )
     try:
         gpu()
@@ -62,7 +67,7 @@ def why_not(provider: Provider) -> str | None:
     if hasattr(onnxruntime, "preload_dlls"):  # from 1.21 on, it finds the CUDA and cuDNN that pip installed
         with redirect_stdout(io.StringIO()):  # its complaints would land in our JSON
             onnxruntime.preload_dlls()
-    libraries = _libraries_of(provider)
+    libraries = linked_libraries(provider)
     for major in re.findall(r"libnvinfer\.so\.(\d+)", " ".join(libraries)):
         if version and version.split(".")[0] != major:
             return (
@@ -70,12 +75,12 @@ def why_not(provider: Provider) -> str | None:
                 f'is {version}. Run `pip install "tensorrt=={major}.*"`.'
             )
     if missing := [name for name in libraries if not _loads(name)]:
-        return f"{NAMES[provider]} needs {', '.join(missing)}, which can't be loaded. {SEE}"
+        return f"{NAMES[provider]} needs {', '.join(missing)}, which can't be loaded. {SEE_MANUAL}"
     return None
 
 
 def clash() -> str | None:
-    """The two packages write the same files, so whichever was installed last wins."""
+    """Returns advice if the CPU's and the GPU's ONNX Runtime are both installed, since they write the same files."""
     from importlib import metadata
 
     try:
@@ -84,13 +89,16 @@ def clash() -> str | None:
         return None
     return (
         f"{' and '.join(both)} are both installed, and overwrite each other's files. "
-        f"Uninstall both, then install onnxruntime-gpu alone. {SEE}"
+        f"Uninstall both, then install onnxruntime-gpu alone. {SEE_MANUAL}"
     )
 
 
 @cache
 def gpu() -> Gpu:
-    """The first GPU that CUDA_VISIBLE_DEVICES leaves in view. The driver is asked: some Jetsons have no nvidia-smi."""
+    """Returns the first GPU that CUDA_VISIBLE_DEVICES leaves in view, or raises a `ModelError`.
+
+    It asks the driver, since some Jetsons have no nvidia-smi.
+    """
     try:
         driver = ctypes.CDLL(DRIVER)
     except OSError:
@@ -120,23 +128,31 @@ def gpu() -> Gpu:
 
 
 def tensorrt_version() -> str:
-    """Importing the package also loads its libraries, which ONNX Runtime would not find by itself."""
+    """Returns the version of the tensorrt package, or raises a `ModelError`.
+
+    Importing the package also loads its libraries, which ONNX Runtime would not find by itself.
+    """
     try:
         import tensorrt
     except (ImportError, OSError) as error:
         if extras.has("tensorrt"):
-            raise ModelError(f"the tensorrt package is installed, but can't be loaded ({error}). {SEE}") from None
+            raise ModelError(
+                f"the tensorrt package is installed, but can't be loaded ({error}). {SEE_MANUAL}"
+            ) from None
         raise ModelError(
             'the tensorrt extra is not installed. In a checkout of readroom, run `pip install ".[tensorrt]"`; '
-            f"on a Jetson, use JetPack's own package. {SEE}"
+            f"on a Jetson, use JetPack's own package. {SEE_MANUAL}"
         ) from None
     if int(tensorrt.__version__.split(".")[0]) < 10:
-        raise ModelError(f"TensorRT 10 or later is needed, and this is {tensorrt.__version__}. {SEE}")
+        raise ModelError(f"TensorRT 10 or later is needed, and this is {tensorrt.__version__}. {SEE_MANUAL}")
     return tensorrt.__version__
 
 
-def _libraries_of(provider: Provider) -> list[str]:
-    """What the provider links to, of CUDA and TensorRT. ONNX Runtime only logs a missing one, and takes the CPU."""
+def linked_libraries(provider: Provider) -> list[str]:
+    """Returns the libraries of CUDA and TensorRT that a provider needs.
+
+    If one is missing, ONNX Runtime only logs that, and takes the CPU.
+    """
     library = Path(onnxruntime.__file__).parent / "capi" / f"libonnxruntime_providers_{provider}.so"
     with suppress(OSError):  # without ldd, the check on each session still holds
         listing = subprocess.run(["ldd", library], capture_output=True, text=True).stdout

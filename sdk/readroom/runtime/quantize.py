@@ -1,4 +1,4 @@
-"""Int8 for the transformers on ONNX Runtime, from measured activation ranges or on the fly."""
+"""Quantizes transformers to int8 for ONNX Runtime, from measured activation ranges or on the fly."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from readroom.core.numeric import Floats
 from readroom.runtime.graph import Graph
+from readroom.runtime.session import start_session
 
 Ranges = Mapping[str, Sequence[float]]
 ACTIVATIONS = ("Relu", "Clip")
@@ -17,7 +18,7 @@ CLIPPED_PERCENT = 1.0  # of the calibration inputs may exceed a range: outliers 
 
 
 def tensors_to_quantize(model: onnx.ModelProto) -> list[str]:
-    """What goes into a product with weights, and what flows between convolutions.
+    """Returns the names of the tensors that go into a product with weights, or flow between convolutions.
 
     Output layers, the first convolution (it reads three channels, and gains nothing) and a transformer's
     residual stream stay float.
@@ -38,20 +39,24 @@ def tensors_to_quantize(model: onnx.ModelProto) -> list[str]:
 
 
 def measure_ranges(model: onnx.ModelProto, feeds: Iterable[Mapping[str, Floats]]) -> dict[str, list[float]]:
+    """Runs the graph on each of `feeds`, and returns the lowest and highest value of each tensor to quantize."""
     names = tensors_to_quantize(model)
     probed = onnx.ModelProto()
     probed.CopyFrom(model)
     probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(probed.SerializeToString(), options, ["CPUExecutionProvider"])
+    session = start_session(probed.SerializeToString(), options)
     extremes = np.array([[(-x.min(), x.max()) for x in session.run(names, dict(feed))] for feed in feeds])
     limits = np.percentile(extremes, 100 - CLIPPED_PERCENT, axis=0).clip(min=0)
     return {name: [-float(f"{low:.4g}"), float(f"{high:.4g}")] for name, (low, high) in zip(names, limits)}
 
 
 def quantize(model: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto:
-    """Products with weights only. Activations become uint8, with a scale a tensor; weights int8, with one a column."""
+    """Returns the graph with its products with weights in int8.
+
+    Activations become uint8, with one scale for each tensor. Weights become int8, with one for each column.
+    """
     graph = Graph.with_constants_of(model)
     quantized: dict[str, tuple[str, Floats, NDArray[np.uint8]]] = {}
     for node in model.graph.node:
@@ -72,7 +77,10 @@ def quantize(model: onnx.ModelProto, ranges: Ranges) -> onnx.ModelProto:
 
 
 def quantize_on_the_fly(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Products with weights only. Each row of input is scaled by its own peak as it comes, so nothing is calibrated."""
+    """Returns the graph with its products with weights in int8, with no calibration.
+
+    Each row of input is scaled by its own peak when the graph runs.
+    """
     graph = Graph.with_constants_of(model)
     for node in model.graph.node:
         if node.op_type == "MatMul" and node.input[1] in graph.constants:
@@ -90,6 +98,7 @@ def quantize_on_the_fly(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def round_weights(weights: Floats, axis: int) -> tuple[NDArray[np.int8], Floats]:
+    """Returns weights as int8, and the scale of each slice along `axis`."""
     others = tuple(each for each in range(weights.ndim) if each != axis)
     scale = np.maximum(np.abs(weights).max(axis=others, keepdims=True), 1e-4) / np.float32(127)
     return np.round(weights / scale).astype(np.int8), scale.ravel()

@@ -1,4 +1,4 @@
-"""Int8 for our own kernels: a scale for each channel of an activation, folded into the weights that read it."""
+"""Quantizes a program for our own kernels. Each channel's scale is folded into the weights that read it."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from readroom.runtime.to_native import as_bytes
 
 
 def quantize(program: Program, read_as_int8: Mapping[int, ChannelRanges]) -> Program:
-    """Every convolution that reads one of these layers runs in int8. Depthwise layers and sums stay float."""
+    """Returns the program with each convolution that reads one of these layers in int8. The rest stays float."""
     layers = [copy(layer) for layer in program.layers]
     floats_read = Counter(index for output in program.outputs for index in output.layers)
     for layer in layers:
@@ -28,7 +28,7 @@ def quantize(program: Program, read_as_int8: Mapping[int, ChannelRanges]) -> Pro
 
 
 def _grid(channels: ChannelRanges) -> tuple[Floats, Floats]:
-    """Each channel's step, and the level that stands for 0, which is exact."""
+    """Returns each channel's step between levels, and the level that stands exactly for 0."""
     low, high = np.minimum(channels.low or 0.0, 0.0), np.maximum(channels.high, 0.0)
     step = np.maximum(high - low, 1e-6) / 255
     return step, np.round(-low / step)
@@ -39,12 +39,13 @@ def _values(content: bytes, rows: int) -> Floats:
 
 
 def _largest(weights: Floats) -> Floats:
-    """For each output channel, of one weight or of a pair: AVX2 adds two products in 16 bits."""
+    """Returns, for each output channel, the largest weight or sum of a pair: AVX2 adds two products in 16 bits."""
     pairs = np.add.reduceat(weights, range(0, weights.shape[2], 2), axis=2)
     return np.maximum(np.abs(weights).max(axis=(1, 2)), np.abs(pairs).max(axis=(1, 2)))
 
 
 def _round_weights(layer: Layer, channels: ChannelRanges) -> None:
+    """Turns a convolution's weights into int8, for an input with these ranges."""
     step, zero, mean = (np.tile(each, layer.kernel**2) for each in (*_grid(channels), channels.mean))
     weights = _values(layer.weights, layer.channels) * step
     scales = np.maximum(_largest(weights.reshape(layer.channels, layer.kernel**2, -1)), 1e-12)[:, None] / 127
@@ -57,6 +58,7 @@ def _round_weights(layer: Layer, channels: ChannelRanges) -> None:
 
 
 def _write_bytes(layer: Layer, channels: ChannelRanges, and_floats: bool) -> None:
+    """Makes a layer write its output as bytes in these ranges, and also as floats if `and_floats`."""
     step, zero = _grid(channels)
     if not and_floats and not zero.any() and layer.activation in ("relu", "relu6"):
         is_capped = layer.activation == "relu" or max(channels.high) <= 6

@@ -16,7 +16,7 @@ WORKSPACE_BYTES = 512 << 20  # by default TensorRT may take all of the memory, w
 
 
 def build(name: str, graph: bytes, exact: bool) -> bytes:
-    """An ONNX model whose one node holds the engine. Unless `exact`, float products may be rounded to TF32."""
+    """Returns an ONNX model whose one node holds the engine. Unless `exact`, products may be rounded to TF32."""
     import tensorrt as trt
 
     logger = _logger()
@@ -55,7 +55,7 @@ def build(name: str, graph: bytes, exact: bool) -> bytes:
 
 
 def profile_of(model: onnx.ModelProto) -> dict[str, list[list[int]]]:
-    """The least, usual and most shape of each input that has a free length."""
+    """Returns the smallest, usual and largest shape of each input that has a free length."""
     return {
         tensor: [[PROFILES[size][index] if isinstance(size, str) else size for size in shape] for index in range(3)]
         for tensor, shape in shapes_of(model.graph.input).items()
@@ -64,7 +64,7 @@ def profile_of(model: onnx.ModelProto) -> dict[str, list[list[int]]]:
 
 
 def wrap(name: str, engine: bytes, model: onnx.ModelProto) -> bytes:
-    """Only TensorRT's provider can run this node, so it can't end up on the CPU."""
+    """Returns an ONNX model around an engine. Only TensorRT's provider can run it, so it can't end up on the CPU."""
     inputs, outputs = model.graph.input, model.graph.output
     reads, writes = [each.name for each in inputs], [each.name for each in outputs]
     context: dict[str, Any] = {"source": NAMES["tensorrt"], "embed_mode": 1, "ep_cache_context": engine}
@@ -76,7 +76,7 @@ def wrap(name: str, engine: bytes, model: onnx.ModelProto) -> bytes:
 
 @cache
 def _logger() -> Any:
-    """Kept for good: TensorRT goes on using the first logger that a process gave it."""
+    """Returns the one logger, which collects errors. TensorRT goes on using the first that a process gave it."""
     import tensorrt as trt
 
     class Logger(trt.ILogger):  # type: ignore[misc]

@@ -1,4 +1,4 @@
-"""From a converted TFLite graph to layers for our own kernels, with sums and activations fused."""
+"""Turns a converted TFLite graph into layers for our own kernels, with sums and activations fused."""
 
 from collections import Counter
 from typing import Any
@@ -22,14 +22,18 @@ SAME_VALUES = ("Transpose", "Reshape", "Flatten", "Pad")  # layers have channels
 
 
 def lower(model: onnx.ModelProto) -> Program:
+    """Returns a graph as a float program, or raises a `ModelError` for an operator that has no kernel."""
     return _Lowering(model).program
 
 
 def as_bytes(values: NDArray[Any]) -> bytes:
+    """Returns values in the form that a layer keeps them."""
     return values.astype("<f4").tobytes()
 
 
 class _Lowering:
+    """Translates a graph's operators one by one, and leaves the result in `program`."""
+
     def __init__(self, model: onnx.ModelProto) -> None:
         graph = onnx.shape_inference.infer_shapes(model).graph
         self._shapes = shapes_of([*graph.input, *graph.value_info])
@@ -43,6 +47,7 @@ class _Lowering:
         self.program = _in_order(self._layers, [self._values[each.name] for each in graph.output])
 
     def _translate(self, node: onnx.NodeProto) -> ProgramOutput:
+        """Adds a layer for an operator, or fuses it into an earlier one, and returns where its output is."""
         op, x = node.op_type, self._values[node.input[0]]
         if op in SAME_VALUES:
             return x
@@ -53,14 +58,16 @@ class _Lowering:
         if op in ("Conv", "Gemm"):
             index = self._convolution(node)
         elif op in WITHOUT_WEIGHTS:
-            self._check_doubles(node)
+            self._require_factor_of_two(node)
             index = self._new(WITHOUT_WEIGHTS[op], node, node.input[0])
         elif op == "Add":
-            first, second = sorted(node.input, key=lambda name: (not self._is_open(name, True), self._rank(name)))
-            index = self._index(first) if self._is_open(first, True) else self._new("copy", node, first)
+            first, second = sorted(
+                node.input, key=lambda name: (not self._can_fuse(name, to_a_sum=True), self._rank(name))
+            )
+            index = self._index(first) if self._can_fuse(first, to_a_sum=True) else self._new("copy", node, first)
             self._layers[index].residual = self._index(second)
         elif op in ACTIVATIONS:
-            index = x.layers[0] if self._is_open(node.input[0]) else self._new("copy", node, node.input[0])
+            index = x.layers[0] if self._can_fuse(node.input[0]) else self._new("copy", node, node.input[0])
             self._layers[index].activation = ACTIVATIONS[op]
             self._layers[index].slopes = as_bytes(self._constants[node.input[1]]) if op == "PRelu" else b""
         else:
@@ -72,16 +79,18 @@ class _Lowering:
         return self._values[name].layers[0]
 
     def _rank(self, name: str) -> tuple[int, bool]:
+        """Returns a sort key for the terms of a sum. It is best fused into the wider, or else into a convolution."""
         layer = self._layers[self._index(name)]
         return -layer.channels, layer.op != "convolution"
 
-    def _is_open(self, name: str, to_a_sum: bool = False) -> bool:
-        """Whether more may be fused into the layer that gives this tensor."""
+    def _can_fuse(self, name: str, to_a_sum: bool = False) -> bool:
+        """Returns whether an activation, or a sum, may still be fused into the layer that gives this tensor."""
         layer = self._layers[self._index(name)]
         is_own = self._last_names[self._index(name)] == name and self._readers[name] == 1
         return is_own and layer.activation == "none" and not (to_a_sum and layer.residual >= 0)
 
     def _new(self, op: Operator, node: onnx.NodeProto, source: str) -> int:
+        """Adds a layer with the shape of an operator's output, and returns its index."""
         _, channels, height, width = [*self._shapes[node.output[0]], 1, 1][:4]
         self._layers.append(Layer(op, channels, height, width, self._index(source)))
         return len(self._layers) - 1
@@ -107,7 +116,8 @@ class _Lowering:
         return len(self._layers) - 1
 
     @staticmethod
-    def _check_doubles(node: onnx.NodeProto) -> None:
+    def _require_factor_of_two(node: onnx.NodeProto) -> None:
+        """Refuses pooling or resizing other than by a factor of two around the pixels' centres."""
         settings = attributes_of(node)
         grid = settings.get("coordinate_transformation_mode", b"half_pixel")
         if grid != b"half_pixel" or settings.get("kernel_shape", [2, 2]) != [2, 2]:
@@ -115,7 +125,7 @@ class _Lowering:
 
 
 def _in_order(layers: list[Layer], outputs: list[ProgramOutput]) -> Program:
-    """Each layer after those that it reads: a fused sum may read a later one."""
+    """Returns a program with each layer after those that it reads, since a fused sum may read a later one."""
     places: dict[int, int] = {-1: -1}
     ordered: list[Layer] = []
 

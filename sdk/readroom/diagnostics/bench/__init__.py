@@ -1,1 +1,1 @@
-"""What readroom costs on this device: `readroom bench`."""
+"""Measures what readroom costs on this device, for `readroom bench`."""

@@ -19,11 +19,11 @@ from readroom.language.worker import Worker
 from readroom.sinks.attached import Step
 from readroom.sinks.dispatcher import Dispatcher, EventFilter
 
-WARM_UP_S = 1.0  # the first frame is searched all over, which happens once
+WARM_UP_S = 1.0  # left out of the figures, since only the first frame is searched all over
 
 
 class _PacedDriver(LiveDriver):
-    """As in a watch, the newest frame wins and all of the sound is heard."""
+    """Feeds a scene to the engine in real time. As in a watch, only the newest frame is taken, and all the sound."""
 
     def __init__(self, engine: Engine, outlet: Outlet, scene: Scene) -> None:
         super().__init__(engine, outlet, 0.0)
@@ -48,7 +48,10 @@ class _PacedDriver(LiveDriver):
 
 
 def measure_live(plan: Plan, scene: Scene) -> dict[str, Any]:
-    """Every frame is given an event of its own, whose callback notes how long after capture it came."""
+    """Returns the frame rate, latency and load of a scene that is played in real time.
+
+    Every frame is given an event of its own, whose callback notes how long after capture it came.
+    """
     models, dispatcher, meter = Models(plan), Dispatcher(), Meter()
     models.prepare(plan)
     seen: list[tuple[float, float, float]] = []  # capture time, latency, CPU time so far

@@ -1,4 +1,4 @@
-"""Decoded pictures and sound to measure on."""
+"""Decodes pictures and sound ahead of a measurement, so that decoding is no part of it."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -11,20 +11,20 @@ from readroom.core.items import Frame, Sound
 from readroom.core.numeric import Image
 from readroom.sources.media_file import MediaFile
 
-MOST_BYTES = 400 << 20
+MAX_PICTURE_BYTES = 400 << 20  # of all the frames that are held in memory
 BLOCK_S = 0.02  # as a microphone delivers
 Scene = Sequence[Frame | Sound]
 
 
 def scene_of(media: MediaFile, seconds: float, size: tuple[int, int] | None = None, fps: float | None = None) -> Scene:
-    """The start of a clip. As many frames as fit in memory are played to and fro, so that there is no cut."""
+    """Returns a scene of the start of a clip, from as many of its frames as fit in memory."""
     pictures: list[Image] = []
     times: list[float] = []
     for piece in media:
         if isinstance(piece, Frame) and piece.bgr is not None:
             pictures.append(fitted(piece.bgr, size) if size else piece.bgr)
             times.append(piece.t)
-            if times[-1] - times[0] >= seconds or len(pictures) * pictures[0].nbytes > MOST_BYTES:
+            if times[-1] - times[0] >= seconds or len(pictures) * pictures[0].nbytes > MAX_PICTURE_BYTES:
                 break
     if len(pictures) < 2 or times[-1] <= times[0]:
         raise InputError(f"{media.path}: it has no moving picture; give a video")
@@ -32,6 +32,7 @@ def scene_of(media: MediaFile, seconds: float, size: tuple[int, int] | None = No
 
 
 def played(pictures: Sequence[Image], fps: float, sounds: Iterable[Sound], seconds: float) -> Scene:
+    """Returns a scene of that length. The pictures run to and fro, so that there is no cut, and the sound loops."""
     order = itertools.cycle([*pictures, *pictures[-2:0:-1]])
     pieces: list[Frame | Sound] = [Frame.of(next(order), index / fps) for index in range(max(2, round(seconds * fps)))]
     heard: list[Sound] = []
@@ -48,11 +49,12 @@ def played(pictures: Sequence[Image], fps: float, sounds: Iterable[Sound], secon
 
 
 def arrival(piece: Frame | Sound) -> float:
+    """Returns when a device would deliver a piece: a frame at its capture, and a sound at its end."""
     return piece.t + (len(piece.samples) / piece.rate if isinstance(piece, Sound) else 0)
 
 
 def fitted(bgr: Image, size: tuple[int, int]) -> Image:
-    """Scaled to fit in this width and height, on grey."""
+    """Returns a picture scaled to fit in this width and height, on a grey ground."""
     scale = min(size[0] / bgr.shape[1], size[1] / bgr.shape[0])
     width, height = round(bgr.shape[1] * scale), round(bgr.shape[0] * scale)
     canvas = np.full((size[1], size[0], 3), 110, np.uint8)

@@ -4,19 +4,22 @@ import time
 from collections import Counter
 from typing import Any, cast
 
-from readroom.core.emitter import Emitter
 from readroom.core.items import Frame
 from readroom.diagnostics.bench.scene import Scene
-from readroom.drivers.replay import steps
+from readroom.drivers.replay import replay_pieces
 from readroom.engine.models import Models
 from readroom.engine.plan import Plan
 from readroom.runtime.networks import Networks
 from readroom.runtime.session import Runs
 
-PICTURE_REST, SOUND_REST = "tracking, cues, heads", "prosody, speaker, heads"
+# The names of the two rows for the time that is spent outside the networks.
+PICTURE_REST = "tracking, cues, heads"
+SOUND_REST = "prosody, speaker, heads"
 
 
 class TimedNetworks(Networks):
+    """Counts the calls of each network, and their CPU time."""
+
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan.options.precision, device=plan.options.device)
         self.calls: Counter[str] = Counter()
@@ -40,19 +43,18 @@ class TimedNetworks(Networks):
 
 
 def measure_stages(plan: Plan, scene: Scene) -> dict[str, Any]:
-    """Times are CPU time of the whole process."""
+    """Returns the calls and the CPU time of each network on a scene, and the time spent outside them."""
     networks = TimedNetworks(plan)
     models = Models(plan, networks)
     models.prepare(plan)
-    engine = models.engine(plan, Emitter(plan.types))
+    run = replay_pieces(plan, scene, models)
     rest = {PICTURE_REST: 0.0, SOUND_REST: 0.0}
     started, before, most_people = time.perf_counter(), time.process_time(), 0
-    for item, _ in steps(engine, scene):
+    for step in run:
         outside = time.process_time() - sum(networks.seconds.values())
-        rest[PICTURE_REST if isinstance(item, Frame) else SOUND_REST] += outside - before
-        before, most_people = outside, max(most_people, len(engine.people))
+        rest[PICTURE_REST if isinstance(step.item, Frame) else SOUND_REST] += outside - before
+        before, most_people = outside, max(most_people, len(step.people))
     elapsed_s = time.perf_counter() - started
-    engine.finish()
     frames = sum(isinstance(piece, Frame) for piece in scene)
     stages: list[dict[str, Any]] = [
         {"name": name, "ms_a_frame": round(1000 * seconds / frames, 2)}

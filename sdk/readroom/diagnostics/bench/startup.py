@@ -1,4 +1,4 @@
-"""Start-up time and memory, which only a new process can show."""
+"""Measures start-up time and memory, which only a new process can show."""
 
 import ctypes
 import os
@@ -19,7 +19,7 @@ from readroom.sinks.attached import Step
 
 
 def measure_fresh(path: str | os.PathLike[str], options: Mapping[str, Any], seconds: float) -> dict[str, Any]:
-    """The time runs from starting Python to the first callback, with the clip at its own pace."""
+    """Returns the time from starting Python to the first callback, and the peak memory, on a clip in real time."""
     request = pickle.dumps((os.fspath(path), dict(options), seconds))
     started = time.time()
     done = subprocess.run([sys.executable, "-m", __name__], input=request, capture_output=True)
@@ -31,7 +31,7 @@ def measure_fresh(path: str | os.PathLike[str], options: Mapping[str, Any], seco
 
 
 class _MemoryCounters(ctypes.Structure):
-    """Windows's PROCESS_MEMORY_COUNTERS."""
+    """Mirrors Windows's PROCESS_MEMORY_COUNTERS."""
 
     _fields_ = (
         ("size", ctypes.c_uint32),
@@ -54,6 +54,7 @@ def _peak_mb() -> float:
 
 
 def _child() -> None:
+    """Runs in the new process: replays the clip, and prints the time of the first event and the peak memory."""
     path, options, seconds = pickle.load(sys.stdin.buffer)
     times: list[float] = []
 

@@ -1,4 +1,4 @@
-"""Whether the camera and the microphone deliver, and whether there is enough light and sound."""
+"""Checks that the camera and the microphone deliver, and that there is enough light and sound."""
 
 import time
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 from readroom.core.errors import DeviceError
 from readroom.core.items import Frame, Sound
 from readroom.core.numeric import Floats, Image
-from readroom.diagnostics.doctor.finding import Diagnosis
+from readroom.diagnostics.doctor import Diagnosis
 from readroom.diagnostics.doctor.orientation import check_orientation
 from readroom.sources.camera import safe_name
 from readroom.sources.devices import Devices
@@ -19,17 +19,24 @@ from readroom.vision.legibility import is_dark
 
 POLL_S = 0.005
 MIN_FPS = 10.0  # the lowest rate at which the cues are tested
-BLACK, DIM, WHITE = 12, 45, 250  # of 255
+# Grey levels, of 255.
+BLACK_LEVEL = 12
+DIM_LEVEL = 45
+WHITE_LEVEL = 250
 MAX_WHITE_SHARE = 0.4
-BLOCK_S = 0.05
-MUTE_DB, FAINT_DB, NOISY_DB = -90.0, -65.0, -30.0  # relative to full scale
-CLIPPED, MAX_CLIPPED_SHARE = 0.99, 0.001
+BLOCK_S = 0.05  # over which loudness is measured
+MUTE_DBFS = -90.0
+FAINT_DBFS = -65.0
+NOISY_DBFS = -30.0
+CLIPPED_AMPLITUDE = 0.99
+MAX_CLIPPED_SHARE = 0.001
 SYSTEM_CAMERAS = Path("/sys/class/video4linux")
 
 
 def check_camera(
     camera: int | str | None, seconds: float, resolution: tuple[int, int], rotate: int = 0
 ) -> Iterator[Diagnosis]:
+    """Watches the camera for a moment, and yields findings on its frame rate, the light and its rotation."""
     if camera is None:
         yield Diagnosis("camera", "ok", "none, as asked")
         return
@@ -60,14 +67,15 @@ def check_camera(
 
 
 def judge_light(bgr: Image) -> Diagnosis:
+    """Returns whether a picture is too dark or too bright to read faces in."""
     grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
-    mean, white = float(grey.mean()), float((grey >= WHITE).mean())
+    mean, white = float(grey.mean()), float((grey >= WHITE_LEVEL).mean())
     level, values = f"brightness {mean:.0f} of 255", {"brightness": mean, "white_share": white}
     if is_dark(bgr):
         level += ", too dark to read faces"
-    if mean < BLACK:
+    if mean < BLACK_LEVEL:
         return Diagnosis("light", "problem", f"black: {level}", "Open the lens cover, or turn on a light.", values)
-    if mean < DIM or is_dark(bgr):
+    if mean < DIM_LEVEL or is_dark(bgr):
         return Diagnosis("light", "warning", f"dim: {level}", "Add light from the camera's side.", values)
     if white > MAX_WHITE_SHARE:
         fix = "Turn the camera away from windows and lamps, or lower its exposure."
@@ -76,6 +84,7 @@ def judge_light(bgr: Image) -> Diagnosis:
 
 
 def check_microphone(microphone: int | str | None, seconds: float) -> Iterator[Diagnosis]:
+    """Listens for a moment, and yields findings on the microphone and on its sound."""
     if microphone is None:
         yield Diagnosis("microphone", "ok", "none, as asked")
         return
@@ -94,28 +103,30 @@ def check_microphone(microphone: int | str | None, seconds: float) -> Iterator[D
 
 
 def judge_sound(samples: Floats, rate: int) -> Diagnosis:
+    """Returns whether sound is silent, clipped, faint or noisy."""
     size = round(BLOCK_S * rate)
     blocks = samples[: len(samples) // size * size].reshape(-1, size)
     levels = 20 * np.log10(np.maximum(blocks.std(axis=1), 1e-6))  # without the offset that a dead input may have
     floor, loudest = float(np.percentile(levels, 10)), float(levels.max())
-    clipped = float((np.abs(samples) >= CLIPPED).mean())
+    clipped = float((np.abs(samples) >= CLIPPED_AMPLITUDE).mean())
     level = f"{floor:.0f} dB at its quietest and {loudest:.0f} dB at its loudest"
     values = {"floor_db": floor, "loudest_db": loudest, "clipped_share": clipped}
-    if loudest < MUTE_DB:
+    if loudest < MUTE_DBFS:
         fix = "Unmute it (`alsamixer`, F4), or choose another with --microphone. If it has a noise gate, speak."
         return Diagnosis("sound", "problem", "nothing but silence", fix, values)
     if clipped > MAX_CLIPPED_SHARE:
         return Diagnosis("sound", "warning", f"{clipped:.1%} of it is clipped", "Lower the input's gain.", values)
-    if loudest < FAINT_DB:
+    if loudest < FAINT_DBFS:
         fix = "Run this again while you speak. If it stays faint, raise the input's gain."
         return Diagnosis("sound", "warning", f"faint: {level}", fix, values)
-    if floor > NOISY_DB:
+    if floor > NOISY_DBFS:
         fix = "Move the microphone away from fans, motors and loudspeakers, or lower its gain."
         return Diagnosis("sound", "warning", f"noisy: {level}", fix, values)
     return Diagnosis("sound", "ok", level, None, values)
 
 
 def _sampled(devices: Devices, seconds: float) -> Iterator[object]:
+    """Yields what the devices deliver in that time, and closes them."""
     with closing(devices):
         end = time.monotonic() + seconds
         while time.monotonic() < end and not devices.have_ended:
@@ -124,11 +135,13 @@ def _sampled(devices: Devices, seconds: float) -> Iterator[object]:
 
 
 def _not_opened(name: str, error: DeviceError, more: str) -> Diagnosis:
+    """Returns a finding whose detail is the error's first sentence, and whose fix is the rest."""
     cause, end, fix = str(error).partition("). ")
     return Diagnosis(name, "problem", cause + end[:1], f"{fix or 'Check its name.'} {more}".strip())
 
 
 def _cameras() -> str:
+    """Returns a sentence that lists Linux's cameras, or nothing on another system."""
     if not SYSTEM_CAMERAS.parent.is_dir():
         return ""
     names = sorted(SYSTEM_CAMERAS.glob("video*/name"))

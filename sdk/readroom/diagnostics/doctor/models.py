@@ -1,4 +1,4 @@
-"""Whether the networks that these options need are in the store, and where they can run."""
+"""Checks that the networks which a room needs are in the store, and where they can run."""
 
 import os
 import re
@@ -9,8 +9,7 @@ import onnxruntime
 from readroom.core import extras
 from readroom.core.errors import ModelError
 from readroom.core.options import Options
-from readroom.diagnostics.doctor import packages
-from readroom.diagnostics.doctor.finding import Diagnosis
+from readroom.diagnostics.doctor import Diagnosis, packages
 from readroom.engine.models import real_time_networks
 from readroom.engine.plan import Plan
 from readroom.language.transcriber import network_names
@@ -69,7 +68,7 @@ def check_store(options: Options) -> Iterator[Diagnosis]:
 
 
 def _files(name: str, options: Options) -> list[tuple[Form, bool]]:
-    """Each form that would be opened, and whether it is that for a GPU."""
+    """Returns each form of a network that would be opened, paired with whether it is the one for a GPU."""
     if options.device in ("cuda", "tensorrt") and forms(name, gpu=True):
         return [(gpu_form(options.precision), True)]
     if len(forms(name)) == 1:
@@ -81,6 +80,7 @@ def _files(name: str, options: Options) -> list[tuple[Form, bool]]:
 
 
 def check_providers(options: Options) -> Iterator[Diagnosis]:
+    """Yields a finding that says where the networks will run, and why not on a GPU that is there."""
     cpu = f"{processor.name()}, {os.cpu_count()} cores"
     if options.device == "cpu":
         yield Diagnosis("provider", "ok", f"the CPU, as asked: {cpu}")
@@ -99,12 +99,12 @@ def check_providers(options: Options) -> Iterator[Diagnosis]:
 
 
 def _driver_too_old(provider: providers.Provider) -> str | None:
-    """A driver runs what was built for its own major release of CUDA, or for an earlier one."""
+    """Returns the cause and its fix if a package was built for a later major release of CUDA than the driver's."""
     try:
         served = providers.gpu().cuda
     except ModelError:
         return None
-    linked = re.findall(r"libcudart\.so\.(\d+)", " ".join(providers._libraries_of(provider)))
+    linked = re.findall(r"libcudart\.so\.(\d+)", " ".join(providers.linked_libraries(provider)))
     stated = re.findall(r"^\d+", getattr(onnxruntime, "cuda_version", None) or "")  # from 1.21 on, on Windows too
     built_for = {f"onnxruntime {onnxruntime.__version__}": linked or stated}
     if provider == "tensorrt":
@@ -113,6 +113,6 @@ def _driver_too_old(provider: providers.Provider) -> str | None:
         if majors and (major := max(map(int, majors))) > float(served):
             return (
                 f"{name} is built for CUDA {major}, but the driver serves only CUDA {served}. "
-                f"Upgrade the driver, or install the builds for CUDA {served.partition('.')[0]}. {providers.SEE}"
+                f"Upgrade the driver, or install the builds for CUDA {served.partition('.')[0]}. {providers.SEE_MANUAL}"
             )
     return None

@@ -1,4 +1,4 @@
-"""Whether the camera is the right way up, by the faces in its picture."""
+"""Checks that the camera is the right way up, by the faces in its picture."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,19 +7,22 @@ from contextlib import closing
 from readroom.core.items import Frame
 from readroom.core.numeric import Image
 from readroom.core.options import Options
-from readroom.diagnostics.doctor.finding import Diagnosis
+from readroom.diagnostics.doctor import Diagnosis
 from readroom.runtime.networks import Networks
 from readroom.runtime.store import Store, forms
 from readroom.vision.onnx_backend import NETWORKS
 from readroom.vision.pipeline import VisionPipeline
 from readroom.vision.rotation import upright
 
-LEVEL_DEG = 45.0
+MAX_ROLL_DEG = 45.0
 CAUSES = {90: "on its side", 180: "upside down", 270: "on its side"}
 
 
 def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Diagnosis]:
-    """Nothing if it is, if nobody is in view, or if the face networks would have to be fetched."""
+    """Yields a finding if another `rotate` would show faces more upright.
+
+    It yields nothing if nobody is in view, or if the face networks would have to be fetched.
+    """
     networks = _stored_networks()
     if networks is None:
         return
@@ -33,6 +36,7 @@ def check_orientation(pictures: Sequence[Image], rotate: int) -> Iterator[Diagno
 
 
 def _stored_networks() -> Networks | None:
+    """Returns networks that load only forms which are in the store, or None if a face network is missing."""
     store, found = Store(), {}
     for name in NETWORKS["face"]:
         if not (ready := [form for form in forms(name) if store.state(name, form, False) == "ready"]):
@@ -42,8 +46,8 @@ def _stored_networks() -> Networks | None:
 
 
 def _levelness(networks: Networks, bgr: Image, rotate: int) -> float:
-    """Each face counts from 1 if it is level to 0 at `LEVEL_DEG`."""
+    """Returns a count of upright faces, in which each weighs from 1 if it is level to 0 at `MAX_ROLL_DEG`."""
     frame = Frame.of(bgr, 0.0, still=True)
     with closing(VisionPipeline(Options(), {"face"}, networks, itertools.count(1))) as vision:
         people = vision.look(upright(frame, rotate) if rotate else frame)
-    return sum(max(0.0, 1 - abs(person.head.roll) / LEVEL_DEG) for person in people if person.head)
+    return sum(max(0.0, 1 - abs(person.head.roll) / MAX_ROLL_DEG) for person in people if person.head)

@@ -1,18 +1,22 @@
-"""Packages that pip installs side by side without complaint, and that then break each other."""
+"""Finds packages that pip installs side by side without complaint, and that then break each other."""
 
 import platform
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from importlib import metadata
+from importlib.machinery import PathFinder
+from pathlib import Path
 
 from readroom import __version__
 from readroom.core.options import Options
-from readroom.diagnostics.doctor.finding import Diagnosis
+from readroom.diagnostics.doctor import Diagnosis
 from readroom.vision.mediapipe_backend import VERSION as MEDIAPIPE_VERSION
 
-# Those of one group write to the same folder.
+# The packages of each group write to the same folder. The first that is installed is the one to keep.
 RUNTIMES = ("onnxruntime-gpu", "onnxruntime-openvino", "onnxruntime-directml", "onnxruntime")
 OPENCVS = ("opencv-contrib-python", "opencv-python", "opencv-contrib-python-headless", "opencv-python-headless")
+HEADLESS_OPENCV = "opencv-python-headless"
 MEDIAPIPE_BELOW = {"numpy": 2, "protobuf": 5}  # major versions
 NEED_NUMPY_2 = {"ml-dtypes": "0.6"} | dict.fromkeys(OPENCVS, "4.12")  # from these releases on
 BUILT_FOR_SYSTEM_NUMPY = ("picamera2", "cv-bridge")
@@ -21,7 +25,7 @@ OWN_ENVIRONMENT = 'Give it an environment of its own, with `pip install ".[media
 
 
 def installed() -> dict[str, str]:
-    """Those that would be imported. A NumPy that this environment's own hides is under `SYSTEM_NUMPY`."""
+    """Returns the version of each package that would be imported. A NumPy that is hidden is under `SYSTEM_NUMPY`."""
     versions: dict[str, str] = {}
     for each in metadata.distributions():
         if name := each.metadata.get("Name"):  # type: ignore[attr-defined]
@@ -32,23 +36,42 @@ def installed() -> dict[str, str]:
 
 
 def check(options: Options, versions: Mapping[str, str]) -> list[Diagnosis]:
+    """Returns a finding for each clash among these packages, or one that lists their versions."""
     shown = [f"{name} {versions[name]}" for name in ("numpy", *RUNTIMES, *OPENCVS, "av") if name in versions]
     detail = ", ".join([f"readroom {__version__}", f"Python {platform.python_version()}", *shown])
-    findings = [*_clashes(versions), *_numpy(versions), *_mediapipe(options, versions)]
+    findings = [*_clashes(versions), *_hidden_opencv(versions), *_numpy(versions), *_mediapipe(options, versions)]
     return findings or [Diagnosis("packages", "ok", detail)]
 
 
 def _clashes(versions: Mapping[str, str]) -> Iterator[Diagnosis]:
+    """Yields findings on packages that overwrite each other's files."""
     for group in (RUNTIMES, OPENCVS):
         found = [name for name in group if name in versions]
-        if len(found) > 1:
-            detail = " and ".join(f"{name} {versions[name]}" for name in found) + " overwrite each other's files"
-            fix = f"Run `pip uninstall {' '.join(found)}`, then `pip install {found[0]}=={versions[found[0]]}`."
-            # Any whole build of OpenCV serves us, whereas the wrong runtime silently loses the GPU.
-            yield Diagnosis("packages", "problem" if group is RUNTIMES else "warning", detail, fix)
+        if len(found) < 2:
+            continue
+        detail = " and ".join(f"{name} {versions[name]}" for name in found) + " overwrite each other's files"
+        fix = f"Run `pip uninstall {' '.join(found)}`, then `pip install {found[0]}=={versions[found[0]]}`."
+        if group is OPENCVS and HEADLESS_OPENCV in found and not found[0].endswith("headless"):
+            detail += ". readroom brought the headless one, which has no windows, so cv2.imshow may fail"
+            fix += " readroom works with any build of OpenCV."
+        # Any whole build of OpenCV serves us, whereas the wrong runtime silently loses the GPU.
+        yield Diagnosis("packages", "problem" if group is RUNTIMES else "warning", detail, fix)
+
+
+def _hidden_opencv(versions: Mapping[str, str]) -> Iterator[Diagnosis]:
+    """Yields a finding if the headless OpenCV hides another further down the path, such as JetPack's or Debian's."""
+    if HEADLESS_OPENCV not in versions:
+        return
+    found = (PathFinder.find_spec("cv2", [folder]) for folder in sys.path)
+    builds = list(dict.fromkeys(Path(spec.origin).resolve() for spec in found if spec and spec.origin))
+    if len(builds) > 1 and any(builds[0].parents[1].glob("opencv_python_headless-*")):
+        detail = f"{HEADLESS_OPENCV} hides the OpenCV in {builds[1].parent}, so cv2.imshow fails"
+        fix = f"To use that one, run `pip uninstall {HEADLESS_OPENCV}`. readroom works with any build from 4.8 on."
+        yield Diagnosis("packages", "warning", detail, fix)
 
 
 def _numpy(versions: Mapping[str, str]) -> Iterator[Diagnosis]:
+    """Yields a finding if NumPy is too old for its neighbours, or too new for the system's own packages."""
     numpy, system = versions.get("numpy", ""), versions.get(SYSTEM_NUMPY, "")
     if numpy.startswith("1."):
         too_new = [name for name, first in NEED_NUMPY_2.items() if _release(versions.get(name, "")) >= _release(first)]
@@ -64,10 +87,12 @@ def _numpy(versions: Mapping[str, str]) -> Iterator[Diagnosis]:
 
 
 def _release(version: str) -> list[int]:
+    """Returns the major and minor number of a version."""
     return [int(part) for part in re.findall(r"\d+", version)[:2]]
 
 
 def _mediapipe(options: Options, versions: Mapping[str, str]) -> Iterator[Diagnosis]:
+    """Yields findings if MediaPipe is not the release that its back end needs, or does not fit its neighbours."""
     version, is_used = versions.get("mediapipe"), options.backend == "mediapipe"
     if is_used and version != MEDIAPIPE_VERSION:
         detail = f"the mediapipe back end needs mediapipe {MEDIAPIPE_VERSION}, and this has {version or 'none'}"
