@@ -1,4 +1,4 @@
-"""Plain callbacks: one function for each thing that you care about."""
+"""Subscribes one plain function to each thing that it cares about."""
 
 import source
 

@@ -1,6 +1,5 @@
-"""A kiosk that greets, follows engagement, and takes a deliberate nod, shake or thumb for yes or no."""
+"""A kiosk that serves one party at a time, and takes a deliberate nod, shake or thumb for yes or no."""
 
-from collections import deque
 from collections.abc import Callable
 
 import source
@@ -8,69 +7,37 @@ import source
 import readroom
 
 QUESTIONS = ("Are you here for an appointment?", "Would you like a printed map?")
-REMEMBERED = 32  # visitors; an id comes back for ten seconds at most
 
 
-class Kiosk:
-    """It serves one person at a time. `show` puts a line on the screen."""
+def open_kiosk(room: readroom.Room, show: Callable[[str], object] = print) -> None:
+    """Serves whoever gets the focus. `show` puts a line on the screen."""
+    served: set[int] = set()
 
-    def __init__(self, room: readroom.Room, show: Callable[[str], object] = print) -> None:
-        self.room, self.show = room, show
-        self.customer: int | None = None
-        self.answers: list[bool] = []
-        self.asked_t = 0.0
-        self.hailed: deque[int | None] = deque(maxlen=REMEMBERED)
-        self.served: deque[tuple[int | None, list[bool]]] = deque(maxlen=REMEMBERED)
-        room.on("engagement")(self.follow)
-        room.on("yes_no")(self.take_answer)
-        room.on("presence", phase="end")(self.see_off)
-
-    def follow(self, event: readroom.Engagement) -> None:
-        if self.customer is None and event.level == "engaging":
-            if event.person not in self.hailed:
-                self.hailed.append(event.person)
-                self.show("Hello! Come closer.")
-        elif self.customer is None and event.level == "engaged":
-            self.serve(event.person, event.t)
-        elif event.person == self.customer and event.level == "disengaged":
-            self.see_off(event)
-        elif event.person == self.customer and len(self.answers) < len(QUESTIONS):
-            if event.level == "disengaging":
-                self.show("Still there?")
+    @room.on("focus")
+    def serve(_: readroom.Focus) -> None:
+        visitor = room.focus
+        if visitor and visitor.id not in served:
+            show("Hello! Nod for yes, or shake your head for no.")
+            for question in QUESTIONS:
+                show(question)
+                answer = room.expect_answer(visitor, timeout_s=8).result()
+                if answer.outcome == "left":
+                    return
+                if answer.outcome == "timeout":
+                    show("Ring the bell if you need me.")
+                    break
+                show("Yes." if answer.value == "yes" else "No.")
             else:
-                self.ask(event.t)
-
-    def serve(self, person: int | None, t: float) -> None:
-        """Someone who was hidden for a moment comes back with the same id, and goes on where they were."""
-        if person not in dict(self.served):
-            self.hailed.append(person)
-            self.served.append((person, []))
-            self.show("Welcome. Nod for yes, or shake your head for no.")
-        self.customer, self.answers = person, dict(self.served)[person]
-        self.ask(t)
-
-    def ask(self, t: float) -> None:
-        self.asked_t = t
-        self.show(QUESTIONS[len(self.answers)] if len(self.answers) < len(QUESTIONS) else "Thank you. Take a seat.")
-
-    def take_answer(self, event: readroom.YesNo) -> None:
-        # A movement that began before the question was up is no answer to it.
-        if event.person == self.customer and event.onset >= self.asked_t and len(self.answers) < len(QUESTIONS):
-            self.answers.append(event.value == "yes")
-            self.show("Yes." if self.answers[-1] else "No.")
-            self.ask(event.t)
-
-    def see_off(self, event: readroom.Event) -> None:
-        if event.person == self.customer:
-            self.show("Goodbye.")
-            self.customer = None
-            waiting = [each.id for each in self.room.people if each.engagement == "engaged" and each.id != event.person]
-            if waiting:
-                self.serve(waiting[0], event.t)
+                show("Thank you. Take a seat.")
+            served.add(visitor.id)
+            if group := (room.people.get(visitor.id) or visitor).group:
+                served.update(person.id for person in room.people if person.group == group)
+        if room.focus and room.focus.id in served:
+            room.focus = None  # next, please
 
 
 if __name__ == "__main__":
     arguments = source.parse(__doc__)
-    with readroom.Room(cues=["engagement", "yes_no"], zone=readroom.Zone(max_distance_m=3)) as room:
-        Kiosk(room)
+    with readroom.Room(cues=["focus", "yes_no"], zone=readroom.Zone(max_distance_m=3)) as room:
+        open_kiosk(room)
         source.play(room, arguments)

@@ -9,7 +9,8 @@ import source
 import readroom
 
 DEAD_BAND_DEG = 4.0  # so that the neck does not twitch
-TICK_S, SECONDS_A_WORD = 0.1, 0.3
+LOOK_EVERY_S = 0.1
+SECONDS_A_WORD = 0.3  # of the pretended speech
 
 
 class Motors:
@@ -26,14 +27,14 @@ class Motors:
         self.speech = threading.Timer(SECONDS_A_WORD * len(text.split()), done)
         self.speech.start()
 
-    def gate(self) -> None:
+    def stop_talking(self) -> None:
         print("(stops talking)")
         if self.speech:
             self.speech.cancel()
 
 
 class RobotHead:
-    """The camera is on the chest. If yours turns with the head, call `room.set_moving` around each turn."""
+    """Steers a robot whose camera is on its chest. If yours turns too, call `room.set_moving` around each turn."""
 
     def __init__(self, room: readroom.Room, motors: Motors) -> None:
         self.room, self.motors = room, motors
@@ -44,7 +45,7 @@ class RobotHead:
         room.on("interruption")(self.give_way)
 
     def look(self) -> None:
-        """Call it several times a second. It looks at the speaker, or else the last one, or else the nearest person."""
+        """Looks at the speaker, or else the last one, or else the nearest person. Call it several times a second."""
         people, speaker = self.room.people, self.room.speaker
         self.partner = speaker.id if speaker else self.partner
         target = min(people, key=lambda each: (each.id != self.partner, each.distance_m or math.inf), default=None)
@@ -61,7 +62,7 @@ class RobotHead:
 
     def give_way(self, event: readroom.Interruption) -> None:
         if self.is_talking:
-            self.motors.gate()
+            self.motors.stop_talking()
             self.set_talking(False)
 
     def set_talking(self, is_talking: bool) -> None:
@@ -75,7 +76,7 @@ if __name__ == "__main__":
         head, over = RobotHead(room, Motors()), threading.Event()
 
         def control() -> None:
-            while not over.wait(TICK_S):
+            while not over.wait(LOOK_EVERY_S):
                 head.look()
 
         threading.Thread(target=control, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Where the demos get their input: the clip that is named, or else the camera, or else the bundled sample."""
+"""Gives the demos their input: the clip that is named, or else the camera, or else the bundled sample."""
 
 import argparse
 import sys
@@ -17,7 +17,7 @@ def parse(description: str | None) -> argparse.Namespace:
 
 
 def play(room: readroom.Room, arguments: argparse.Namespace) -> None:
-    """Returns at the end of the clip, on Ctrl-C, or when the room is closed."""
+    """Feeds the room until the clip ends, Ctrl-C is pressed, or the room is closed."""
     try:
         with suppress(KeyboardInterrupt):
             if arguments.clip or not (arguments.wait or _has_camera()):

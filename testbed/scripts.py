@@ -1,4 +1,4 @@
-"""Timelines and event logs whose content is given."""
+"""Builds timelines and event logs whose content is given."""
 
 import json
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from readroom.questions.log_trace import trace_of
 
 @dataclass(frozen=True, kw_only=True)
 class Remark(Event):
-    """A type that no page or file knows, with the fields of a turn."""
+    """Is a type that no page or file knows, with the fields of a turn."""
 
     type = "remark"
     is_instant = True
@@ -41,7 +41,7 @@ TURN = (
 
 
 def script(*rows):
-    """Each row is a type, a person, a start, an end or None for an instant, and perhaps a payload."""
+    """Returns a timeline. Each row is a type, a person, a start, an end or None for an instant, and any payload."""
     events = []
     for number, (kind, person, start, end, *payload) in enumerate(rows, 1):
         kind = class_named(kind, Event) if isinstance(kind, str) else kind
@@ -52,7 +52,7 @@ def script(*rows):
 
 
 def visit(person, start, end, began, engaged=False):
-    """A stay's lines of a log, each decided 2 s late. `began` is the time of day of stream time 0, in UTC."""
+    """Returns one stay's lines of a log, each decided 2 s late. `began` is the time of day of stream time 0, in UTC."""
 
     def line(kind, phase, onset, number, **payload):
         at = began and (datetime.fromisoformat(began) + timedelta(seconds=onset + 2)).isoformat() + "Z"
@@ -68,5 +68,6 @@ def visit(person, start, end, began, engaged=False):
 
 
 def write_log(path, *stays):
+    """Writes the lines of these stays as an event log, and returns its path."""
     path.write_text("".join(json.dumps(line) + "\n" for lines in stays for line in lines))
     return path

@@ -15,7 +15,11 @@ import readroom
 from readroom.testing import SAMPLE, ScriptedRoom
 
 DEMOS = Path(__file__).parents[1] / "demos"
-WELCOME, APPOINTMENT, MAP = "Welcome.", "Are you here for an appointment?", "Would you like a printed map?"
+HELLO = "Hello!"
+APPOINTMENT = "Are you here for an appointment?"
+MAP = "Would you like a printed map?"
+THANKS = "Thank you. Take a seat."
+BELL = "Ring the bell if you need me."
 
 
 def run(name, *arguments):
@@ -32,7 +36,7 @@ def room(monkeypatch):
 @pytest.fixture
 def screen(room):
     lines = []
-    runpy.run_path(DEMOS / "kiosk.py")["Kiosk"](room, lambda line: lines.append(line.split(" Nod")[0]))
+    runpy.run_path(DEMOS / "kiosk.py")["open_kiosk"](room, lambda line: lines.append(line.split(" Nod")[0]))
     return lines
 
 
@@ -44,7 +48,7 @@ def head(room):
 @pytest.mark.parametrize(
     "name, phrases",
     [
-        ("kiosk.py", ["Hello!", APPOINTMENT, "Yes.", MAP, "No.", "Thank you.", "Goodbye."]),
+        ("kiosk.py", ["Hello!", APPOINTMENT, "Yes.", MAP, "No.", THANKS]),
         ("robot_head.py", ["Robot: I see, person 1."]),
         ("with_asyncio.py", ["Hello, person 1.", "Good."]),
     ],
@@ -79,44 +83,45 @@ def test_the_example_in_the_readme_passes(room):
     names["test_a_nod_is_a_yes"]()
 
 
+def engaged(room, **state):
+    person = room.arrive(**state)
+    room.emit("engagement", person, level="engaged")
+    return person
+
+
 def test_the_kiosk_serves_one_at_a_time(room, screen):
-    ann, bob = room.arrive(), room.arrive()
-    for person in (ann, bob):
-        room.emit("engagement", person, level="engaged")
+    ann, bob = engaged(room), engaged(room)
     room.emit("yes_no", bob, value="yes", by="nod")
     room.emit("nod", ann)  # as people do while they talk
     room.emit("yes_no", ann, value="no", by="head_shake")
     room.leave(ann)
     room.emit("yes_no", bob, value="yes", by="nod")
-    assert screen == [WELCOME, APPOINTMENT, "No.", MAP, "Goodbye.", WELCOME, APPOINTMENT, "Yes.", MAP]
+    assert screen == [HELLO, APPOINTMENT, "No.", MAP, HELLO, APPOINTMENT, "Yes.", MAP]
 
 
-def test_the_kiosk_follows_engagement(room, screen):
-    ann = room.arrive()
-    for level in ("engaging", "engaged", "disengaging", "engaged", "disengaging", "disengaged"):
+def test_the_kiosk_gives_up_on_someone_silent_and_greets_nobody_twice(room, screen):
+    ann, bob = engaged(room), engaged(room)
+    room.wait(20)
+    for level in ("disengaged", "engaging", "engaged"):
         room.emit("engagement", ann, level=level)
-    room.emit("yes_no", ann, value="yes", by="nod")
-    room.leave(ann)
-    assert screen[1:] == [WELCOME, APPOINTMENT, "Still there?", APPOINTMENT, "Still there?", "Goodbye."]
+    assert screen == [HELLO, APPOINTMENT, BELL] * 2 and room.focus is None and room.people.get(bob)
 
 
-def test_the_kiosk_greets_nobody_twice(room, screen):
-    ann = room.arrive()
-    for level in ("engaging", "disengaged", "engaging", "engaged", "disengaged", "engaging", "engaged"):
-        room.emit("engagement", ann, level=level)
-    assert screen == ["Hello! Come closer.", WELCOME, APPOINTMENT, "Goodbye.", APPOINTMENT]
+def test_the_kiosk_serves_a_group_once(room, screen):
+    ann, *_ = (engaged(room, group=1) for _ in range(3))
+    engaged(room)
+    for value, by in (("yes", "nod"), ("no", "head_shake")):
+        room.emit("yes_no", ann, value=value, by=by)
+    assert screen == [HELLO, APPOINTMENT, "Yes.", MAP, "No.", THANKS, HELLO, APPOINTMENT] and room.focus.id == 4
 
 
-def test_the_kiosk_goes_on_with_someone_who_is_back(room, screen):
-    ann = room.arrive()
-    room.emit("engagement", ann, level="engaged")
-    room.emit("yes_no", ann, value="yes", by="nod")
+def test_the_kiosk_starts_again_with_someone_who_is_back(room, screen):
+    ann = engaged(room)
     room.leave(ann)
     room.come_back(ann)
     assert room.people[0].engagement is None
-    for level in ("engaging", "engaged"):
-        room.emit("engagement", ann, level=level)
-    assert screen == [WELCOME, APPOINTMENT, "Yes.", MAP, "Goodbye.", MAP]
+    room.emit("engagement", ann, level="engaged")
+    assert screen == [HELLO, APPOINTMENT] * 2
 
 
 def test_the_robot_looks_at_the_speaker_and_stays_with_them(room, head):
@@ -146,7 +151,7 @@ def test_the_robot_waits_for_its_turn_and_gives_way(room, head):
     head.motors.say.assert_called_once_with("I see, person 2. Tell me more.", ANY)
     assert room.is_speaking
     room.emit("interruption", ann)
-    assert head.motors.gate.call_count == 1 and not room.is_speaking
+    assert head.motors.stop_talking.call_count == 1 and not room.is_speaking
     room.emit("turn_end", ann)
     head.motors.say.call_args.args[1]()
     assert head.motors.say.call_count == 2 and not room.is_speaking

@@ -6,12 +6,14 @@ import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import get_type_hints
 
 import pytest
 
 import readroom
 from readroom.core.events import BUILT_IN
-from readroom.core.options import SPECS
+from readroom.core.keywords import OptionKeywords
+from readroom.core.options import SPECS, Options
 from readroom.testing import ScriptedRoom
 from testbed.scenes import act, face
 
@@ -47,11 +49,20 @@ def test_the_options_show_in_the_signature(function):
     assert SPECS.keys() <= inspect.signature(function).parameters.keys()
 
 
+def test_replay_shows_its_own_keywords_too():
+    assert {"path", "audio_track", "video_track"} <= inspect.signature(readroom.replay).parameters.keys()
+
+
+def test_the_typed_keywords_are_the_options():
+    hints = get_type_hints(Options)
+    assert get_type_hints(OptionKeywords) == hints and list(hints) == list(SPECS)
+
+
 @pytest.mark.needs("mypy")
 def test_mypy_checks_the_options(tmp_path):
     lines = [
         "Room(max_people=2)",
-        'replay("a.mp4", cues=[Wave]).events',
+        'replay("a.mp4", cues=[Wave], audio_track="en").events',
         'Room(max_people="2")',
         'replay("a", cuse=[])',
     ]

@@ -1,1 +1,1 @@
-"""What every layer shares: events, state, options, errors and small maths."""
+"""Holds what every layer shares: events, state, options, errors and small maths."""

@@ -9,8 +9,10 @@ from readroom.core.events import Event
 
 
 class Emitter:
+    """Numbers and stamps the events of one stream, and holds them until they are taken."""
+
     def __init__(self, wanted: frozenset[str], clock: Callable[[float], str | None] | None = None) -> None:
-        """`clock` gives the time of day at a stream time. A driver lends it: the engine has none of its own."""
+        """Writes only the `wanted` types. A driver lends the `clock`, which gives the time of day at a stream time."""
         self.t = 0.0
         self.person_ids = itertools.count(1)
         self._wanted, self._clock = wanted, clock
@@ -27,7 +29,7 @@ class Emitter:
             self._written.append(kind(id=next(self._ids), phase="instant", person=person, **stamp, **payload))
 
     def start(self, kind: type[Event], person: int | None, onset: float, confidence: float, **payload: Any) -> int:
-        """Returns the id with which to end it: 0 for a type that nobody wants."""
+        """Writes a start, and returns the id with which to end it: 0 for a type that nobody wants."""
         if kind.type not in self._wanted:
             return 0
         event = kind(id=next(self._ids), phase="start", person=person, **self._stamp(onset, confidence), **payload)
@@ -41,11 +43,13 @@ class Emitter:
             self._open[event_id] = replace(self._open[event_id], **changes)
 
     def end(self, event_id: int, onset: float, **corrections: Any) -> None:
+        """Writes the end of an event, with any corrections to its fields. It does nothing if the event is not open."""
         if start := self._open.pop(event_id, None):
             stamp = self._stamp(max(onset, start.onset), start.confidence)
             self._written.append(replace(start, phase="end", **stamp, **corrections))
 
     def end_all_of(self, person: int, onset: float, but: int) -> None:
+        """Ends all of a person's open events, except the one whose id is `but`."""
         for event in list(self._open.values()):
             if event.person == person and event.id != but:
                 self.end(event.id, onset)
@@ -57,9 +61,11 @@ class Emitter:
         return self._open[event_id].person if event_id in self._open else None
 
     def active(self, person: int) -> frozenset[str]:
+        """Returns the types of a person's open events."""
         return frozenset(event.type for event in self._open.values() if event.person == person)
 
     def take(self) -> list[Event]:
+        """Returns the events written since the last call, with the time of day added."""
         written, self._written = self._written, []
         if written and self._clock and (at := self._clock(written[-1].t)):
             return [replace(event, at=at) for event in written]

@@ -1,5 +1,8 @@
-"""The array types that signatures name, and the ramp from a measurement to a score."""
+"""Holds the small numeric tools that every stage uses: array types, ramps to a score, and a resting baseline."""
 
+import math
+import statistics
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +11,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Image = NDArray[np.uint8]
 """Height x width x 3, in OpenCV's blue, green, red order."""
+BASELINE_SAMPLES = 60  # over a baseline's span
+FIRST_SAMPLE_GAP_S = 0.095  # a new baseline samples quickly, so that its first values soon count for little
+SAMPLE_GAP_GROWTH_S = 20  # the gap grows by a second in this time
 
 
 class Ramp(NamedTuple):
@@ -28,3 +34,21 @@ def ramp(value: float, zero: float, one: float) -> float:
     """Returns 0 at `zero` and 1 at `one`, on a straight line between them and flat beyond."""
     share = (value - zero) / (one - zero)
     return 0.0 if share <= 0 else share if share < 1 else 1.0
+
+
+class Baseline:
+    """Tracks one person's resting value of a measurement, as a running median over about `span_s`."""
+
+    def __init__(self, span_s: float, after_s: float = 0.5) -> None:
+        self._every_s, self._after_s = span_s / BASELINE_SAMPLES, after_s
+        self._values: deque[float] = deque(maxlen=BASELINE_SAMPLES)
+        self._first_t, self._last_t = math.inf, -math.inf
+        self._median = 0.0
+
+    def update(self, t: float, value: float) -> float | None:
+        """Takes a measurement, and returns the baseline. It returns None for the first `after_s`."""
+        self._first_t = min(self._first_t, t)
+        if t - self._last_t >= min(self._every_s, FIRST_SAMPLE_GAP_S + (t - self._first_t) / SAMPLE_GAP_GROWTH_S):
+            self._values.append(value)
+            self._last_t, self._median = t, statistics.median(self._values)
+        return self._median if t - self._first_t >= self._after_s else None

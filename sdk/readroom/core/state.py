@@ -1,4 +1,4 @@
-"""What readroom knows about the people in view. All of it is immutable; what is unknown is None.
+"""Declares what readroom knows about the people in view. All of it is immutable, and what is unknown is None.
 
 Points are in pixels of the upright picture: x to the right, y down, and z away from the camera at the scale of x.
 """
@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple
 from readroom.core.numeric import Floats
 
 Side = Literal["left", "right"]
-"""The person's own."""
+"""The person's own left or right, not the picture's."""
 SIDES: tuple[Side, Side] = ("left", "right")
 EngagementLevel = Literal["disengaged", "engaging", "engaged", "disengaging"]
 
 
 class Box(NamedTuple):
-    """Fractions of the upright picture."""
+    """Gives a rectangle's corners, as fractions of the upright picture."""
 
     x0: float
     y0: float
@@ -25,7 +25,10 @@ class Box(NamedTuple):
 
 
 class Head(NamedTuple):
-    """Degrees from facing the camera: yaw to the picture's right, pitch up, roll clockwise in the picture."""
+    """Gives a head's angles in degrees from facing the camera: yaw to the picture's right, pitch up, roll clockwise.
+
+    Yaw is true to 90 degrees. A head that is turned further has no `Head`.
+    """
 
     yaw: float
     pitch: float
@@ -33,31 +36,31 @@ class Head(NamedTuple):
 
 
 class Gaze(NamedTuple):
-    """Degrees from looking into the camera, by head and irises: yaw to the picture's right, pitch up."""
+    """Gives the degrees from looking into the camera, by head and irises: yaw to the picture's right, pitch up."""
 
     yaw: float
     pitch: float
 
 
 class Voice(NamedTuple):
-    """The sound at this moment."""
+    """Describes the sound at this moment."""
 
     level_db: float
-    """Relative to full scale."""
+    """The loudness, relative to full scale."""
     pitch_hz: float | None
     speech_probability: float
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """One person's face mesh, and what is measured on it."""
+    """Holds one person's face mesh, and what is measured on it."""
 
     points: Floats
     """468 x 3, in the order of MediaPipe's face mesh."""
     shape: Floats
     """The same points turned to face the camera, in units of the distance between the outer eye corners."""
     movements: Mapping[str, float]
-    """Named facial movements, each from 0 to 1."""
+    """`smile`, `jaw_open`, `mouth_pucker`, `mouth_frown`, `brow_raise`, `brow_lower` and `eyes_closed`, from 0 to 1."""
     eye_aspect: float
     """The eyes' height over their width: about 0.3 when open."""
     width_px: float
@@ -70,11 +73,13 @@ class Face:
     """The face's pixels have only shifted since it was last measured, and that mesh was moved with them."""
     mesh_pose: Head | None = None
     """The angles of the mesh itself, which understate a large turn. Emotion models are trained on these."""
+    are_eyes_covered: bool = False
+    """Dark glasses hide the eyes, so there is no `gaze`, and `eye_aspect` is a guess."""
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """The pose of one person."""
+    """Holds the pose of one person."""
 
     points: Floats
     """33 x 3, in the order of `Joint`."""
@@ -88,17 +93,18 @@ class Body:
 
 @dataclass(frozen=True, eq=False)
 class Hand:
-    """A lifted hand."""
+    """Holds the points of a lifted hand."""
 
     side: Side
     points: Floats
     """21 x 3: the wrist, then four points from base to tip for each finger, thumb first."""
     t: float
+    """When it was measured."""
 
 
 @dataclass(frozen=True)
 class LipSync:
-    """How well a mouth has matched the sound over the last seconds."""
+    """Says how well a mouth has matched the sound over the last seconds."""
 
     match: float
     """Correlation, -1 to 1, when the two are taken as in sync."""
@@ -108,7 +114,7 @@ class LipSync:
 
 @dataclass(frozen=True)
 class Reading:
-    """An expression, as the behavior model reads it. It is not a measurement of feeling."""
+    """Holds an expression, as the behavior model reads it. It is not a measurement of feeling."""
 
     label: str | None
     """None while the evidence is too weak."""
@@ -116,12 +122,13 @@ class Reading:
     valence: float | None
     arousal: float | None
     openness: float | None
-    """Of the arms, from -1 (crossed) to 1 (spread)."""
+    """How open the arms are, from -1 (crossed) to 1 (spread)."""
     evidence: Mapping[str, Mapping[str, float]]
+    """The probabilities that each modality gave."""
 
 
 class Signal(float):
-    """A cue's score at this moment, from 0 to 1."""
+    """Is a cue's score at this moment, from 0 to 1."""
 
     threshold: float
     """The cue fires once the score has stayed at or above this."""
@@ -136,30 +143,45 @@ class Signal(float):
 
 @dataclass(frozen=True)
 class Person:
-    """Someone in view, at one moment. docs/api.md describes the fields."""
+    """Describes someone who is present, at one moment. It never changes, and what is unknown is None.
+
+    Example:
+        >>> [person.id for person in room.people if person.engagement == "engaged"]
+        [1]
+    """
 
     id: int
+    """It lasts for one visit. Someone who was hidden for a moment keeps theirs."""
     box: Box
+    """Where they are in the picture."""
     since: float
     """The stream time at which they arrived."""
     distance_m: float | None = None
+    """Their distance from the camera. It is judged from an adult's size, so a child seems further away."""
     bearing_deg: float | None = None
-    """Positive to the picture's right."""
+    """Their direction from the camera's axis, positive to the picture's right."""
     head: Head | None = None
+    """The way their head is turned."""
     face: Face | None = None
+    """Their face, while it can be measured."""
     body: Body | None = None
+    """Their pose, if a cue needs it and it can be measured."""
     hands: tuple[Hand, ...] = ()
+    """The hands that are lifted."""
     active: frozenset[str] = frozenset()
-    """The cues that are on now."""
+    """The names of the cues that are on now."""
     engagement: EngagementLevel | None = None
+    """The level of their last `engagement` event."""
     dwell_s: float = 0.0
     """How long they have been here."""
     emotion: Reading | None = None
+    """The current reading of their expression."""
     lip_sync: LipSync | None = None
+    """How well their mouth has matched the sound."""
     has_shown_life: bool = True
     """False while their face has been just like a flat picture, as a poster's is until it is dropped."""
     signals: Mapping[str, Signal] = field(default_factory=dict, hash=False)
-    """By the name of each cue that runs."""
+    """The score of each cue that runs, by its name."""
     in_view: bool = True
     """False while they are hidden, and only remembered."""
     group: int | None = None
@@ -167,7 +189,7 @@ class Person:
 
 
 class Outsider(NamedTuple):
-    """Someone who is seen, but whom the zone keeps out."""
+    """Describes someone who is seen, but whom the zone keeps out."""
 
     box: Box
     head: tuple[float, float]
@@ -177,7 +199,7 @@ class Outsider(NamedTuple):
 
 
 class People(tuple[Person, ...]):
-    """Everyone in view at one moment, in order of arrival."""
+    """Is a tuple of everyone who is present at one moment, in order of arrival."""
 
     _untracked: int
     _outside: tuple[Outsider, ...]
@@ -189,7 +211,7 @@ class People(tuple[Person, ...]):
 
     @property
     def untracked(self) -> int:
-        """How many more were noticed, but not followed because of `max_people`."""
+        """How many more people are seen, but not followed."""
         return self._untracked
 
     @property
@@ -203,16 +225,30 @@ class People(tuple[Person, ...]):
 
 
 class Joint:
-    """Indices into `Body.points`, in the order of MediaPipe's pose. Left and right are the person's own."""
+    """Names the indices into `Body.points`, in the order of MediaPipe's pose. Left and right are the person's own.
+
+    Example:
+        >>> x, y, z = person.body.points[Joint.LEFT_WRIST]
+    """
 
     NOSE = 0
-    LEFT_EYE, RIGHT_EYE = 2, 5
-    LEFT_EAR, RIGHT_EAR = 7, 8
-    LEFT_SHOULDER, RIGHT_SHOULDER = 11, 12
-    LEFT_ELBOW, RIGHT_ELBOW = 13, 14
-    LEFT_WRIST, RIGHT_WRIST = 15, 16
-    LEFT_PINKY, RIGHT_PINKY = 17, 18
-    LEFT_INDEX, RIGHT_INDEX = 19, 20
-    LEFT_HIP, RIGHT_HIP = 23, 24
-    LEFT_KNEE, RIGHT_KNEE = 25, 26
-    LEFT_ANKLE, RIGHT_ANKLE = 27, 28
+    LEFT_EYE = 2
+    RIGHT_EYE = 5
+    LEFT_EAR = 7
+    RIGHT_EAR = 8
+    LEFT_SHOULDER = 11
+    RIGHT_SHOULDER = 12
+    LEFT_ELBOW = 13
+    RIGHT_ELBOW = 14
+    LEFT_WRIST = 15
+    RIGHT_WRIST = 16
+    LEFT_PINKY = 17
+    RIGHT_PINKY = 18
+    LEFT_INDEX = 19
+    RIGHT_INDEX = 20
+    LEFT_HIP = 23
+    RIGHT_HIP = 24
+    LEFT_KNEE = 25
+    RIGHT_KNEE = 26
+    LEFT_ANKLE = 27
+    RIGHT_ANKLE = 28

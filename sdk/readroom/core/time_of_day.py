@@ -1,4 +1,4 @@
-"""An event's `at`: the time of day in UTC, as RFC 3339 text."""
+"""Reads and writes an event's `at`: the time of day in UTC, as RFC 3339 text."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,15 +8,17 @@ import msgspec
 
 
 def now() -> str:
+    """Returns the time of day as text."""
     return written(datetime.now(timezone.utc))
 
 
 def written(moment: datetime) -> str:
+    """Returns a moment as text, such as "2026-03-01T14:05:09.120Z"."""
     return moment.astimezone(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def moment_of(at: str | None, later_s: float = 0.0) -> datetime | None:
-    """None if `at` is no time. One without an offset is in UTC."""
+    """Returns the moment `later_s` after `at`, or None if `at` is no time. One without an offset is in UTC."""
     with suppress(msgspec.ValidationError, OverflowError):
         moment = msgspec.convert(at, datetime)
         moment = moment.astimezone(timezone.utc) if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
@@ -26,7 +28,7 @@ def moment_of(at: str | None, later_s: float = 0.0) -> datetime | None:
 
 @dataclass(frozen=True)
 class ClockReading:
-    """The time of day at the stream time `t`, as a recording keeps it."""
+    """Holds the time of day at the stream time `t`, as a recording keeps it."""
 
     t: float
     at: str

@@ -1,4 +1,4 @@
-"""A compact record of one stream, from which questions about it are answered."""
+"""Keeps a compact record of one stream, from which questions about it are answered."""
 
 import base64
 import copy
@@ -14,12 +14,16 @@ from readroom.core.events import Event, event_of
 from readroom.core.items import Frame
 from readroom.core.state import Box, LipSync, People, Person
 
-OBSERVE_EVERY_S, FORGET_EVERY_S = 0.19, 2.0
-MOST_PICTURES, PICTURE_SIDE_PX = 64, 960
+OBSERVE_EVERY_S = 0.19  # just under 0.2, so that rounding skips no frame at 5 a second
+FORGET_EVERY_S = 2.0
+MAX_PICTURES = 64  # beyond this, every other one is dropped
+PICTURE_SIDE_PX = 960
 HOLDING = ("emotion", "engagement", "proximity")  # instants that last until the person's next
 
 
 class PersonObservation(NamedTuple):
+    """Holds where one person was at one moment, and whether they spoke."""
+
     t: float
     person: int
     box: Box
@@ -30,7 +34,7 @@ class PersonObservation(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What one modality said about emotion, from the `span_s` before `t`."""
+    """Holds what one modality said about emotion, from the `span_s` before `t`."""
 
     t: float
     person: int | None
@@ -41,12 +45,17 @@ class Evidence(NamedTuple):
 
 
 class Picture(NamedTuple):
+    """Holds one key frame."""
+
     t: float
     jpeg: bytes
 
 
 class Trace:
-    """It holds no sound, and pictures only if asked to. The engine writes; another thread reads a `snapshot`."""
+    """Collects a stream's events, and samples of where people were. It holds no sound, and pictures only if asked to.
+
+    The engine writes to it. Another thread reads a `snapshot`.
+    """
 
     def __init__(self, types: frozenset[str], keep_s: float = math.inf, keeps_pictures: bool = False) -> None:
         self.types = types
@@ -73,6 +82,7 @@ class Trace:
         vars(self).update(state, _lock=threading.Lock())
 
     def see(self, frame: Frame, people: People, speaker: Person | None) -> None:
+        """Samples the people in a frame, and the frame itself, if they are due."""
         self.has_picture = True
         if frame.t - self._observed_t < OBSERVE_EVERY_S:
             return
@@ -88,10 +98,11 @@ class Trace:
             scale = min(1.0, PICTURE_SIDE_PX / max(frame.width, frame.height))
             small = cv2.resize(frame.bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             self.pictures.append(Picture(frame.t, np.asarray(cv2.imencode(".jpg", small)[1]).tobytes()))
-            if len(self.pictures) > MOST_PICTURES:
+            if len(self.pictures) > MAX_PICTURES:
                 self.pictures, self._picture_every_s = self.pictures[::2], 2 * self._picture_every_s
 
     def advance(self, t: float, events: list[Event]) -> None:
+        """Adds the events of a step, and forgets what is older than `keep_s`."""
         with self._lock:
             self.end_t = max(self.end_t, t)
             self.events += events
@@ -99,6 +110,7 @@ class Trace:
                 self._forget_before(t - self._keep_s)
 
     def snapshot(self) -> "Trace":
+        """Returns a copy that the engine will not change."""
         with self._lock:
             frozen = copy.copy(self)
             for name in ("events", "observations", "evidence", "pictures", "crowds"):
@@ -106,7 +118,7 @@ class Trace:
         return frozen
 
     def to_dict(self) -> dict[str, Any]:
-        """For a cache. It is no stored format."""
+        """Returns plain values for a cache. They are no stored format, and may change between releases."""
         public = {name: value for name, value in vars(self).items() if name[0] != "_"}
         return public | {
             "types": sorted(self.types),
@@ -130,11 +142,12 @@ class Trace:
         return trace
 
     def has_seen(self, person: int, start_t: float, end_t: float) -> bool:
+        """Says whether a person was in view at some time in this span."""
         start_t, end_t = start_t - OBSERVE_EVERY_S, end_t + OBSERVE_EVERY_S
         return any(each.person == person and start_t <= each.t <= end_t for each in self.observations)
 
     def main_person(self, start_t: float = -math.inf, end_t: float = math.inf) -> int | None:
-        """Whoever was longest and nearest in view. Speaking, and showing a face, count extra."""
+        """Returns whoever was longest and nearest in view. Speaking, and showing a face, count extra."""
         prominence: dict[int, float] = {}
         for each in (each for each in self.observations if start_t <= each.t <= end_t):
             share = (1 + each.has_face + 2 * each.is_speaker) / (each.distance_m or math.inf)
@@ -142,6 +155,7 @@ class Trace:
         return max(prominence, key=prominence.__getitem__, default=None)
 
     def _forget_before(self, t: float) -> None:
+        """Drops what is over by `t`. It keeps open events, and the last lasting instants of those still here."""
         over = {event.id for event in self.events if event.phase != "start" and event.t < t}
         here = {event.person for event in self.events if event.type == "presence" and event.id not in over}
         held = {(each.type, each.person): each for each in self.events if each.type in HOLDING and each.id in over}

@@ -1,1 +1,1 @@
-"""What feeds the engine: a file, a host that pushes, or live devices."""
+"""Feeds the engine from a file, from a host that pushes, or from live devices."""

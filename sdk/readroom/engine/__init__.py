@@ -1,1 +1,1 @@
-"""The engine, its plan, and the models that a plan loads."""
+"""Holds the engine, its plan, and the models that a plan loads."""

@@ -6,10 +6,9 @@ from typing import Any
 from readroom.core.emitter import Emitter
 from readroom.core.options import Options
 from readroom.core.state import EngagementLevel, Person, Signal
-from readroom.cues.cue import Cue, Moment
+from readroom.cues.cue import Activity, Cue, Moment
 from readroom.cues.engagement import EngagementCue
 from readroom.gestures.taught import Taught, share_postures
-from readroom.measures.talking import Talking
 
 
 class CueSet:
@@ -17,7 +16,7 @@ class CueSet:
 
     def __init__(self, kinds: Sequence[type[Cue[Any]]], emitter: Emitter, person: int, options: Options) -> None:
         self._cues: dict[str, Cue[Any]] = {}
-        self._talking = Talking()
+        self._activity = Activity()
         for kind in kinds:
             peers = {each.event.type: self._cues[each.event.type] for each in kind.uses}
             self._cues[kind.event.type] = kind(emitter, person, options, peers)
@@ -26,16 +25,14 @@ class CueSet:
     def catch_up(self, earlier: Iterable[tuple[float, Person]], moving: bool) -> None:
         """Shows the gesture cues the moments before this person counted as present: many arrive waving."""
         for t, person in earlier:
-            now = Moment(t, False, moving, self._talking.update(person, t))
+            now = self._activity.moment(person, Moment(t, moving=moving))
             for cue in self._cues.values():
                 if cue.reads_motion:
                     cue.step(person, now)
 
     def step(self, person: Person, now: Moment, is_silent: bool = False) -> None:
         """Shows every cue one frame. `is_silent` says that a microphone is working, and hears no speech."""
-        now = Moment(
-            now.t, now.still, now.moving, self._talking.update(person, now.t, is_silent), self._talking.spoke_t
-        )
+        now = self._activity.moment(person, now, is_silent)
         for cue in self._cues.values():
             cue.step(person, now)
 
