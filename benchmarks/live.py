@@ -1,4 +1,4 @@
-"""Live cost at 720p and 30 fps, as people are added; start-up; and memory over two hours. It needs Linux."""
+"""Measures live cost at 720p and 30 fps as people are added, start-up, and memory over two hours. It needs Linux."""
 
 import itertools
 import os
@@ -23,9 +23,16 @@ from readroom.runtime import processor
 from readroom.sources.media_file import MediaFile
 from testbed.shared_data import CLIPS, publish, table
 
-WIDTH, HEIGHT, FPS, SECONDS = 1280, 720, 30, 15
+WIDTH = 1280
+HEIGHT = 720
+FPS = 30
+SCENE_S = 15
 WEBCAM = CLIPS / "webcam_reading.mp4"
-SOAK_S, SOAK_FPS, WARM_UP_S, VISIT_S, AWAY_S = 7200, 10, 600, 6, 14
+SOAK_S = 7200
+SOAK_FPS = 10
+WARM_UP_S = 600  # the soak's first reading of memory is taken after this
+VISIT_S = 6
+AWAY_S = 14  # between visits
 
 
 def pictures_of(path: Path, size: tuple[int, int], count: int) -> list[Image]:
@@ -34,19 +41,19 @@ def pictures_of(path: Path, size: tuple[int, int], count: int) -> list[Image]:
 
 
 def with_noise(pictures: Sequence[Image]) -> list[Image]:
-    """As a sensor has, and a codec takes out."""
+    """Returns the pictures with the noise that a sensor has and a codec takes out."""
     noise = np.random.default_rng(0).integers(0, 5, (7, *pictures[0].shape), np.uint8)
     return [cv2.add(picture, noise[index % 7]) for index, picture in enumerate(pictures)]
 
 
 def empty_room() -> Image:
-    """Furniture-like blocks of colour, and nobody."""
+    """Returns a picture of furniture-like blocks of colour, with nobody in it."""
     blocks = np.random.default_rng(0).integers(60, 180, (9, 16, 3), np.uint8)
     return cv2.resize(blocks, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST)
 
 
 def company(people: int) -> list[Image]:
-    """GRID's speakers, in two rows. It has six, so any more are mirror images."""
+    """Returns pictures of GRID's speakers in two rows. It has six, so any more are mirror images."""
     paths, across = sorted(CLIPS.glob("grid/*.mpg")), 2 if people <= 4 else 4
     films = [pictures_of(path, (WIDTH // across, HEIGHT // 2), 75) for path in paths[:people]]
     films += [[picture[:, ::-1] for picture in film] for film in films[: people - len(films)]]
@@ -58,20 +65,22 @@ def company(people: int) -> list[Image]:
 
 
 def scenes() -> Iterator[tuple[str, int, Scene]]:
+    """Yields each scene's name, how many cores it may use, and its input."""
     hiss = np.random.default_rng(0).normal(0, 1e-3, 48000).astype(np.float32)
     quiet = [Sound(0, hiss, 48000)]
-    yield "An empty, quiet room", 1, played(with_noise([empty_room()] * 14), FPS, quiet, SECONDS)
+    yield "An empty, quiet room", 1, played(with_noise([empty_room()] * 14), FPS, quiet, SCENE_S)
     one = pictures_of(WEBCAM, (WIDTH, HEIGHT), 150)
-    yield "One person at a webcam", 1, played(with_noise(one), FPS, MediaFile(WEBCAM).sounds(), SECONDS)
+    yield "One person at a webcam", 1, played(with_noise(one), FPS, MediaFile(WEBCAM).sounds(), SCENE_S)
     for people in (4, 8):
         yield (
             f"{people} of GRID's speakers",
             2,
-            played(with_noise(company(people)), FPS, MediaFile(WEBCAM).sounds(), SECONDS),
+            played(with_noise(company(people)), FPS, MediaFile(WEBCAM).sounds(), SCENE_S),
         )
 
 
 def load() -> None:
+    """Publishes the frame rate, CPU use and latency of each scene."""
     plan, cores, rows = Plan.of(Options(max_people=8)), sorted(os.sched_getaffinity(0)), []
     for name, allowed, scene in scenes():
         os.sched_setaffinity(0, cores[:allowed])  # the threads that are started from here on inherit it
@@ -84,6 +93,7 @@ def load() -> None:
 
 
 def start() -> None:
+    """Publishes the time to the first event, and the peak memory, of a fresh process."""
     rows = []
     for path in (WEBCAM, CLIPS / "interview.mp4"):
         runs = [measure_fresh(path, {}, 10) for _ in range(3)]
@@ -100,7 +110,7 @@ def resident_mb() -> float:
 
 
 def soak() -> None:
-    """GRID's speakers visit in turn, alone or in pairs, and talk. Pushed as fast as the engine takes it."""
+    """Publishes the memory of a long run, pushed flat out, in which GRID's speakers visit alone or in pairs."""
     paths, size = sorted(CLIPS.glob("grid/*.mpg")), (320, 240)
     visitors = [pictures_of(path, size, 75)[:: 25 // SOAK_FPS] for path in paths]
     voices = [np.concatenate([each.samples for each in MediaFile(path).sounds()]) for path in paths]

@@ -1,4 +1,4 @@
-"""What a long run depends on: how soon it stops, what rooms leave behind, a full disk, and a recording's cost.
+"""Measures what a long run depends on: how soon it stops, what rooms leak, a full disk, and a recording's cost.
 
 It needs Linux with glibc, and `unshare` with user namespaces for the full disk.
 """
@@ -28,7 +28,9 @@ from readroom.testing import SAMPLE
 from testbed.real_devices import SoundServer, StreamServer, until
 from testbed.shared_data import DATA, publish, table
 
-ROOMS, WARM_UP_ROOMS, REPEATS = 200, 20, 3
+ROOMS = 200
+WARM_UP_ROOMS = 20
+STOPS_PER_CASE = 3
 WATCH = [sys.executable, "-m", "readroom", "watch", "--json"]
 PROGRAM = """
 import json, signal, sys, readroom
@@ -40,7 +42,7 @@ room.watch(sys.argv[sys.argv.index("--camera") + 1])
 
 
 def stop_s(command: list[str], stop: signal.Signals, talks: bool, folder: Path) -> tuple[float, float]:
-    """From the signal to the last event, and to the exit. The camera has stalled; sound has too, or is speech."""
+    """Returns the seconds from a signal to the last event, and to the exit, of a program whose camera has stalled."""
     with closing(StreamServer()) as stream, closing(SoundServer(Path(tempfile.mkdtemp(dir=folder)))) as pulse:
         stream.start()
         pulse.start()
@@ -69,13 +71,14 @@ def stop_s(command: list[str], stop: signal.Signals, talks: bool, folder: Path) 
 
 
 def stopping(folder: Path) -> None:
+    """Publishes the longest time that the command and a user's program take to stop."""
     sounds = list(MediaFile(SAMPLE).sounds())
     with wave.open(str(folder / "voice.wav"), "wb") as file:
         file.setparams((1, 2, sounds[0].rate, 0, "NONE", ""))
         file.writeframes((np.concatenate([each.samples for each in sounds] * 5) * 30000).astype("<i2").tobytes())
     times = []
     for command, talks in itertools.product((WATCH, [sys.executable, "-c", PROGRAM]), (False, True)):
-        signals = itertools.islice(itertools.cycle([signal.SIGTERM, signal.SIGINT]), REPEATS)
+        signals = itertools.islice(itertools.cycle([signal.SIGTERM, signal.SIGINT]), STOPS_PER_CASE)
         times += [stop_s(command, stop, talks, folder) for stop in signals]
     end_s, exit_s = np.max(times, axis=0)
     text = f"At worst of {len(times)} runs, {end_s:.2f} s to the last `end` and {exit_s:.2f} s to the exit"
@@ -83,13 +86,13 @@ def stopping(folder: Path) -> None:
 
 
 class HeapInfo(ctypes.Structure):
-    """glibc's mallinfo2."""
+    """Mirrors glibc's mallinfo2."""
 
     _fields_ = [("sizes", ctypes.c_size_t * 10)]
 
 
 def heap_mb() -> str:
-    """In use, without what the allocator keeps of freed memory."""
+    """Returns the heap in use, without what the allocator keeps of freed memory."""
     info = ctypes.CDLL(None).mallinfo2
     info.restype = HeapInfo
     sizes = info().sizes
@@ -97,11 +100,13 @@ def heap_mb() -> str:
 
 
 def holdings() -> list[int]:
+    """Returns this process's threads, file descriptors and resident megabytes."""
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return [int(status["Threads"]), len(os.listdir("/proc/self/fd")), int(status["VmRSS"].split()[0]) >> 10]
 
 
 def leaks(folder: Path) -> None:
+    """Publishes what the process holds after a few rooms, and after many."""
     pieces, held = list(itertools.takewhile(lambda piece: piece.t < 0.7, MediaFile(SAMPLE))), []
     with closing(StreamServer()) as stream, closing(SoundServer(folder)) as pulse:
         stream.start()
@@ -127,6 +132,7 @@ def leaks(folder: Path) -> None:
 
 
 def full_disk(folder: Path) -> None:
+    """Checks that perception goes on when a recording fills the disk, and when it starts on a full one."""
     script = 'mount -t tmpfs -o size=1m tmpfs "$0" && "$@" --record "$0/first" && "$@" --record "$0/second"'
     flags = ["--camera", str(SAMPLE), "--microphone", "none", "--cues", "head_shake", "--lossless"]
     output = subprocess.check_output(["unshare", "-rm", "sh", "-c", script, str(folder), *WATCH, *flags])
@@ -137,6 +143,7 @@ def full_disk(folder: Path) -> None:
 
 
 def recording_cost(_: Path) -> None:
+    """Publishes the CPU time and the disk space that recording takes."""
     clip = MediaFile(DATA / "clips" / "webcam_reading.mp4")
     pictures = [each.bgr for each in itertools.islice((p for p in clip if isinstance(p, Frame)), 120)]
     noise = np.random.default_rng(0).integers(0, 5, (7, 720, 1280, 3), np.uint8)  # which the clip's codec took out

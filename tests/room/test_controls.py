@@ -101,7 +101,9 @@ def test_a_recording_begun_in_mid_stream_has_the_changes_so_far(tmp_path):
         room.resume()
         look(room, 2, 3.5, xs=(450, 830))
     events = readroom.replay(recording.path).events
-    assert [each.onset for each in begun(events, "presence")] == pytest.approx([2], abs=0.11) and not begun(events, "smile")
+    assert [each.onset for each in begun(events, "presence")] == pytest.approx([2], abs=0.11) and not begun(
+        events, "smile"
+    )
 
 
 @pytest.mark.parametrize(

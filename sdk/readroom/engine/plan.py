@@ -96,7 +96,7 @@ class Plan:
 
     def wanting(self, kinds: tuple[EventType, ...]) -> "Plan":
         """Returns the plan with those of these types that come from words, unless the options rule them out."""
-        free = LANGUAGE - _ruled_out(self.options) if self.options.cues is None else frozenset()
+        free = (LANGUAGE | {"focus"}) - _ruled_out(self.options) if self.options.cues is None else frozenset()
         names = {name for name in free if any(name == getattr(kind, "type", kind) for kind in kinds)}
         return replace(self, types=self.types | names) if names - self.types else self
 
