@@ -1,6 +1,10 @@
-"""The `readroom` command."""
+"""Runs the `readroom` command.
+
+Each module in `COMMANDS` has `add_arguments(parser)` and `run(arguments)`, and its docstring is its line of help.
+"""
 
 import argparse
+import errno
 import io
 import logging
 import os
@@ -8,6 +12,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 import cv2
 
@@ -28,13 +33,15 @@ from readroom.cli import (
     visits,
     watch,
 )
+from readroom.cli.printing import discard_output
 from readroom.core.errors import ReadroomError
 
 COMMANDS = (demo, watch, replay, ask, features, visits, ros, doctor, bench, eval, teach, train, models)
+NO_ROOM_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    """That of `readroom`, and that of each command."""
+    """Returns the parser of `readroom`, and the parser of each command by its name."""
     parser = argparse.ArgumentParser(prog="readroom", description="Camera and microphone in, per-person events out.")
     parser.add_argument("--version", action="version", version=f"readroom {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
@@ -49,6 +56,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command line, and returns its exit status: 2 for an error that was explained on stderr."""
     words = list(sys.argv[1:] if argv is None else argv)
     parser, commands = _parsers()
     arguments = parser.parse_args(words)
@@ -64,9 +72,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if getattr(arguments, "config", None) is not None:
             config.fill_in(arguments, words[1:], commands[arguments.command], commands.values())
-        return arguments.run(arguments) or 0
+        status = arguments.run(arguments) or 0
+        sys.stdout.flush()  # so that a failure is ours to report, and not the interpreter's at exit
+        return status
     except ReadroomError as error:
         print(f"readroom: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        if error.errno not in NO_ROOM_ERRORS:
+            raise
+        print(f"readroom: {error.filename or 'the output'}: can't be written ({error.strerror})", file=sys.stderr)
+        with suppress(io.UnsupportedOperation):
+            discard_output()
         return 2
     except KeyboardInterrupt:
         return 130

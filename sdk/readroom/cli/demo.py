@@ -4,8 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
+from readroom.cli.printing import printing_room
 from readroom.cli.replay import summary
-from readroom.cli.room_options import add_room_arguments, printing_room
+from readroom.cli.room_options import add_room_arguments
 from readroom.core.errors import DeviceError
 from readroom.sources.devices import Devices
 from readroom.testing import SAMPLE

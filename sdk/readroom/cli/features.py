@@ -9,8 +9,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from readroom.cli import tracks
-from readroom.cli.room_options import add_room_arguments, room_options
+from readroom.cli import outputs
+from readroom.cli.room_options import add_room_arguments, add_track_arguments, chosen_tracks, room_options
 from readroom.core.errors import InputError
 from readroom.replays.feature_folder import FeatureFolder, find_clips
 from readroom.sinks.table_files import FORMATS
@@ -35,7 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--format", choices=list(FORMATS), default="csv", help="parquet needs the extra of that name (csv)")
     add("--landmarks", action="store_true", help="with the points of face, body and hands")
-    tracks.add_arguments(parser)
+    outputs.add_force_argument(parser)
+    add_track_arguments(parser)
     add_room_arguments(parser)
     parser.epilog = "--every-frame is the default here. --no-every-frame is faster, and interpolates as live use does."
 
@@ -45,11 +46,15 @@ def run(arguments: Namespace) -> int:
         raise InputError("give --out, the folder for the tables")
     names, others = find_clips(arguments.paths)
     if others:
-        _say(
-            f"Not named as clips are, and passed over: {others[0]}" + f" and {len(others) - 1} more" * (len(others) > 1)
-        )
+        more = f" and {len(others) - 1} more" if len(others) > 1 else ""
+        _say(f"Not named as clips are, and passed over: {others[0]}{more}")
     folder = FeatureFolder(
-        arguments.out, arguments.format, arguments.landmarks, room_options(arguments), **tracks.chosen(arguments)
+        arguments.out,
+        arguments.format,
+        arguments.landmarks,
+        room_options(arguments),
+        arguments.force,
+        **chosen_tracks(arguments),
     )
     results = []
     for number, (path, name) in enumerate(names.items(), 1):
@@ -61,8 +66,6 @@ def run(arguments: Namespace) -> int:
                 raise
             _say(f"readroom: {error}")
             result |= {"status": "failed", "error": str(error)}
-        except OSError as error:
-            raise InputError(f"{error.filename or arguments.out}: can't be written ({error.strerror})") from None
         results.append(result)
     counts = Counter(each["status"] for each in results)
     if arguments.json:
@@ -72,6 +75,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _extract(folder: FeatureFolder, path: Path, name: Path, title: str) -> dict[str, Any]:
+    """Writes one clip's tables unless they are there already, and returns its entry for `--json`."""
     source = folder.open(path)
     status, summary = "kept", folder.finished(source, name)
     if summary is None:

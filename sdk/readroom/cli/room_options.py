@@ -1,17 +1,11 @@
-"""The flags that the commands which run a room share, and the printing of its events."""
+"""Adds the flags that set a room's options and choose a file's tracks, and reads them back."""
 
-import json
-import os
-import sys
 from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
 from typing import Any
 
 from msgspec import inspect
 
-from readroom.core.events import Event
 from readroom.core.options import FILES, SPECS, Options, Spec
-from readroom.room import Room
-from readroom.sinks import event_table
 
 ONLY_FOR_ASK = ("language_model", "projector")
 PARSERS = {
@@ -23,7 +17,10 @@ PARSERS = {
 
 
 def add_room_arguments(parser: ArgumentParser, asks: bool = False) -> None:
-    """A flag that is not given is left out, so that a settings file or a recording can fill it."""
+    """Adds `--config` and a flag for each option of `Room`. `asks` adds those that only questions use.
+
+    A flag that is not given sets no attribute, so that a settings file or a recording can fill it in.
+    """
     parser.add_argument(
         "--config", metavar="FILE.toml", help="read these flags from a file; those given here win, as does --no-FLAG"
     )
@@ -40,6 +37,8 @@ def add_room_arguments(parser: ArgumentParser, asks: bool = False) -> None:
 
 
 class _Tune(Action):
+    """Collects each `--tune CUE.SETTING=NUMBER` into the option `tuning`."""
+
     def __call__(self, parser: ArgumentParser, arguments: Namespace, text: Any, option: str | None = None) -> None:
         try:
             name, value = text.split("=")
@@ -50,6 +49,7 @@ class _Tune(Action):
 
 
 def _parsing(spec: Spec) -> dict[str, Any]:
+    """Returns the keywords of `add_argument` that suit an option's type."""
     if spec.kind is FILES:
         return {"action": "append", "metavar": spec.metavar}
     kind = inspect.type_info(spec.kind)
@@ -63,24 +63,28 @@ def _parsing(spec: Spec) -> dict[str, Any]:
 
 
 def room_options(arguments: Namespace) -> dict[str, Any]:
-    """From the flags and the settings file."""
+    """Returns the keywords for `Room` that the flags and the settings file give."""
     names = SPECS.keys() - (() if arguments.command == "ask" else ONLY_FOR_ASK)
     return {name: value for name, value in vars(arguments).items() if name in names}
 
 
-def printing_room(arguments: Namespace) -> Room:
-    room = Room(**room_options(arguments))
-    header = [] if arguments.json else [event_table.HEADER]
+def add_track_arguments(parser: ArgumentParser) -> None:
+    """Adds the flags that choose among a file's tracks."""
+    for kind in ("video", "audio"):
+        help = "in place of the file's default: its number from 0, or its language"
+        parser.add_argument(f"--{kind}-track", metavar="N", type=_track, help=help)
 
-    @room.on()
-    def show(event: Event) -> None:
-        try:
-            print(
-                *header, json.dumps(event.to_dict()) if arguments.json else event_table.row(event), sep="\n", flush=True
-            )
-            header.clear()
-        except BrokenPipeError:  # as in `readroom watch | head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            room.close()
 
-    return room
+def chosen_tracks(arguments: Namespace) -> dict[str, Any]:
+    """Returns the tracks that the flags choose, as keywords of `replay`."""
+    return {"video_track": arguments.video_track, "audio_track": arguments.audio_track}
+
+
+def _track(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def printing_room(arguments: Namespace) -> Any:
+    from readroom.cli import printing
+
+    return printing.printing_room(arguments)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from readroom.core.errors import InputError
 from readroom.core.options import Options
+from readroom.core.outputs import FileKind, Output
 from readroom.gestures.gesture import Gesture, Kind
 from readroom.sources.media_file import MediaFile
 from readroom.training.teach import Report, check_gesture_name, learn, review
@@ -44,10 +45,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     check_gesture_name(arguments.name)
     out = arguments.out or Path(f"{arguments.name}.gesture")
-    if out.is_dir():
-        raise InputError(f"{out}: that is a folder; give a file's name as --out")
-    if out.exists() and not arguments.force and not _holds(out, arguments.name):
-        raise InputError(f"{out} exists, and is not this gesture. Give another --out, or --force to replace it.")
     shown = _files(arguments.examples, "--examples")
     if not shown:
         raise InputError(f"{arguments.examples}: the folder is empty; put about five photos or clips in it")
@@ -58,6 +55,10 @@ def run(arguments: Namespace) -> None:
     else:
         unlike = [path for path in unlike if path.resolve() not in taken]
 
+    this_gesture = FileKind("this gesture", lambda path: _holds(path, arguments.name))
+    sources = [path for path in shown + unlike if path.suffix != ".gesture"]  # it may be kept beside its examples
+    output = Output(out, this_gesture, sources, arguments.force)
+
     watcher, unread = Watcher(Options(mirrored=arguments.mirrored)), dict[str, str]()
     examples = _watch(watcher, shown, unread)
     if not examples:
@@ -66,7 +67,8 @@ def run(arguments: Namespace) -> None:
     gesture = learn(arguments.name, examples, others, arguments.kind)
     report = review(gesture, examples, others)
     report = replace(report, skipped=unread | report.skipped)
-    gesture.save(out)
+    with output.writing() as scratch:
+        gesture.save(scratch)
     if arguments.json:
         about = {"gesture": str(out), "name": gesture.name, "kind": gesture.kind, "sides": gesture.sides}
         print(json.dumps(about | asdict(report)))
@@ -75,6 +77,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _holds(path: Path, name: str) -> bool:
+    """Returns whether a file is a gesture of this name."""
     try:
         return Gesture.load(path).name == name
     except InputError:
@@ -82,6 +85,7 @@ def _holds(path: Path, name: str) -> bool:
 
 
 def _files(folder: Path, flag: str) -> list[Path]:
+    """Returns the files in a folder and below it, but for hidden ones. `flag` names the folder in an error."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder; {flag} takes a folder of photos or clips")
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
@@ -89,6 +93,7 @@ def _files(folder: Path, flag: str) -> list[Path]:
 
 
 def _watch(watcher: Watcher, paths: Sequence[Path], unread: dict[str, str]) -> list[Take]:
+    """Returns what the watcher saw in each file. A file that can't be read goes into `unread`, with the cause."""
     takes = []
     for path in tqdm(paths, unit="file", disable=None, leave=False):
         try:
@@ -99,6 +104,7 @@ def _watch(watcher: Watcher, paths: Sequence[Path], unread: dict[str, str]) -> l
 
 
 def _lines(out: Path, gesture: Gesture, report: Report) -> list[str]:
+    """Returns the report on a taught gesture as lines of text."""
     examples, others = len(report.found + report.missed), len(report.false + report.rejected)
     part = "hand" if gesture.needs_hand else "body"
     lines = [f"Wrote {out}: {gesture.name} is a {gesture.kind} of the {part}, {SIDES[gesture.sides]}."]

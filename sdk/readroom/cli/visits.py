@@ -12,21 +12,29 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from readroom.cli import outputs
 from readroom.core.errors import InputError
 from readroom.core.time_of_day import written
-from readroom.recording.event_log import EventLog, first_moment
+from readroom.recording.event_log import EventLog, open_logs
 from readroom.replays.inputs import is_clip
 from readroom.reports.visits import TYPES, Visit, periods, visits_of
-from readroom.reports.visits_report import plain, visits_csv, visits_page, visits_text
+from readroom.reports.visits_report import (
+    VISITS_PAGE,
+    VISITS_TABLE,
+    period_to_dict,
+    visits_csv,
+    visits_page,
+    visits_text,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("logs", nargs="+", metavar="LOG", type=Path, help="as `readroom watch --json` writes it")
+    add("logs", nargs="+", metavar="LOG", type=Path, help="as `readroom watch --json` writes it; it may be gzipped")
     add("--by", choices=["hour", "day"], help="only those rows, and in CSV no total, so that it can be summed")
     add("--timezone", metavar="NAME", help="of the hours and days, such as Europe/Berlin or UTC (this machine's)")
     add("--min-dwell", metavar="SECONDS", type=float, default=0.0, help="leave out shorter visits, such as passers-by")
     add("--start", metavar="TIME", help="when a log without times of day began, such as '2026-03-01 09:00'")
     add("--csv", metavar="OUT.csv", type=Path, help="write the table")
     add("--report", metavar="OUT.html", type=Path, help="write it as a page")
+    outputs.add_force_argument(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -34,37 +42,30 @@ def run(arguments: Namespace) -> None:
     began = _began(arguments.start, zone)
     if not 0 <= arguments.min_dwell < math.inf:
         raise InputError(f"--min-dwell must be 0 or more seconds, not {arguments.min_dwell}")
-    outputs.check({"--csv": arguments.csv, "--report": arguments.report}, arguments.logs)
-    paths = list({each.resolve(): each for each in arguments.logs}.values())
-    logs = _open(paths)
+    paths = arguments.logs
+    files = outputs.checked_outputs(arguments, {"csv": VISITS_TABLE, "report": VISITS_PAGE}, paths)
+    if clip := next(filter(is_clip, paths), None):
+        raise InputError(f"{clip}: not an event log; `readroom replay CLIP --json > events.jsonl` makes one of a clip")
+    logs = open_logs(paths, TYPES)
     everyone = [visit for log in logs for visit in visits_of(log.events, began)]
     visits = [visit for visit in everyone if visit.dwell_s >= arguments.min_dwell]
     found, notes = periods(visits, zone), list(_notes(logs, visits, len(everyone) - len(visits)))
     rows = [each for each in found if not arguments.by or each.period in (arguments.by, "undated", "all")]
-    if arguments.csv:
-        outputs.write(arguments.csv, visits_csv(rows[:-1] if arguments.by else rows))
-    if arguments.report:
-        title = f"Visits in {paths[0].name}" + f" and {len(paths) - 1} more" * (len(paths) > 1)
-        outputs.write(arguments.report, visits_page(title, found, notes, zone_name))
+    if "csv" in files:
+        files["csv"].write(visits_csv(rows[:-1] if arguments.by else rows))
+    if "report" in files:
+        title = f"Visits in {paths[0].name}" + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+        files["report"].write(visits_page(title, found, notes, zone_name))
     if arguments.json:
-        print(json.dumps({"timezone": arguments.timezone, "periods": list(map(plain, rows)), "notes": notes}))
+        print(json.dumps({"timezone": arguments.timezone, "periods": list(map(period_to_dict, rows)), "notes": notes}))
     else:
         print(visits_text(rows))
         print(f"Hours and days are in {zone_name}.", *notes, sep="\n", file=sys.stderr)
 
 
-def _open(paths: Sequence[Path]) -> list[EventLog]:
-    """Those with times of day are read as one, since a log may have been rotated while someone was there."""
-    for path in filter(is_clip, paths):
-        raise InputError(f"{path}: not an event log; `readroom replay CLIP --json > events.jsonl` makes one of a clip")
-    began = {path: moment for path in paths if path.is_file() and (moment := first_moment(path))}
-    dated = sorted(began, key=began.__getitem__)
-    joined = [EventLog(dated[0], TYPES, dated[1:])] if dated else []
-    return joined + [EventLog(path, TYPES) for path in paths if path not in began]
-
-
 def _notes(logs: Sequence[EventLog], visits: Sequence[Visit], too_short: int) -> Iterator[str]:
-    yield from (f"{path.name}: {told}." for log in logs for path, told in log.faults)
+    """Yields a sentence for each thing that a reader of the counts should know."""
+    yield from (f"{path.name}: {fault}." for log in logs for path, fault in log.faults)
     if undated := sum(visit.arrived is None for visit in visits):
         yield f"Visits without a time of day (`at`), as in a clip's log: {undated}. --start says when the log began."
     if visits and not any(event.type == "engagement" for log in logs for event in log.events):
@@ -74,6 +75,7 @@ def _notes(logs: Sequence[EventLog], visits: Sequence[Visit], too_short: int) ->
 
 
 def _zone(name: str | None) -> tzinfo | None:
+    """Returns the time zone of this name, or None for this machine's."""
     if name is None or name.upper() == "UTC":
         return None if name is None else timezone.utc
     try:
@@ -83,6 +85,7 @@ def _zone(name: str | None) -> tzinfo | None:
 
 
 def _began(text: str | None, zone: tzinfo | None) -> str | None:
+    """Returns `--start` in the form of an event's `at`."""
     if text is None:
         return None
     try:

@@ -92,7 +92,7 @@ class Output:
         try:
             yield
         except OSError as error:
-            raise InputError(f"{self.path}: can't be written ({error.strerror or error})") from None
+            raise InputError(f"{self.path}: can't be written ({error.strerror or str(error).rstrip('.')})") from None
 
 
 def check_distinct(paths: Mapping[str, str | os.PathLike[str] | None]) -> None:

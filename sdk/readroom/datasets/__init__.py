@@ -1,1 +1,1 @@
-"""Label tables and the layouts of corpora."""
+"""Reads label tables, and finds the clips of corpora."""

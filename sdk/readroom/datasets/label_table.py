@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from readroom.core.errors import InputError
-from readroom.datasets.paths import locate
-from readroom.datasets.tables import Row, plain, read_rows
+from readroom.datasets.tables import Row, locate, plain, read_rows
 
 COLUMNS = ("path", "label", "subject")
 

@@ -1,1 +1,1 @@
-"""From a path to a timeline: chooses the reader, and replays it."""
+"""Chooses the reader for a path, and replays it into a timeline or into tables of features."""

@@ -20,15 +20,16 @@ from readroom.recording.recorded_run import RecordedRun
 from readroom.replays.inputs import open_input
 from readroom.replays.player import play_stream
 from readroom.sinks.attached import Step
-from readroom.sinks.columns import Column, Row, arrays
 from readroom.sinks.people_table import PeopleTable
 from readroom.sinks.sound_table import SoundTable
+from readroom.sinks.table_files import Column, Row
 from readroom.sources.channels import Channels
 from readroom.sources.tracks import Track
 
 Table = dict[str, NDArray[Any]]
 TRACE_S = 120.0  # what the engine remembers, as in live use
 BLOCK_ROWS = 500
+DTYPES = {"int": np.int64, "id": np.float64, "float": np.float64, "point": np.float32, "bool": bool, "text": object}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,12 +105,19 @@ class _InMemory:
     def __call__(self, rows: Sequence[Row]) -> None:
         self._rows += rows
         if len(self._rows) >= BLOCK_ROWS:
-            self._blocks.append(arrays(self._columns, self._rows))
+            self._blocks.append(self._packed())
             self._rows = []
 
     def table(self) -> Table:
-        blocks = [*self._blocks, arrays(self._columns, self._rows)]
+        blocks = [*self._blocks, self._packed()]
         return {each.name: np.concatenate([block.pop(each.name) for block in blocks]) for each in self._columns}
+
+    def _packed(self) -> Table:
+        """Returns the waiting rows as an array for each column. An unknown number becomes NaN."""
+        values = zip(*self._rows) if self._rows else [()] * len(self._columns)
+        return {
+            each.name: np.array(cells, DTYPES[each.kind]) for each, cells in zip(self._columns, values, strict=True)
+        }
 
 
 def features(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from readroom.core.errors import InputError
+from readroom.datasets.text import GZIP_SIGNATURE
 from readroom.drivers.replay import Source
 from readroom.recording.event_log import EventLog
 from readroom.recording.recorded_run import RecordedRun
@@ -48,6 +49,6 @@ def _reader_of(path: str | os.PathLike[str], channels: Channels | None) -> Sourc
             start = file.read(64)
         if start.startswith(SIGNATURE):
             return RecordedRun(path)
-        if LOG_START.match(start) or Path(path).suffix.lower() in LOG_SUFFIXES:
+        if LOG_START.match(start) or start.startswith(GZIP_SIGNATURE) or Path(path).suffix.lower() in LOG_SUFFIXES:
             return EventLog(path)
     return BagFile(path, channels) if is_bag(path) else None

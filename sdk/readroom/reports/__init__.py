@@ -1,1 +1,1 @@
-"""A finished timeline as a page, a chart or a table."""
+"""Turns a finished timeline into a page, a chart or a table."""

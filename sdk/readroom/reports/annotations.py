@@ -1,5 +1,6 @@
-"""Events as ELAN's and Praat's files, with a tier for each person and type."""
+"""Writes events as ELAN's and Praat's files, with a tier for each person and type."""
 
+import hashlib
 import mimetypes
 import os
 import re
@@ -8,11 +9,11 @@ from datetime import datetime, timezone
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from readroom.core.outputs import FileKind, begins_with
 from readroom.core.time_of_day import written
-from readroom.reports.episodes import Episode, told, who
+from readroom.reports.episodes import Episode, details_of, who
 
 INSTANT_MS = 40  # ELAN has no points, so an instant gets about a frame
 UNWRITABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -21,15 +22,22 @@ EAF_SCHEMA = {
     "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
 }
 ELAN_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mpg": "video/mpeg", ".mov": "video/quicktime"}
+# People edit these files, so each holds a checksum of itself, which tells whether it is still as it was written.
+BLANK_CHECKSUM = "readroom checksum " + "0" * 16
+CHECKSUM = rb"readroom checksum [0-9a-f]{16}"
 
 
 class Annotation(NamedTuple):
+    """Holds one labelled span of a tier."""
+
     start_ms: int
     end_ms: int
     text: str
 
 
 class Tier(NamedTuple):
+    """Holds annotations that don't overlap. With `has_points`, they are instants."""
+
     name: str
     person: int | None
     has_points: bool
@@ -37,14 +45,14 @@ class Tier(NamedTuple):
 
 
 def tiers(episodes: Sequence[Episode]) -> Iterator[Tier]:
-    """Neither program allows overlaps within a tier, so a second hand's wave goes on a second tier."""
+    """Yields the tiers. Neither program allows overlaps within one, so a second hand's wave goes on a second tier."""
     groups: dict[tuple[int | None, str], list[Episode]] = {}
     for each in episodes:
         groups.setdefault((each.event.person, each.event.type), []).append(each)
     for person, kind in sorted(groups, key=lambda key: (key[0] is None, key[0], key[1] != "presence", key[1])):
         group, lanes = groups[person, kind], list[list[Annotation]]()
         for each in group:
-            start_ms, text = round(1000 * each.start), UNWRITABLE.sub(" ", told(each.event) or kind)
+            start_ms, text = round(1000 * each.start), UNWRITABLE.sub(" ", details_of(each.event) or kind)
             lane = next((lane for lane in lanes if lane[-1].end_ms <= start_ms), None)
             if lane is None:
                 lanes.append(lane := [])
@@ -56,14 +64,14 @@ def tiers(episodes: Sequence[Episode]) -> Iterator[Tier]:
 
 
 def eaf(episodes: Sequence[Episode], media: Path | None, folder: Path | None) -> bytes:
-    """`media` is linked, also by its way from `folder`, so that the two can move together."""
+    """Returns an ELAN file. It links `media` also by its path from `folder`, so that the two can move together."""
     made_s = media.stat().st_mtime if media and media.exists() else 0  # not now, so that a replay repeats exactly
     date = written(datetime.fromtimestamp(made_s, timezone.utc))
     document = Element("ANNOTATION_DOCUMENT", EAF_SCHEMA, AUTHOR="readroom", DATE=date, FORMAT="3.0", VERSION="3.0")
     header = SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if media:
-        link = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=media.absolute().as_uri(), MIME_TYPE=_media_type(media))
-        link.set("RELATIVE_MEDIA_URL", "./" + quote(os.fsencode(os.path.relpath(media, folder or media.parent))))
+        SubElement(header, "MEDIA_DESCRIPTOR", _media_link(media, folder or media.parent))
+    SubElement(header, "PROPERTY", NAME="origin").text = BLANK_CHECKSUM
     order, numbers = SubElement(document, "TIME_ORDER"), count(1)
     slots: list[tuple[int, str]] = []
     for tier in tiers(episodes):
@@ -87,16 +95,16 @@ def eaf(episodes: Sequence[Episode], media: Path | None, folder: Path | None) ->
         document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="event", TIME_ALIGNABLE="true", GRAPHIC_REFERENCES="false"
     )
     indent(document)
-    return tostring(document, "UTF-8", xml_declaration=True) + b"\n"
+    return _with_checksum(tostring(document, "UTF-8", xml_declaration=True) + b"\n")
 
 
 def textgrid(episodes: Sequence[Episode], duration_s: float) -> bytes:
-    """In Praat's long text form. It needs at least one tier, and intervals that leave no gap."""
+    """Returns a TextGrid in Praat's long text form, which needs at least one tier."""
     found = list(tiers(episodes)) or [Tier("no events", None, False, [])]
     end_ms = max([1, round(1000 * duration_s), *(each.end_ms for tier in found for each in tier.annotations[-1:])])
     whole = ["xmin = 0", f"xmax = {end_ms / 1000}"]
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *whole]
-    lines += ["tiers? <exists>", f"size = {len(found)}", "item []:"]
+    lines += ["tiers? <exists>", f"size = {len(found)}", f"item []: ! {BLANK_CHECKSUM}"]  # ! begins a comment
     for number, tier in enumerate(found, 1):
         if tier.has_points:
             kind, items = "TextTier", "points"
@@ -111,10 +119,30 @@ def textgrid(episodes: Sequence[Episode], duration_s: float) -> bytes:
         lines += [f"    item [{number}]:", *(" " * 8 + line for line in head)]
         for index, entry in enumerate(entries, 1):
             lines += [f"        {items} [{index}]:", *(" " * 12 + line for line in entry)]
-    return "\n".join([*lines, ""]).encode()
+    return _with_checksum("\n".join([*lines, ""]).encode())
+
+
+def _with_checksum(content: bytes) -> bytes:
+    """Returns the content with its checksum brought up to date."""
+    blank = re.sub(CHECKSUM, BLANK_CHECKSUM.encode(), content, count=1)
+    checksum = f"readroom checksum {hashlib.sha256(blank).hexdigest()[:16]}"
+    return re.sub(CHECKSUM, checksum.encode(), content, count=1)
+
+
+def _is_unedited(path: Path, start: bytes) -> bool:
+    """Returns whether a file begins with `start`, and holds a checksum that is still right."""
+    if not begins_with(re.escape(start) + b".*?" + CHECKSUM)(path):
+        return False
+    content = path.read_bytes()
+    return content == _with_checksum(content)
+
+
+ELAN_FILE = FileKind("an ELAN file just as readroom wrote it", lambda path: _is_unedited(path, b"<?xml"))
+PRAAT_FILE = FileKind("a TextGrid just as readroom wrote it", lambda path: _is_unedited(path, b"File type"))
 
 
 def _without_gaps(annotations: Sequence[Annotation], end_ms: int) -> Iterator[Annotation]:
+    """Yields the annotations with empty ones between them, since Praat's intervals must cover the whole time."""
     reached_ms = 0
     for each in annotations:
         if each.start_ms > reached_ms:
@@ -129,7 +157,18 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def _media_link(media: Path, folder: Path) -> dict[str, str]:
+    """Returns the attributes by which ELAN finds a clip. It reads these URLs as plain paths, and decodes no `%20`."""
+    absolute = "/" + Path(os.path.abspath(media)).as_posix().lstrip("/")
+    relative = Path(os.path.relpath(media, folder)).as_posix()
+    return {
+        "MEDIA_URL": UNWRITABLE.sub("?", f"file://{absolute}"),
+        "MIME_TYPE": _media_type(media),
+        "RELATIVE_MEDIA_URL": UNWRITABLE.sub("?", f"./{relative}"),
+    }
+
+
 def _media_type(media: Path) -> str:
-    """ELAN chooses its player by this, and knows most kinds only as video or audio."""
+    """Returns the MIME type by which ELAN chooses its player. It knows most kinds only as video or audio."""
     family = (mimetypes.guess_type(media.name)[0] or "video").partition("/")[0]
     return ELAN_TYPES.get(media.suffix.lower(), f"{family}/*")

@@ -1,4 +1,4 @@
-"""A page's table of all events. It is filtered by CSS alone, so the page needs no script."""
+"""Builds a page's table of all events. It is filtered by CSS alone, so the page needs no script."""
 
 import base64
 from collections import Counter
@@ -9,31 +9,34 @@ import cv2
 from readroom.core.numeric import Image
 from readroom.core.state import Box
 from readroom.reports.charts import clock
-from readroom.reports.episodes import Episode, told, who
+from readroom.reports.episodes import Episode, anchor, details_of, who
 from readroom.reports.html import Html, tag
 
 HEADER = ("Start", "End", "Who", "Event", "Details", "Confidence")
 FRAME_AFTER_S = 0.5  # by then a cue is plain to see
-FRAME_SIDE_PX, JPEG_QUALITY, BOX_BGR = 240, 70, (120, 230, 80)
+FRAME_SIDE_PX = 240
+JPEG_QUALITY = 70
+BOX_COLOUR_BGR = (120, 230, 80)
 
 
 def frame_time(episode: Episode) -> float:
+    """Returns the stream time of the picture that shows an episode best."""
     return round(episode.start + min(FRAME_AFTER_S, (episode.end - episode.start) / 2), 3)
 
 
 def thumbnail(bgr: Image, box: Box | None) -> bytes:
-    """A small JPEG, with a box around whoever it is about."""
+    """Returns a picture as a small JPEG, with a box around the person that it is about."""
     scale = min(1.0, FRAME_SIDE_PX / max(bgr.shape[:2]))
     size = [max(1, round(side * scale)) for side in bgr.shape[1::-1]]
     small = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
     if box:
-        x0, y0, x1, y1 = (round(edge * (side - 1)) for edge, side in zip(box, size * 2))
-        cv2.rectangle(small, (x0, y0), (x1, y1), BOX_BGR, 1)
+        x0, y0, x1, y1 = (round(edge * (side - 1)) for edge, side in zip(box, (*size, *size)))
+        cv2.rectangle(small, (x0, y0), (x1, y1), BOX_COLOUR_BGR, 1)
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
 
 
 def event_list(episodes: Sequence[Episode], frames: Mapping[int, bytes]) -> Html:
-    """`frames` are JPEGs, by the id of their event."""
+    """Returns the table with its filters. `frames` holds JPEGs by the id of their event."""
     people = sorted({each.event.person for each in episodes}, key=lambda person: (person is None, person))
     kinds = _Filter("type", "Event", sorted(each.event.type for each in episodes))
     persons = _Filter("person", "Who", (who(each.event.person) for each in episodes), map(who, people))
@@ -42,10 +45,12 @@ def event_list(episodes: Sequence[Episode], frames: Mapping[int, bytes]) -> Html
             "tr",
             *_cells(each, frames),
             class_=f"{kinds.classes[each.event.type]} {persons.classes[who(each.event.person)]}",
+            id=anchor(each.event.id),
         )
         for each in episodes
     )
-    head = tag("tr", *(tag("th", name) for name in (*HEADER, *["Frame"] * bool(frames))))
+    header = (*HEADER, "Frame") if frames else HEADER
+    head = tag("tr", *(tag("th", name) for name in header))
     return tag(
         "section",
         tag("style", Html(kinds.rules() + persons.rules())),
@@ -57,7 +62,7 @@ def event_list(episodes: Sequence[Episode], frames: Mapping[int, bytes]) -> Html
 
 
 class _Filter:
-    """A list to choose from. Its values are users' text, so the CSS knows them only by number."""
+    """Builds a drop-down list that hides rows. Its values are users' text, so the CSS knows them only by number."""
 
     def __init__(self, name: str, title: str, values: Iterable[str], order: Iterable[str] | None = None) -> None:
         self._name, self._title, self._counts = name, title, Counter(values)
@@ -70,8 +75,9 @@ class _Filter:
         return tag("label", f"{self._title} ", tag("select", tag("option", "all", value=""), *options, id=self._name))
 
     def rules(self) -> str:
+        """Returns the CSS that hides the rows that are not chosen. A row that a link has led to stays."""
         return "".join(
-            f"#events:has([value={each}]:checked) tbody tr:not(.{each}) {{ display: none; }}\n"
+            f"#events:has([value={each}]:checked) tbody tr:not(.{each}, :target) {{ display: none; }}\n"
             for each in self.classes.values()
         )
 
@@ -82,7 +88,7 @@ def _cells(episode: Episode, frames: Mapping[int, bytes]) -> Iterator[Html]:
     yield tag("td", clock(episode.end, 2) if episode.end > episode.start else "", class_="until")
     yield tag("td", who(event.person))
     yield tag("td", event.type, class_="kind")
-    yield tag("td", told(event), class_="told")
+    yield tag("td", details_of(event), class_="told")
     yield tag("td", f"{event.confidence:.2f}", class_="confidence")
     if jpeg := frames.get(event.id):
         source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

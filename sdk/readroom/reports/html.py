@@ -1,4 +1,4 @@
-"""Self-contained HTML. Whatever is not an `Html` is text, and is escaped."""
+"""Builds self-contained HTML, in which whatever is not an `Html` is text and is escaped."""
 
 import html
 import re
@@ -13,17 +13,21 @@ PALETTE = ("#2563eb", "#d97706", "#059669", "#db2777", "#7c3aed", "#0891b2", "#6
 
 
 class Html(str):
+    """Marks a string as markup, so that `tag` does not escape it."""
+
     pass
 
 
 def tag(name: str, *children: object, **attributes: object) -> Html:
-    """In an attribute's name, `_` stands for `-`, and a last one is dropped."""
+    """Returns an element. In an attribute's name, `_` stands for `-`, and one at the end is dropped, as in `class_`."""
     written = "".join(f' {key.strip("_").replace("_", "-")}="{_text(value)}"' for key, value in attributes.items())
     inside = "".join(each if isinstance(each, Html) else _text(each) for each in children)
     return Html(f"<{name}{written}>" if name == "img" else f"<{name}{written}>{inside}</{name}>")
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], look: str = "") -> Html:
+    """Returns a table that scrolls sideways if it must. `look` is its CSS class, and a cell may be a whole `<td>`."""
+
     def cell(value: object) -> Html:
         return value if isinstance(value, Html) and value.startswith("<td") else tag("td", value)
 
@@ -37,6 +41,7 @@ def page_kind(name: str, marker: str) -> FileKind:
 
 
 def page(title: str, *body: Html) -> bytes:
+    """Returns a whole document, with our style sheet and a policy that lets it run and fetch nothing."""
     head = Html(
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'

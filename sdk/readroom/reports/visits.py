@@ -1,8 +1,8 @@
-"""Visits, from an event log: how many came, how many engaged, and how long they stayed."""
+"""Counts the visits in an event log: how many came, how many engaged, and how long they stayed."""
 
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, tzinfo
 from typing import Literal
 
@@ -10,13 +10,13 @@ from readroom.core.events import Event
 from readroom.core.time_of_day import moment_of
 
 TYPES = ("presence", "engagement")
-Kind = Literal["hour", "day", "undated", "all"]
+PeriodKind = Literal["hour", "day", "undated", "all"]
 YEARS = range(1970, 9999)  # every system can give a local time for these
 
 
 @dataclass
 class Visit:
-    """One person, from their arrival until they were last seen. Someone who is back under the same id has not left."""
+    """Holds one person's stay, until they were last seen. Someone who is back under the same id has not left."""
 
     arrived: datetime | None
     start_t: float
@@ -30,19 +30,21 @@ class Visit:
 
 @dataclass(frozen=True)
 class Period:
-    """The visits that began in it."""
+    """Sums up the visits that began in an hour or a day, those with no time of day, or all of them."""
 
-    period: Kind
+    period: PeriodKind
     start: datetime | None
     visits: int
     engaged_visits: int
     dwell_total_s: float
     dwell_mean_s: float | None
     dwell_median_s: float | None
+    is_repeated_hour: bool = False
+    """True for an hour that the clocks show twice on its day."""
 
 
 def visits_of(events: Iterable[Event], began: str | None = None) -> list[Visit]:
-    """`began` is the time of day of stream time 0, for events that have no `at`."""
+    """Returns a visit for each person. `began` is the time of day of stream time 0, for events that have no `at`."""
     visits: dict[int, Visit] = {}
     for event in events:
         if event.person is None:
@@ -60,7 +62,7 @@ def visits_of(events: Iterable[Event], began: str | None = None) -> list[Visit]:
 
 
 def periods(visits: Sequence[Visit], zone: tzinfo | None) -> list[Period]:
-    """The hours that had a visit, then the days, then all. Without a zone they are this machine's."""
+    """Returns the hours that had a visit, then the days, then the total. Without a zone, times are this machine's."""
     hours: dict[tuple[float, datetime], list[Visit]] = {}
     days: dict[datetime, list[Visit]] = {}
     for visit in visits:
@@ -71,14 +73,23 @@ def periods(visits: Sequence[Visit], zone: tzinfo | None) -> list[Period]:
             days.setdefault(datetime.combine(local.date(), time()), []).append(visit)
     undated = [visit for visit in visits if visit.arrived is None]
     return [
-        *(_summed("hour", hour, found) for (_, hour), found in sorted(hours.items())),
+        *(
+            replace(_summed("hour", hour, found), is_repeated_hour=_is_repeated(hour, zone))
+            for (_, hour), found in sorted(hours.items())
+        ),
         *(_summed("day", day, found) for day, found in sorted(days.items())),
         *([_summed("undated", None, undated)] if undated else []),
         _summed("all", None, visits),
     ]
 
 
-def _summed(kind: Kind, start: datetime | None, visits: Sequence[Visit]) -> Period:
+def _is_repeated(hour: datetime, zone: tzinfo | None) -> bool:
+    """Returns whether the clocks show this hour twice, which they do when they are put back."""
+    first, second = (hour.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+    return first < second
+
+
+def _summed(kind: PeriodKind, start: datetime | None, visits: Sequence[Visit]) -> Period:
     dwells = [visit.dwell_s for visit in visits]
     mean, median = (round(average(dwells), 1) if dwells else None for average in (statistics.fmean, statistics.median))
     return Period(

@@ -1,1 +1,1 @@
-"""Where events go: callbacks, iterators, tables, video."""
+"""Delivers events to callbacks, iterators, tables and video."""

@@ -11,7 +11,7 @@ from readroom.core.items import Frame
 from readroom.core.numeric import Floats
 from readroom.core.state import Box, Gaze, Head, People, Person
 from readroom.sinks.attached import Step
-from readroom.sinks.columns import Column, Row
+from readroom.sinks.table_files import Column, Row
 
 HELD_S = 3.0  # rows wait this long for those of a newcomer, who counts only after a moment
 MOVEMENTS = ("smile", "jaw_open", "mouth_pucker", "mouth_frown", "brow_raise", "brow_lower", "eyes_closed")

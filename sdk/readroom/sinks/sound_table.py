@@ -11,7 +11,7 @@ from readroom.core.events import Speech
 from readroom.core.items import Hop
 from readroom.core.numeric import Floats
 from readroom.sinks.attached import Step
-from readroom.sinks.columns import Column, Row
+from readroom.sinks.table_files import Column, Row
 from readroom.sources.framer import HOP_S
 
 HELD_S = 60.0  # rows wait this long for the end of their speech, which may correct the speaker

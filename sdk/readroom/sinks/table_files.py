@@ -1,23 +1,40 @@
-"""Writes rows as they come, to CSV or to parquet."""
+"""Describes the columns of a table, and writes its rows as they come, to CSV or to parquet."""
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from readroom.sinks.columns import Column, Row, inert
-
-Write = Callable[[Sequence[Row]], None]
-BATCH_CELLS = 200_000  # that wait as Python's objects
+Row = list[Any]
+"""Holds a plain value for each column, and None for what is unknown."""
+WriteRows = Callable[[Sequence[Row]], None]
+BATCH_CELLS = 200_000  # beyond this, waiting rows are packed into Arrow's smaller arrays
 ROW_GROUP_BYTES = 16 << 20  # the writer keeps a description of every group, so groups must not be small
 ARROW_TYPES = {"int": "int64", "id": "int64", "float": "float64", "point": "float32", "bool": "bool", "text": "string"}
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Column(NamedTuple):
+    """Describes one column of a table."""
+
+    name: str
+    unit: str
+    kind: Literal["int", "id", "float", "point", "bool", "text"] = "float"
+    """An "id" is a whole number that may be unknown, and a "point" is a float of single precision."""
+
+
+def escape_formula(text: str) -> str:
+    """Returns text for a CSV cell, with an apostrophe in front if a spreadsheet would run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
 @contextmanager
-def _csv(path: Path, columns: Sequence[Column]) -> Iterator[Write]:
+def _csv(path: Path, columns: Sequence[Column]) -> Iterator[WriteRows]:
+    """Yields a function that appends rows to a new CSV file."""
+
     def write(rows: Sequence[Row]) -> None:
-        writer.writerows([inert(each) if isinstance(each, str) else each for each in row] for row in rows)
+        writer.writerows([escape_formula(each) if isinstance(each, str) else each for each in row] for row in rows)
 
     with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
         writer = csv.writer(file)
@@ -26,7 +43,8 @@ def _csv(path: Path, columns: Sequence[Column]) -> Iterator[Write]:
 
 
 @contextmanager
-def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[Write]:
+def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[WriteRows]:
+    """Yields a function that appends rows to a new parquet file."""
     import pyarrow
     import pyarrow.parquet
 
@@ -36,12 +54,12 @@ def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[Write]:
     waiting: list[Row] = []
     batches: list[Any] = []
 
-    def flush(least_bytes: int) -> None:
+    def flush(min_bytes: int) -> None:
         if waiting:
             cells = [pyarrow.array(values, kind) for values, kind in zip(zip(*waiting), schema.types)]
             batches.append(pyarrow.record_batch(cells, schema=schema))
             waiting.clear()
-        if batches and sum(batch.nbytes for batch in batches) >= least_bytes:
+        if batches and sum(batch.nbytes for batch in batches) >= min_bytes:
             writer.write_table(pyarrow.Table.from_batches(batches))
             batches.clear()
 
@@ -56,7 +74,7 @@ def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[Write]:
         flush(0)
 
 
-FORMATS: dict[str, Callable[[Path, Sequence[Column]], AbstractContextManager[Write]]] = {
+FORMATS: dict[str, Callable[[Path, Sequence[Column]], AbstractContextManager[WriteRows]]] = {
     "csv": _csv,
     "parquet": _parquet,
 }

@@ -1,1 +1,1 @@
-"""Where pictures and sound come from, and their merging into one stream in time order."""
+"""Reads pictures and sound from devices and files, and merges them into one stream in time order."""

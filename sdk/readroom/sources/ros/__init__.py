@@ -1,1 +1,1 @@
-"""ROS 2 messages and bags as input."""
+"""Reads ROS 2 messages and bags as input."""

@@ -16,6 +16,7 @@ FIELDS = {
     "hri_msgs/msg/FacialLandmarks": f"{HEADER}, {POINT}[70] landmarks, uint32 height, uint32 width",
     "hri_msgs/msg/Gaze": f"{HEADER}, string sender, string receiver",
     "hri_msgs/msg/Gesture": f"{HEADER}, uint8 gesture",
+    "hri_msgs/msg/Group": f"{HEADER}, string group_id, string[] members",
     "hri_msgs/msg/IdsList": f"{HEADER}, string[] ids",
     "hri_msgs/msg/LiveSpeech": f"{HEADER}, string incremental, string final, float64 confidence, string locale",
     "hri_msgs/msg/NormalizedPointOfInterest2D": "float32 x, float32 y, float32 c",
