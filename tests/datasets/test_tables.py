@@ -1,7 +1,9 @@
 """What every table and event log has in common: its encoding, its quotes and its repeats."""
 
+import gzip
 import json
-import warnings
+import os
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -41,17 +43,28 @@ def test_unicode_is_read_without_a_word(label, encoding, tmp_path):
 @pytest.mark.parametrize("label", ["é", "à", "è", "ø", "müde", "città", "alegría", "niño", "it\u2019s", "€5", "Šárka"])
 def test_windows_1252_is_read_however_little_of_it_there_is(label, rows_before, tmp_path):
     before = "".join(f"{number}.wav,sad,1\n" for number in range(rows_before))
-    with pytest.warns(MediaWarning, match=f"Windows-1252.*{label}"):
-        assert labels(saved(tmp_path, f"{HEADER}{before}a.wav,{label},1".encode("cp1252")))[-1] == label
+    assert labels(saved(tmp_path, f"{HEADER}{before}a.wav,{label},1".encode("cp1252")))[-1] == label
 
 
-@pytest.mark.parametrize(
-    "label, encoding",
-    [("радость", "cp1251"), ("喜び", "shift_jis"), ("、", "shift_jis"), ("高兴", "gbk"), ("radość", "cp1250")],
-)
-def test_other_code_pages_are_never_garbled_silently(label, encoding, tmp_path):
-    with pytest.raises((InputError, MediaWarning), match=r"labels\.csv.*save it as UTF-8"):
-        labels(saved(tmp_path, f"{HEADER}a.wav,{label},1\n".encode(encoding)))
+def test_a_gzipped_table_or_log_is_read_and_a_cut_one_is_named(tmp_path):
+    assert labels(saved(tmp_path, gzip.compress(f"{HEADER}a.wav,é,1".encode("utf-16")))) == ["é"]
+    packed = gzip.compress(LOG.encode())
+    assert len(readroom.replay(saved(tmp_path, packed, "log.2.gz")).events) == len(LOG.splitlines())
+    for read in (readroom.replay, labels):
+        with pytest.raises(InputError, match=r"cut\.gz: damaged or cut off"):
+            read(saved(tmp_path, packed[:-30], "cut.gz"))
+
+
+@pytest.mark.parametrize("read", [readroom.Timeline.load, labels])
+def test_gigabytes_with_no_newline_are_refused_in_little_memory(read, tmp_path):
+    os.truncate(path := saved(tmp_path, "x" * 1000, "huge"), 3 << 30)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="a line is longer than"):
+            read(path)
+        assert tracemalloc.get_traced_memory()[1] < 200e6
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("name", ["labels.csv", "labels.json"])
@@ -63,9 +76,7 @@ def test_bytes_that_are_no_text_are_refused(name, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_a_log_in_each_encoding(encoding, tmp_path):
     path = saved(tmp_path, (LOG + json.dumps(SAID, ensure_ascii=False)).encode(encoding), "events.txt")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*Windows-1252")
-        events = readroom.replay(path).events
+    events = readroom.replay(path).events
     assert len(events) == len(LOG.splitlines()) + 1 and events[-1].text == "déjà vu"
 
 

@@ -100,6 +100,14 @@ def test_a_tone_has_its_pitch_and_loudness_at_its_time(tmp_path):
     assert np.isnan(pitch[:25]).all() and np.isfinite(found.sound["speech_probability"]).all()
 
 
+def test_a_sound_with_too_many_channels_is_refused(tmp_path):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((64, 2, 16000, 0, "NONE", ""))
+        file.writeframes(bytes(128 * 1600))
+    with pytest.raises(readroom.InputError, match=r"a\.wav: the sound has 64 channels; keep at most 32"):
+        readroom.replay(tmp_path / "a.wav")
+
+
 def test_a_still_has_a_row_for_each_person(tmp_path):
     cv2.imwrite(str(tmp_path / "two.png"), placed(900, 300, 1.5, placed(300, 300, 1.5)))
     people = readroom.features(tmp_path / "two.png", cues=["smile"]).people
@@ -186,6 +194,28 @@ def test_an_interrupted_run_leaves_the_earlier_tables_and_no_part_of_one(run, tm
     before = files()
     monkeypatch.setattr(SoundTable, "step", interrupt)
     assert run(clip, *FEW, "--landmarks") == (130, None) and files() == before
+
+
+def test_a_second_run_into_the_folder_may_overtake_the_first(run, tmp_path, monkeypatch):
+    clip, step = tone(tmp_path / "x.wav"), SoundTable.step
+
+    def step_after_another_run(self, each):
+        monkeypatch.setattr(SoundTable, "step", step)
+        assert run(clip, *FEW, "--landmarks") == (0, ["written"])
+        return step(self, each)
+
+    monkeypatch.setattr(SoundTable, "step", step_after_another_run)
+    assert run(clip, *FEW) == (0, ["written"]) and len(list((tmp_path / "out").iterdir())) == 3
+    assert run(clip, *FEW) == (0, ["kept"]) and "face_0" not in (tmp_path / "out/x.wav.people.csv").read_text()
+
+
+def test_tables_are_as_private_as_their_clip_and_replace_nothing_else(run, tmp_path):
+    (clip := tone(tmp_path / "x.wav")).chmod(0o600)
+    (tmp_path / "out").mkdir()
+    (notes := tmp_path / "out/x.wav.people.csv").write_text("name,age")
+    assert run(clip, *FEW) == (2, None) and "--force" in run.errors and notes.read_text() == "name,age"
+    assert run(clip, *FEW, "--force") == (0, ["written"])
+    assert [each.stat().st_mode & 0o777 for each in (tmp_path / "out").iterdir()] == [0o600] * 3
 
 
 def test_clips_of_one_name_never_share_tables(run, tmp_path):

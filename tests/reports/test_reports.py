@@ -86,6 +86,13 @@ def test_the_page_and_the_csv_tell_every_event_and_keep_text_as_text(timeline):
     assert json.loads(row["payload"])["context"] == "She asks."
 
 
+def test_each_bar_leads_to_its_row_and_the_page_says_how_to_get_frames(timeline):
+    page = timeline.to_html().decode()
+    bars = re.findall(r'<a href="#([\w-]+)">.*?<title>(\w+)', page)
+    rows = re.findall(r'<tr [^>]*id="([\w-]+)".*?class="kind">(\w+)', page)
+    assert len(bars) == 11 and sorted(bars) == sorted(rows) and "--frames" in page
+
+
 def test_the_page_says_whose_emotion_it_charts_and_draws_the_unknown_faintly():
     stays = [("presence", person, 0, end, {"box": (0, 0, 1, 1)}) for person, end in ((1, 3), (2, 9))]
     near = [
@@ -110,13 +117,14 @@ def test_the_command_writes_them_all_and_the_page_says_that_the_clip_was_cut_off
     assert main(["replay", str(cut), "--cues", "smile", "--frames", *files]) == 0
     page, eaf = (out / "report").read_text(), Eaf(str(out / "eaf"))
     assert "cut off" in page and page.count("<img") == len(eaf.annotations) > 1
-    assert eaf.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "./../cut%20%C3%A9.mp4"
+    assert eaf.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "./../cut é.mp4"
+    assert eaf.media_descriptors[0]["MEDIA_URL"] == f"file://{cut}"
     assert '"person 1 smile"' in (out / "textgrid").read_text()
 
 
 def test_a_whole_clips_page_has_no_warning_and_each_frame_is_of_its_event(sample_timeline):
     page = sample_timeline.to_html(frames=True).decode()
-    assert "cut off" not in page
+    assert "cut off" not in page and "--frames" not in page
     frames = MediaFile(SAMPLE)
     small = {
         each.t: cv2.resize(each.bgr, (60, 45), interpolation=cv2.INTER_AREA) for each in frames if hasattr(each, "bgr")
@@ -133,7 +141,7 @@ def test_a_whole_clips_page_has_no_warning_and_each_frame_is_of_its_event(sample
         (["--frames"], "--frames goes with --report"),
         (["--frames", "--report", "a.html"], "no picture to take frames from"),
         (["--eaf", "a", "--textgrid", "a"], "--eaf and --textgrid name the same file"),
-        (["--eaf", "log.jsonl"], "the log or the clip itself"),
+        (["--eaf", "log.jsonl"], "an input itself"),
     ],
 )
 def test_bad_flags_are_named(flags, cause, tmp_path, monkeypatch, capsys):
@@ -142,12 +150,12 @@ def test_bad_flags_are_named(flags, cause, tmp_path, monkeypatch, capsys):
     assert main(["replay", "log.jsonl", *flags]) == 2 and cause in capsys.readouterr().err
 
 
-def test_an_evaluation_says_how_many_more_mistakes_there_are_and_where(tmp_path):
+def test_an_evaluations_page_lists_every_mistake(tmp_path):
     (tmp_path / "labels.csv").write_text("path,label\n" + "".join(f"{n}.png,{'ab'[n % 2]}\n" for n in range(40)))
     (tmp_path / "replies.csv").write_text("id,reply\n" + "".join(f"{n}.png,a\n" for n in range(30)))
     report = evaluate("folder", tmp_path, predictions=tmp_path / "replies.csv", out=tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text()
-    assert "12 of 15 mistakes. The 3 more are in answers.jsonl" in page and "30.png and 9 more" in page
+    assert "These are all 15." in page and "30.png and 9 more" in page
     lines = [json.loads(line) for line in (tmp_path / "out/answers.jsonl").read_text().splitlines()]
     assert sum(line["status"] == "answered" and not line["correct"] for line in lines) == 15
     assert "10 more were not answered" in report_text(report | {"unanswered": []})

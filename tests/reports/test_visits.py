@@ -1,7 +1,9 @@
 """The time of day in events, and `readroom visits`."""
 
 import csv
+import gzip
 import json
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -111,6 +113,44 @@ def test_a_log_that_was_rotated_during_a_visit_counts_it_whole(tmp_path, capsys)
     assert list(found["periods"][-1].values())[2:5] == [1, 1, 60] and not found["notes"]
 
 
+@pytest.mark.parametrize("began", [MORNING, None])
+@pytest.mark.parametrize("lines", [1, 4, 6])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_copy_or_an_earlier_snapshot_counts_once(began, lines, order, tmp_path, capsys):
+    whole = visit(1, 10, 70, began, engaged=True) + visit(2, 100, 130, began)
+    logs = [write_log(tmp_path / "log", whole), write_log(tmp_path / "snapshot", whole[:lines])]
+    assert main(["visits", *map(str, logs[::order]), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert list(found["periods"][-1].values())[2:5] == [2, 1, 90] and "closed" not in str(found["notes"])
+
+
+def test_rotated_and_gzipped_parts_count_once_beside_a_snapshot_that_spans_them(tmp_path, capsys):
+    whole = visit(1, 10, 70, MORNING) + visit(2, 100, 130, MORNING) + visit(3, 200, 205, MORNING)
+    (tmp_path / "log.1.gz").write_bytes(gzip.compress(write_log(tmp_path / "log", whole[:4]).read_bytes()))
+    logs = [write_log(tmp_path / "log", whole[4:]), tmp_path / "log.1.gz", write_log(tmp_path / "mid", whole[2:7])]
+    assert main(["visits", *map(str, logs), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert list(found["periods"][-1].values())[2:5] == [3, 0, 95] and not found["notes"]
+
+
+def test_logs_of_two_clips_that_only_begin_alike_both_count(tmp_path, capsys):
+    logs = [write_log(tmp_path / str(end), visit(1, 0, end, None)) for end in (9, 20)]
+    assert main(["visits", *map(str, logs), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["periods"][-1]["dwell_total_s"] == 29
+
+
+def test_a_repeated_hour_has_two_names_and_an_unknown_one_has_no_count(tmp_path, capsys):
+    began = "2026-10-25T00:10:00"
+    log = write_log(tmp_path / "log", *(visit(hour + 1, 3600 * hour, 3600 * hour + 9, began) for hour in (0, 1, 3)))
+    assert main(["visits", str(log), "--timezone", "Europe/Berlin", "--report", str(tmp_path / "v.html")]) == 0
+    page, names = (tmp_path / "v.html").read_text(), ["02:00 CEST", "02:00 CET", "04:00"]
+    assert (
+        re.findall(r"<td>(\d\d:00[^<]*)", page) == re.findall(r"\d\d:00(?: [A-Z]+)?", capsys.readouterr().out) == names
+    )
+    lanes = re.findall(r'class="name">(\d\d):00</div>.*?>([\w ]+)</(?:text|i)>', page)
+    assert lanes == [("02", "2"), ("03", "no data"), ("04", "1")]
+
+
 def test_a_note_names_the_log_that_is_at_fault(tmp_path, capsys):
     whole = write_log(tmp_path / "first", visit(1, 10, 70, MORNING))
     cut = write_log(tmp_path / "second", visit(1, 10, 70, "2026-03-01T11:00:00")[:1])
@@ -132,7 +172,7 @@ def test_an_empty_log_has_no_visits(visits, tmp_path):
         (["log.jsonl", "--timezone", "Europe"], "no time zone 'Europe'"),
         (["log.jsonl", "--start", "01/02/2026"], "--start must be"),
         (["log.jsonl", "--min-dwell", "nan"], "--min-dwell must be"),
-        (["log.jsonl", "--csv", "log.jsonl"], "the log or the clip itself"),
+        (["log.jsonl", "--csv", "log.jsonl"], "an input itself"),
     ],
 )
 def test_bad_input_is_named(arguments, cause, tmp_path, monkeypatch, capsys):

@@ -188,5 +188,5 @@ def test_the_annotated_video_has_every_frame_and_a_drawing(room, tmp_path):
     with av.open(tmp_path / "out.mp4") as drawn, av.open(SAMPLE) as plain:
         a, b = ([frame.to_ndarray(format="bgr24") for frame in each.decode(video=0)] for each in (drawn, plain))
     assert len(a) == len(b) and (cv2.absdiff(a[50], b[50]).max(axis=2) > 80).mean() > 0.01
-    with pytest.raises(readroom.InputError, match="the clip itself"):
+    with pytest.raises(readroom.InputError, match="an input itself"):
         room.replay(tmp_path / "out.mp4", video=tmp_path / "out.mp4")

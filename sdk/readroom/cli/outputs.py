@@ -42,7 +42,7 @@ def checked_outputs(arguments: Namespace, kinds: Mapping[str, FileKind], sources
 
 
 def _is_redirected_to(path: Path) -> bool:
-    """Returns whether the shell sends the standard output to this regular file, so that replacing it would lose that."""
+    """Returns whether the shell sends the standard output to this file, so that replacing it would lose that."""
     with suppress(OSError, io.UnsupportedOperation):
         status = os.fstat(sys.stdout.fileno())
         return stat.S_ISREG(status.st_mode) and not is_stream(path) and os.path.samestat(status, path.stat())

@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from readroom.core.errors import InputError
 
-# With a second Latin code page to choose from, a short Windows-1252 file is often taken for that one.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
+# With more code pages to choose from, a short Windows-1252 file is often taken for one of the others.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 BUFFER_BYTES = 16 << 20  # the encoding is told from the first of these, which holds nearly any table whole
 MAX_LINE_CHARS = 32 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"

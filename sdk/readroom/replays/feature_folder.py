@@ -33,7 +33,7 @@ SUMMARY = FileKind("a summary of features", begins_with(rb'\{\s*("v"|$)|\0'))
 
 
 def find_clips(paths: Sequence[str | os.PathLike[str]]) -> tuple[dict[Path, Path], list[Path]]:
-    """Returns each clip's name in the output folder by its path, and the files in folders that are not clips by name."""
+    """Returns each clip's name in the output folder by its path, and the files in folders that are passed over."""
     names: dict[Path, Path] = {}
     others: list[Path] = []
     for given in (Path(os.path.abspath(each)) for each in paths):
