@@ -167,7 +167,9 @@ def test_a_video_with_no_room_is_a_clear_error_and_leaves_nothing(run, sample_ti
 
 
 @needs_dev_full
-@pytest.mark.parametrize("command, cause", [("replay", "3 events could not be written"), ("visits", "can't be written")])
+@pytest.mark.parametrize(
+    "command, cause", [("replay", "3 events could not be written"), ("visits", "can't be written")]
+)
 def test_a_full_standard_output_is_a_failure(command, cause, run):
     with open("/dev/full", "w") as full:
         line = [sys.executable, "-m", "readroom", command, "log.jsonl", "--json"]

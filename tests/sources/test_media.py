@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom.sources.media_file import MediaFile, _Clock
+from readroom.sources.media_file import MediaFile, _ForwardClock
 from testbed.scenes import SAMPLE, assert_well_formed, begun, ffmpeg, portrait
 
 pytestmark = pytest.mark.needs("ffmpeg")
@@ -179,7 +179,7 @@ def test_a_rate_beyond_the_limits_is_refused(tmp_path):
     ],
 )
 def test_timestamps_go_forward(stamps, times):
-    clock = _Clock()
+    clock = _ForwardClock()
     assert [clock.read(stamp, 0.1) for stamp in stamps] == pytest.approx(times)
 
 

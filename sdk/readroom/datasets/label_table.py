@@ -13,13 +13,15 @@ COLUMNS = ("path", "label", "subject")
 
 @dataclass(frozen=True)
 class LabelledClip:
+    """Holds a clip's path, its label, and a name for the person in it."""
+
     path: Path
     label: str
     subject: str
 
 
 def read_labels(table: Path, columns: Sequence[str]) -> Iterator[Row]:
-    """A row repeats another if it gives the same clip the same label and subject, however they are spelled."""
+    """Yields a table's rows, but for any that repeats another's clip, label and subject in whatever spelling."""
 
     def identity(row: Row) -> object:
         path, label, subject = map(row.text, COLUMNS)
@@ -29,7 +31,7 @@ def read_labels(table: Path, columns: Sequence[str]) -> Iterator[Row]:
 
 
 def read_table(table: Path) -> tuple[list[LabelledClip], list[str]]:
-    """Paths are relative to the table. Also returns a line for each row that was skipped."""
+    """Returns the clips, and a line for each row that was skipped. Paths in the table are relative to it."""
     clips: dict[Path, LabelledClip] = {}
     skipped = []
     for row in read_labels(table, COLUMNS):
@@ -44,6 +46,9 @@ def read_table(table: Path) -> tuple[list[LabelledClip], list[str]]:
 
 
 def whole_number(text: str) -> str:
-    """A spreadsheet may turn 01 into 1 or 1.0. One person under two names would leak into the test."""
+    """Returns a subject's name, with 01 and 1.0 both written as 1.
+
+    A spreadsheet turns one into the other, and one person under two names would leak from training into the test.
+    """
     number = re.fullmatch(r"0*(\d+?)([.,]0+)?", plain(text))
     return number[1] if number else plain(text)

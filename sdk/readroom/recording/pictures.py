@@ -1,19 +1,28 @@
-"""Pictures as H.264, one packet for each with no look-ahead, so that each is whole on disk when it is written."""
+"""Encodes and decodes a recording's pictures as H.264."""
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
 
 from readroom.core.numeric import Image
 
-# The encoder, its pixel format and its options. In RGB, with a quantizer of 0, every bit comes back.
-LOSSLESS = "libx264rgb", "bgr24", {"preset": "ultrafast", "tune": "zerolatency", "qp": "0"}
-COMPACT = "libx264", "yuv420p", {"preset": "superfast", "tune": "zerolatency", "crf": "23"}
+
+class _Encoding(NamedTuple):
+    encoder: str
+    pixel_format: str
+    options: dict[str, str]
+
+
+# In RGB, with a quantizer of 0, every bit comes back.
+LOSSLESS = _Encoding("libx264rgb", "bgr24", {"preset": "ultrafast", "tune": "zerolatency", "qp": "0"})
+COMPACT = _Encoding("libx264", "yuv420p", {"preset": "superfast", "tune": "zerolatency", "crf": "23"})
 
 
 class PictureEncoder:
+    """Encodes each picture as one packet, with no look-ahead, so that it is whole on disk once it is written."""
+
     def __init__(self, lossless: bool) -> None:
         self._name, self._format, self._options = LOSSLESS if lossless else COMPACT
         self._multiple = 1 if lossless else 2  # colour at half size needs even sides
@@ -23,10 +32,11 @@ class PictureEncoder:
 
     @property
     def is_available(self) -> bool:
+        """Whether this build of FFmpeg has the encoder."""
         return self._name in av.codecs_available
 
     def encode(self, bgr: Image) -> tuple[bytes, bool]:
-        """The packet, and whether it begins a new stream."""
+        """Returns the picture's packet, and whether that begins a new stream, as it does when the size changes."""
         height, width = (side + -side % self._multiple for side in bgr.shape[:2])
         if is_first := self._codec is None or (self._codec.width, self._codec.height) != (width, height):
             self._codec = codec = av.CodecContext.create(self._name, "w")
@@ -39,11 +49,14 @@ class PictureEncoder:
 
 
 class PictureDecoder:
+    """Decodes the packets of a `PictureEncoder`, in their order."""
+
     def __init__(self) -> None:
         self._converter = av.video.reformatter.VideoReformatter()
         self._codec: Any = None
 
     def decode(self, packet: bytes, is_first: bool, width: int, height: int) -> Image:
+        """Returns a packet's picture as BGR of this size. `is_first` says that it begins a new stream."""
         if is_first or self._codec is None:
             self._codec = av.CodecContext.create("h264", "r")
             self._codec.thread_count = 1

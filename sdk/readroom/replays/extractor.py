@@ -34,25 +34,29 @@ DTYPES = {"int": np.int64, "id": np.float64, "float": np.float64, "point": np.fl
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Features:
-    """A clip as two tables, each an array by column name. docs/analysis.md describes the columns."""
+    """Holds a clip's features as two tables. Each is a dict of NumPy arrays by column name, as pandas takes one.
+
+    What is unknown is NaN in a column of numbers, and None in one of text.
+    """
 
     people: Table
-    """A row for each person and frame."""
+    """The table with a row for each person and frame."""
     sound: Table
-    """A row for each 10 ms."""
+    """The table with a row for each 10 ms of sound."""
 
     def __repr__(self) -> str:
         return f"<Features with {len(self.people['time_s'])} rows of people and {len(self.sound['time_s'])} of sound>"
 
 
 def open_clip(path: str | os.PathLike[str], given: Mapping[str, Any], **tracks: Track) -> Source:
+    """Returns the reader for a path, with the channels that the options `given` name. An event log is refused."""
     if isinstance(source := open_input(path, Channels.of(Options.of(given)), **tracks), EventLog):
         raise InputError(f"{path}: an event log holds no frames or sound; give the clip or a recording")
     return source
 
 
 def options_for(source: Source, given: Mapping[str, Any]) -> Options:
-    """Every frame, unless told otherwise. Speech is always listened for, since the table of sound holds it."""
+    """Returns the options for a clip's tables: `every_frame` unless it is turned off, and always the cue `speech`."""
     given = {"every_frame": True} | dict(given)
     given = source.options(given) if isinstance(source, RecordedRun) else given
     cues = Options.of(given).cues
@@ -60,7 +64,7 @@ def options_for(source: Source, given: Mapping[str, Any]) -> Options:
 
 
 class FeatureExtractor:
-    """Loads the networks once, for any number of clips."""
+    """Replays clips into rows. It loads the networks once, for any number of clips."""
 
     def __init__(self, options: Options, landmarks: bool) -> None:
         self.options, self._landmarks = options, landmarks
@@ -94,8 +98,8 @@ class FeatureExtractor:
         return {"people": PeopleTable(self._cues, self._emotions, self._landmarks), "sound": SoundTable()}
 
 
-class _InMemory:
-    """Packs rows into arrays as they come: as Python's objects they take several times the room."""
+class _TableInMemory:
+    """Collects rows, and packs them into arrays as they come, since Python's objects take several times the room."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self._columns = columns
@@ -128,12 +132,27 @@ def features(
     audio_track: Track = None,
     **options: Any,
 ) -> Features:
-    """Every frame of a clip, a still, a recording or a bag. It takes the options of `Room`, with `every_frame` on.
+    """Measures every frame of a clip, and every 10 ms of its sound.
 
-    >>> pandas.DataFrame(features("clip.mp4").people).groupby("person")["movement_smile"].mean()
+    Args:
+        path: A video, a sound file, a still, a recording or a bag.
+        landmarks: Whether to add a column for each coordinate of the points of face, body and hands.
+        video_track: The track's number from 0, or its language, in place of the file's default.
+        audio_track: The same, for the sound.
+        **options: Any keywords of `Room`. Here `every_frame` is on unless it is turned off.
+
+    Returns:
+        A table of people and a table of sound.
+
+    Raises:
+        InputError: If the file or an option can't be used.
+        ModelError: If a network can't be fetched or loaded.
+
+    Example:
+        >>> pandas.DataFrame(features("clip.mp4").people).groupby("person")["movement_smile"].mean()
     """
     source = open_clip(path, options, video_track=video_track, audio_track=audio_track)
     extractor = FeatureExtractor(options_for(source, options), bool(landmarks))
-    kept = {name: _InMemory(columns) for name, columns in extractor.columns.items()}
+    kept = {name: _TableInMemory(columns) for name, columns in extractor.columns.items()}
     extractor.run(source, kept)
     return Features(**{name: each.table() for name, each in kept.items()})

@@ -26,14 +26,18 @@ LOG_START = re.compile(rb'[\s\0\xef\xbb\xbf\xfe\xff]*\{\0?"')  # in UTF-8 or UTF
 
 
 def is_clip(path: Path) -> bool:
-    """By its name: a video, a sound file, a still, a recording or a bag."""
+    """Returns whether a path is named like a video, a sound file, a still, a recording or a bag."""
     return is_bag(path) or path.suffix[1:].lower() in CLIP_SUFFIXES
 
 
 def open_input(
     path: str | os.PathLike[str], channels: Channels | None = None, video_track: Track = None, audio_track: Track = None
 ) -> Source | EventLog:
-    """By content where that tells. It raises `InputError` for a file that can't be used, and loads no model."""
+    """Returns the reader for a path, chosen by the file's content where that tells. It loads no model.
+
+    Raises:
+        InputError: If the file can't be used, or has no such track.
+    """
     if (reader := _reader_of(path, channels)) is not None:
         if (video_track, audio_track) != (None, None):
             raise InputError(f"{path}: only a video or a sound file has tracks to choose from")
@@ -42,7 +46,7 @@ def open_input(
 
 
 def _reader_of(path: str | os.PathLike[str], channels: Channels | None) -> Source | EventLog | None:
-    """None for media."""
+    """Returns the reader for a recording, an event log or a bag, or None for anything else."""
     if isinstance(path, str | os.PathLike) and os.path.isfile(path):
         start = b""
         with suppress(OSError), open(path, "rb") as file:  # otherwise the media reader says what is wrong

@@ -1,4 +1,4 @@
-"""Events as lines for people to read."""
+"""Writes events as lines for people to read."""
 
 import json
 
@@ -6,16 +6,18 @@ from readroom.core.events import Event
 
 HEADER = f"{'time':>8}  {'person':<6}  {'event':<13} {'phase':<5}  {'conf':<4}  details"
 SELF_EVIDENT = ("side", "direction", "level", "label", "name", "state")  # these values need no name beside them
-UNTOLD = {"v", "type", *Event.__dataclass_fields__, "box", "end", "text", "language", "context"}
+NOT_IN_DETAILS = {"v", "type", *Event.__dataclass_fields__, "box", "end", "text", "language", "context"}
 
 
 def row(event: Event) -> str:
+    """Returns an event as a line whose columns match `HEADER`."""
     phase = "" if event.phase == "instant" else event.phase
     who = "-" if event.person is None else event.person
     return f"{event.t:8.2f}  {who:<6}  {event.type:<13} {phase:<5}  {event.confidence:.2f}  {details(event)}".rstrip()
 
 
 def details(event: Event) -> str:
+    """Returns what is particular to an event's type, in a few words."""
     fields = event.to_dict()
     match event.type:
         case "emotion":
@@ -33,14 +35,14 @@ def details(event: Event) -> str:
     if named := [str(fields[name]) for name in SELF_EVIDENT if fields.get(name) is not None]:
         return " ".join(named)
     words = [json.dumps(fields["text"], ensure_ascii=False)] if fields.get("text") else []
-    rest = {name: _short(value) for name, value in fields.items() if name not in UNTOLD}
+    rest = {name: _short(value) for name, value in fields.items() if name not in NOT_IN_DETAILS}
     return ", ".join([*words, *(f"{name} {value}" for name, value in rest.items() if value)])
 
 
 def _short(value: object) -> str:
-    """Empty for what does not fit in a line."""
+    """Returns a field's value as text, or an empty text for what does not fit in a line."""
     if isinstance(value, list):
         return " ".join(map(_short, value))
-    return (
-        "" if value is None or isinstance(value, dict) else f"{value:.2f}" if isinstance(value, float) else str(value)
-    )
+    if value is None or isinstance(value, dict):
+        return ""
+    return f"{value:.2f}" if isinstance(value, float) else str(value)

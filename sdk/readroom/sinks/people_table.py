@@ -1,4 +1,4 @@
-"""A row for each person and frame. docs/analysis.md describes the columns."""
+"""Builds the table of features that has a row for each person and frame."""
 
 import math
 from collections import deque
@@ -26,6 +26,14 @@ POINTS = {
 
 
 class PeopleTable:
+    """Turns the engine's steps into rows.
+
+    Args:
+        cues: The cues whose scores get a column.
+        emotions: The emotion labels. With none, there are no columns of emotion.
+        landmarks: Whether each point of face, body and hands gets columns.
+    """
+
     def __init__(self, cues: Sequence[str], emotions: Sequence[str], landmarks: bool) -> None:
         self._cues, self._emotions, self._landmarks = cues, emotions, landmarks
         self.columns = list(self._columns())
@@ -34,7 +42,7 @@ class PeopleTable:
         self._people = People()
 
     def step(self, step: Step) -> list[Row]:
-        """The rows that are complete, in order of frame and person."""
+        """Takes one step, and returns the rows that are now complete, in order of frame and person."""
         if isinstance(frame := step.item, Frame):
             is_skipped, self._people = step.people is self._people, step.people
             seen = [person for person in step.people if person.face or person.body]
@@ -50,6 +58,7 @@ class PeopleTable:
         return done
 
     def _fill_in(self, person: int, earlier: dict[float, Person]) -> None:
+        """Adds a newcomer's rows to the frames in which they were seen before they counted."""
         for t, number, rows in self._held:
             if t in earlier and all(row[2] != person for row in rows):
                 rows.append(self._row(t, number, replace(earlier[t], id=person), is_skipped=False))
@@ -107,4 +116,5 @@ def _rounded(values: Iterable[float | None], digits: int) -> Row:
 
 
 def _flat(points: Floats | None, count: int) -> Row:
+    """Returns points as `count` cells, which are all None if there are no points."""
     return [None] * count if points is None else np.asarray(points, float).round(2).ravel().tolist()

@@ -1,4 +1,4 @@
-"""A row for each 10 ms of sound. docs/analysis.md describes the columns."""
+"""Builds the table of features that has a row for each 10 ms of sound."""
 
 import math
 from collections import deque
@@ -28,6 +28,8 @@ PROSODY = (  # in the order of the core's rows, each with its decimals, and whet
 
 
 class SoundTable:
+    """Turns the engine's steps into rows of prosody, speech and speaker."""
+
     def __init__(self) -> None:
         self.columns = [Column("time_s", "s"), *(column for column, _, _ in PROSODY)]
         self.columns += [
@@ -43,7 +45,7 @@ class SoundTable:
         self._held: deque[Row] = deque()
 
     def step(self, step: Step) -> list[Row]:
-        """The rows that are complete."""
+        """Takes one step, and returns the rows that are now complete."""
         for event in step.events:
             if isinstance(event, Speech) and event.phase == "start":
                 self._speech[event.id] = event.onset, math.inf, event.person
@@ -61,6 +63,7 @@ class SoundTable:
         return self._release(math.inf if step.is_last else self._end_t - HELD_S)
 
     def _analyse(self, samples: Floats) -> None:
+        """Measures the prosody of these samples, and holds a row for each frame of it."""
         for values in self._prosody.process(samples)[:, : len(PROSODY)].tolist():
             t = round(self._start_t + self._framed * FRAME_S, 4)
             self._framed += 1
@@ -76,13 +79,14 @@ class SoundTable:
                 self._held.append([t, *prosody, next(known, None)])
 
     def _end_stretch(self) -> None:
-        """The analysis lags the sound, so silence pushes its last frames out."""
+        """Ends a stretch of unbroken sound. The analysis lags, so silence is fed in to push its last frames out."""
         if self._hops:
             self._analyse(np.zeros(Prosody.LATENCY_SAMPLES, np.float32))
         self._prosody, self._framed, self._end_t = Prosody(), 0, -math.inf
         self._hops.clear()
 
     def _release(self, until_t: float) -> list[Row]:
+        """Returns the held rows up to this time, each with whether it is speech, and whose."""
         done = []
         while self._held and (t := self._held[0][0]) <= until_t:
             while self._speech and self._speech[oldest := next(iter(self._speech))][1] <= t:

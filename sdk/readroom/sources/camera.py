@@ -1,4 +1,4 @@
-"""A camera, a stream, a GStreamer pipeline or a video file, read into a frame ring."""
+"""Reads a camera, a stream, a GStreamer pipeline or a video file into a frame ring."""
 
 import os
 import re
@@ -22,13 +22,14 @@ from readroom.sources.link import Link
 from readroom.sources.tracks import choose_track, open_container
 
 CameraName = int | str | os.PathLike[str]
-RESOLUTION, FPS = (1280, 720), 30
-MOST_RAW_PIXELS = 640 * 480  # what USB 2 carries at full rate without compression
+RESOLUTION = (1280, 720)
+FPS = 30
+MAX_UNCOMPRESSED_PX = 640 * 480  # what USB 2 carries at full rate without compression
 DRIVER_BUFFERS = 2  # more add latency, and with one V4L2 misses every other frame
 TIMEOUT_S = 5.0
 STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
 FROZEN_S = 5.0  # of pictures that are the same to the last bit, which a working sensor's noise rules out
-LONGEST_THAW_S = 300.0  # between reopenings of a frozen camera, which may only be in the dark
+MAX_REOPEN_AFTER_S = 300.0  # between reopenings of a frozen camera, which may only be in the dark
 PERMISSIONS = {
     "darwin": "if macOS asks, allow it and start again; or see System Settings > Privacy & Security > Camera",
     "win32": "see Settings > Privacy & security > Camera",
@@ -36,7 +37,7 @@ PERMISSIONS = {
 
 
 class Camera(Link):
-    """Frames are stamped with `time.monotonic` as they arrive."""
+    """Keeps one camera open, and holds its newest frame, stamped with `time.monotonic` as it arrived."""
 
     def __init__(self, device: CameraName, resolution: tuple[int, int] = RESOLUTION) -> None:
         if isinstance(device, bool) or not isinstance(device, int | str | os.PathLike):
@@ -53,10 +54,11 @@ class Camera(Link):
         self._ring_pixels = self._dropped_before = 0
         self._is_finite = bool(self._reader and self._reader.is_finite)
         self._last: Image | None = None
-        self._changed_at, self._thaw_s = 0.0, FROZEN_S
+        self._changed_at, self._reopen_after_s = 0.0, FROZEN_S
 
     @property
     def dropped(self) -> int:
+        """How many frames were overwritten before they were taken."""
         return self._dropped_before + (self._ring.dropped if self._ring else 0)
 
     def start(self) -> None:
@@ -65,7 +67,7 @@ class Camera(Link):
         super().start()
 
     def refuse_if_no_such_file(self) -> None:
-        """Devices and servers come late. A name that is neither is a mistake."""
+        """Raises `DeviceError` for a name that can only be a mistake. A device or a server may still come late."""
         device = self._device
         if self._reader or isinstance(device, int):
             return
@@ -102,11 +104,11 @@ class Camera(Link):
                 if self._stop.is_set():
                     return
                 if not self._is_frozen(bgr, now):
-                    self._hand_over(bgr, now)
+                    self._write_to_ring(bgr, now)
                     continue
                 self._delivered("frozen")
-                if now - max(opened_at, self._changed_at + FROZEN_S) > self._thaw_s:
-                    self._thaw_s = min(2 * self._thaw_s, LONGEST_THAW_S)
+                if now - max(opened_at, self._changed_at + FROZEN_S) > self._reopen_after_s:
+                    self._reopen_after_s = min(2 * self._reopen_after_s, MAX_REOPEN_AFTER_S)
                     return
         if self._is_finite and self._first_at:
             self._enter("ended")
@@ -115,17 +117,18 @@ class Camera(Link):
         if self._reader:
             return self._reader.pictures()
         if isinstance(self._device, int) or self._device.startswith("/dev/"):
-            return self._captured()
-        return self._decoded(self._device)
+            return self._webcam_pictures()
+        return self._stream_pictures(self._device)
 
     def _is_frozen(self, bgr: Image, now: float) -> bool:
+        """Takes the next picture, and returns whether a live camera has sent the very same one for too long."""
         last, self._last = self._last, bgr
         is_same = last is not None and np.array_equal(last[::64], bgr[::64]) and np.array_equal(last, bgr)
         if self._is_finite or not is_same:
-            self._changed_at, self._thaw_s = now, FROZEN_S
+            self._changed_at, self._reopen_after_s = now, FROZEN_S
         return now - self._changed_at > FROZEN_S
 
-    def _hand_over(self, bgr: Image, t: float) -> None:
+    def _write_to_ring(self, bgr: Image, t: float) -> None:
         height, width = bgr.shape[:2]
         if self._ring is None or height * width > self._ring_pixels:
             try:
@@ -142,13 +145,14 @@ class Camera(Link):
         with _quietly():
             return cv2.VideoCapture(self._device)
 
-    def _captured(self) -> Generator[Image, None, None]:
+    def _webcam_pictures(self) -> Generator[Image, None, None]:
+        """Yields the pictures of a local device, through OpenCV."""
         capture, self._capture = self._capture or self._open(), None
         try:
             if not capture.isOpened():
                 raise DeviceError("it is missing or busy")
             width, height = self._resolution
-            if width * height > MOST_RAW_PIXELS:
+            if width * height > MAX_UNCOMPRESSED_PX:
                 capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little"))
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)  # a camera takes the nearest mode that it has
             capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
@@ -159,8 +163,11 @@ class Camera(Link):
         finally:
             capture.release()
 
-    def _decoded(self, address: str) -> Generator[Image, None, None]:
-        """Not through OpenCV, whose copy of FFmpeg prints addresses, and can't be told not to once it is loaded."""
+    def _stream_pictures(self, address: str) -> Generator[Image, None, None]:
+        """Yields the pictures of a URL or a file, through PyAV. A file's come at its own pace.
+
+        OpenCV's copy of FFmpeg would print the address with its password, and can't be silenced once it is loaded.
+        """
         with (
             av.logging.Capture() as messages,  # this thread's, in case the host has turned FFmpeg's log on
             open_container(address, container_options=STREAM_OPTIONS, timeout=TIMEOUT_S) as source,
@@ -190,6 +197,7 @@ class Camera(Link):
 
 
 def _reader_of(device: CameraName, resolution: tuple[int, int]) -> gstreamer.Pipeline | picamera.PiCamera | None:
+    """Returns the reader for a ribbon camera or a pipeline, or None for any other camera."""
     if not isinstance(device, str):
         return None
     if ribbon := picamera.NAME.fullmatch(device):
@@ -198,7 +206,11 @@ def _reader_of(device: CameraName, resolution: tuple[int, int]) -> gstreamer.Pip
 
 
 def safe_name(device: int | str) -> str:
-    """Of a URL, only the scheme, host and port: cameras take passwords before the host, in the path and the query."""
+    """Returns a camera's name for messages.
+
+    Of a URL it shows only the scheme, host and port, since cameras take passwords before the host, in the path and in
+    the query.
+    """
     if picamera.NAME.fullmatch(str(device)):
         return str(device)
     if gstreamer.is_pipeline(str(device)):
@@ -214,7 +226,7 @@ def safe_name(device: int | str) -> str:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """OpenCV logs each back end that it tries."""
+    """Silences OpenCV, which logs each back end that it tries."""
     logging = cv2 if hasattr(cv2, "setLogLevel") else cv2.utils.logging
     level = logging.getLogLevel()
     logging.setLogLevel(0)

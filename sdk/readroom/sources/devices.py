@@ -1,4 +1,4 @@
-"""The camera and the microphone of one watch."""
+"""Opens the camera and the microphone of one watch."""
 
 import time
 from collections.abc import Callable
@@ -14,7 +14,10 @@ OPENING_POLL_S = 0.01
 
 
 class Devices:
-    """Raises `DeviceError` if none of them opens, unless told to `wait`. One that is missing is tried again."""
+    """Holds a camera and a microphone, either of which may be None. One that is missing is tried again and again.
+
+    It raises `DeviceError` if neither opens, unless it is told to `wait` for them.
+    """
 
     def __init__(
         self,
@@ -43,14 +46,16 @@ class Devices:
 
     @property
     def have_ended(self) -> bool:
+        """Whether there is no more to come, as when a video stands in for the camera."""
         return all(link.state == "ended" for link in self._links)
 
     def call_on_news(self, wake: Callable[[], None]) -> None:
+        """Has `wake` called, on a device's thread, whenever there is something to take."""
         for link in self._links:
             link.on_news = wake
 
     def take(self) -> list[Frame | Sound | Change]:
-        """All of the sound, the newest frame and every change of state since the last call. It never waits."""
+        """Returns all of the sound, the newest frame and each change of state since the last call, without waiting."""
         return [each for link in self._links for each in link.take()]
 
     def close(self) -> None:
@@ -59,6 +64,7 @@ class Devices:
             link.close()
 
     def _await_one(self) -> None:
+        """Waits until one device has opened, or raises `DeviceError` once all have failed."""
         while (states := {link.state for link in self._links}) <= {None, "waiting"}:
             if states == {"waiting"}:
                 raise DeviceError(" And ".join(link.failure for link in reversed(self._links)))

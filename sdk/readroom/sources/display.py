@@ -17,15 +17,21 @@ from readroom.sources.tracks import PYAV_VERSION
 
 # From release 17 on, PyAV follows a frame's colour tags, and starts a pool of threads unless told not to.
 IS_OLD_PYAV = PYAV_VERSION < (17, 0)
-BT601, OTHER_MATRICES, LIMITED, FULL = 5, (1, 4, 7, 9), 1, 2  # FFmpeg's numbers
-BACKGROUND = 128  # the grey behind what is transparent
-SQUARE, MOST_STRETCH = 1.01, 5.0  # sample aspect ratios: not worth a resize, and not believed
-ASKEW_DEG = 1.0
+# FFmpeg's numbers for colour matrices and ranges.
+BT601 = 5
+OTHER_MATRICES = (1, 4, 7, 9)  # BT.709, FCC, SMPTE 240M and BT.2020
+LIMITED_RANGE = 1
+FULL_RANGE = 2
+
+BACKGROUND_GREY = 128  # behind what is transparent
+MIN_PIXEL_ASPECT = 1.01  # pixels that are nearer to square are not worth a resize
+MAX_PIXEL_ASPECT = 5.0  # a larger ratio is taken for a wrong tag
+RIGHT_ANGLE_WITHIN_DEG = 1.0  # a rotation this near to a right angle needs no interpolation
 SIDE_DATA_KINDS = 64  # FFmpeg numbers them from 0, and has about half as many
 
 
 class Display:
-    """One video stream's frames, upright, in square pixels, opaque and in SDR."""
+    """Converts one video stream's frames to BGR that is upright, opaque, in square pixels and in SDR."""
 
     def __init__(self, stream: Any) -> None:
         self._stream, self._converter = stream, VideoReformatter()
@@ -35,6 +41,7 @@ class Display:
         self._has_alpha, self._aspect = False, 1.0
 
     def show(self, frame: Any) -> Image:
+        """Returns a decoded frame as a player would show it."""
         if (form := (frame.width, frame.height, frame.format.name)) != self._form:
             self._form = form
             self._configure(frame)
@@ -42,7 +49,7 @@ class Display:
         return bgr if self._axes is None else oriented(bgr, self._axes)
 
     def _to_bgr(self, frame: Any) -> Image:
-        """The usual result is a view of the converter's new frame, whose rows may be padded."""
+        """Returns the frame's pixels, usually as a view of the converter's new frame, whose rows may be padded."""
         if self._tone_mapper:
             return self._tone_mapper(self._converted(frame, "rgb48le")[..., ::-1])
         if self._has_alpha:
@@ -63,17 +70,17 @@ class Display:
 
 
 def _colour_tags(frame: Any) -> dict[str, Any]:
-    """An old PyAV must be told them."""
+    """Returns the keywords that tell PyAV before 17 a frame's colour matrix and range."""
     matrix = frame.colorspace if frame.colorspace in OTHER_MATRICES else BT601
-    is_full = frame.color_range == FULL
+    is_full = frame.color_range == FULL_RANGE
     if frame.format.is_rgb or (matrix == BT601 and not is_full):
         return {}
-    levels = FULL if is_full else LIMITED
+    levels = FULL_RANGE if is_full else LIMITED_RANGE
     return {"src_colorspace": matrix, "dst_colorspace": BT601, "src_color_range": levels, "dst_color_range": 0}
 
 
 def _display_axes(frame: Any) -> Floats | None:
-    """Rows: where the stored picture's x and y point when it is shown. None if it is shown as it is stored."""
+    """Returns a row for each of the directions in which the stored x and y are shown, or None if nothing is turned."""
     # Not `frame.side_data`, which would leave a reference cycle.
     if (matrix := SideDataContainer(_with_only_matrix(frame)).get("DISPLAYMATRIX")) is None:
         return None
@@ -82,7 +89,7 @@ def _display_axes(frame: Any) -> Floats | None:
 
 
 def _with_only_matrix(frame: Any) -> Any:
-    """The same pixels, with no other side data.
+    """Returns the same frame with no side data but its display matrix.
 
     PyAV wraps all of a frame's side data at once. It frees the metadata of each, which FFmpeg then frees again: a
     crash, as for the name of a PNG's ICC profile. Its older releases also fail on kinds that they have no name for.
@@ -99,8 +106,8 @@ def _with_only_matrix(frame: Any) -> Any:
 
 
 def oriented(bgr: Image, axes: Floats) -> Image:
-    """Turned and mirrored, so that its x and y point along the rows of `axes`."""
-    if np.abs(axes).min() > math.sin(math.radians(ASKEW_DEG)):
+    """Returns the picture turned and mirrored, so that its x and y point along the rows of `axes`."""
+    if np.abs(axes).min() > math.sin(math.radians(RIGHT_ANGLE_WITHIN_DEG)):
         centre = (np.array(bgr.shape[1::-1]) - 1) / 2
         return cv2.warpAffine(bgr, np.column_stack([axes.T, centre - centre @ axes]), bgr.shape[1::-1])
     if abs(axes[0, 1]) > abs(axes[0, 0]):
@@ -110,13 +117,14 @@ def oriented(bgr: Image, axes: Floats) -> Image:
 
 
 def in_square_pixels(bgr: Image, aspect: float) -> Image:
-    """`aspect` is a stored pixel's width over its height."""
-    if not SQUARE < max(aspect, 1 / aspect) <= MOST_STRETCH:
+    """Returns the picture stretched to square pixels. `aspect` is a stored pixel's width over its height."""
+    if not MIN_PIXEL_ASPECT < max(aspect, 1 / aspect) <= MAX_PIXEL_ASPECT:
         return bgr
     return cv2.resize(bgr, (max(1, round(bgr.shape[1] * aspect)), bgr.shape[0]))
 
 
 def opaque(bgr: Image, alpha: Image) -> Image:
+    """Returns the picture laid over a grey background."""
     bgr, opacity = np.ascontiguousarray(bgr), cv2.cvtColor(np.ascontiguousarray(alpha), cv2.COLOR_GRAY2BGR)
-    behind = cv2.convertScaleAbs(opacity, alpha=-BACKGROUND / 255, beta=BACKGROUND)
+    behind = cv2.convertScaleAbs(opacity, alpha=-BACKGROUND_GREY / 255, beta=BACKGROUND_GREY)
     return cv2.add(cv2.multiply(bgr, opacity, scale=1 / 255), behind)

@@ -11,19 +11,25 @@ from readroom.core.items import Frame, Sound
 State = Literal["connected", "waiting", "lost", "stalled", "frozen", "ended"]
 STALLED_S = 3.0  # with nothing from a device that was delivering
 OPENING_S = 12.0  # with nothing from one that is being opened
-FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 5.0  # between attempts, doubling
+FIRST_PAUSE_S = 0.25  # between attempts to connect; it doubles with each
+LONGEST_PAUSE_S = 5.0
 STEADY_S = 5.0  # a connection that lasted this long starts the pauses afresh
 RELEASE_S = 0.25  # a stalled read can't be interrupted; its thread releases the device when it ends
 
 
 class Change(NamedTuple):
+    """Holds a device's new state, and a message for the log."""
+
     device: str
     state: State
     message: str
 
 
 class Link:
-    """`take` and `check` never wait for the device, however it behaves."""
+    """Connects to a device again and again on its own thread. A subclass says how to open and read it.
+
+    `take` and `check` never wait for the device, however it behaves.
+    """
 
     def __init__(self, kind: Literal["camera", "microphone"], name: str) -> None:
         self.kind, self.name = kind, name
@@ -54,7 +60,7 @@ class Link:
             self._interrupt()
 
     def take(self) -> list[Frame | Sound | Change]:
-        """What has happened since the last call, in order."""
+        """Returns the input and the changes of state since the last call, in order."""
         with self._lock:
             self.check()
             changes, self._changes = self._changes, []
@@ -62,6 +68,7 @@ class Link:
             return [*changes, *pieces] if self.state == "connected" else [*pieces, *changes]
 
     def close(self) -> None:
+        """Stops the thread, and waits a moment for it to release the device."""
         with self._lock:
             self._stop.set()
             self._interrupt()
@@ -73,21 +80,25 @@ class Link:
         raise NotImplementedError
 
     def _read(self) -> Sequence[Frame | Sound]:
+        """Returns the input that has arrived since the last call."""
         raise NotImplementedError
 
     def _advice(self, cause: str) -> str:
+        """Returns the message for a device that can't be opened, with what the user should check."""
         raise NotImplementedError
 
     def _interrupt(self) -> None:
         """Makes `_connect` return soon, where that can be done."""
 
     def _delivered(self, state: State = "connected") -> None:
+        """Notes that the device has just delivered, which puts off its being called stalled."""
         now = time.monotonic()
         with self._lock:
             self._first_at, self._deadline = self._first_at or now, now + STALLED_S
             self._enter(state)
 
     def _enter(self, state: State, message: str = "") -> None:
+        """Sets the state, and queues a `Change` if that is news."""
         with self._lock:
             if state != self.state and (self.state or state != "connected"):  # a healthy start is no news
                 self._changes.append(Change(self.kind, state, message or f"{self.kind} {self.name}: {state}"))
@@ -111,6 +122,7 @@ class Link:
             pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
 
     def _attempt(self) -> None:
+        """Connects once, and sets the state by how the connection ended."""
         with self._lock:
             self._first_at, self._deadline = None, time.monotonic() + OPENING_S
         cause = "it delivers nothing"

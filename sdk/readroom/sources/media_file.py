@@ -15,8 +15,8 @@ import av
 import numpy as np
 
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.items import MAX_CHANNELS, MAX_SIDE_PX, Frame, Sound, check_rate, check_size
-from readroom.sources.channels import ArraySign, Channels, Downmix
+from readroom.core.items import MAX_AMPLITUDE, MAX_CHANNELS, MAX_SIDE_PX, Frame, Sound, check_rate, check_size
+from readroom.sources.channels import ArrayDetector, Channels, Downmix
 from readroom.sources.display import Display
 from readroom.sources.framer import resampler
 from readroom.sources.photo import photo_size, read_photo
@@ -25,6 +25,8 @@ from readroom.sources.tracks import PYAV_VERSION, Track, choose_tracks, open_con
 TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these as video
 RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined end to end
 SHORTFALL_S = 0.5  # ending this much before the declared length means that the file is cut off
+ASSUMED_FPS = 25  # of a video that states no rate
+RIFF_UNKNOWN_SIZE_BYTES = 2**31 - 2**16  # a recorder that can't seek back leaves a size from here up in the header
 # Only local files, so that a playlist can't make us fetch anything; and no % patterns in the name.
 CONTAINER_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}  # so that a larger frame is refused before it takes memory
@@ -34,7 +36,17 @@ Piece = Frame | Sound
 
 
 class MediaFile:
-    """Raises `InputError` when it is made, if the file can't be used at all."""
+    """Reads a video, a sound file or a photo as frames and blocks of sound.
+
+    Args:
+        path: The file.
+        channels: Which channel to listen to, and which holds the host's playback. By default they are mixed.
+        video_track: The video track, in place of the one that a player would choose.
+        audio_track: The audio track, likewise.
+
+    Raises:
+        InputError: If the file can't be used at all. Damage to a part of it gives a `MediaWarning` as it is read.
+    """
 
     def __init__(
         self,
@@ -62,7 +74,7 @@ class MediaFile:
         self.has_picture, self.has_sound = self._is_photo or self._video is not None, self._audio is not None
 
     def __iter__(self) -> Generator[Piece, None, None]:
-        """Pictures and sound in time order. Each has its own reader, so bad interleaving costs no memory."""
+        """Yields pictures and sound in time order. Each has its own reader, so bad interleaving costs no memory."""
         first_t = None
         streams: list[Iterator[Piece]] = [self.sounds(), self._photo() if self._is_photo else self._pictures()]
         for piece in heapq.merge(*streams, key=lambda piece: piece.t):
@@ -79,10 +91,12 @@ class MediaFile:
 
     @property
     def declared_s(self) -> float:
+        """The length that the container states, or 0 if it states none."""
         return self._length_s
 
     @property
     def damage(self) -> str | None:
+        """What was wrong with the file, once it has been read to its end."""
         return self._damage
 
     def _error(self, cause: str) -> InputError:
@@ -90,6 +104,7 @@ class MediaFile:
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
+        """Puts the file's path in front of any `InputError` from the block."""
         try:
             yield
         except InputError as error:
@@ -103,7 +118,7 @@ class MediaFile:
 
     def _open(self) -> Any:
         try:
-            return _container(f"file:{self.path}")
+            return _open_local(f"file:{self.path}")
         except OSError as error:
             raise self._error(f"can't be read ({error.strerror})") from None
         except av.FFmpegError:
@@ -129,24 +144,29 @@ class MediaFile:
             self._length_s = (container.duration or 0) / av.time_base
 
     def _check_declared_size(self, index: int) -> None:
-        """A decoder that refuses a frame forgets its size, so this asks with no decoder."""
-        with suppress(av.FFmpegError), _container(f"file:{self.path}", codec_whitelist="none") as container:
+        """Raises if the header states too large a picture. No decoder is used, since it would forget that size."""
+        with suppress(av.FFmpegError), _open_local(f"file:{self.path}", codec_whitelist="none") as container:
             if (video := container.streams[index]).width:
                 check_size(video.width, video.height)
 
     def _is_short_riff(self) -> bool:
-        """FFmpeg takes the length of WAV and AVI from the file's size, which hides a cut."""
+        """Returns whether a WAV or AVI is smaller than its header says. FFmpeg goes by the size, which hides a cut."""
         with self.path.open("rb") as file:
             header = file.read(8)
-        return header[:4] == b"RIFF" and self.path.stat().st_size < int.from_bytes(header[4:], "little") < 2**31 - 2**16
+        declared_bytes = int.from_bytes(header[4:], "little")
+        return header[:4] == b"RIFF" and self.path.stat().st_size < declared_bytes < RIFF_UNKNOWN_SIZE_BYTES
 
     def _ends_early(self, first_t: float) -> bool:
+        """Returns whether the decoded tracks end well before the length that the file declares."""
         # Some containers count their length from zero, and others from their first timestamp.
         due_t = self._length_s - SHORTFALL_S + min(first_t, 0)
         return self._end_t < due_t and self._declares_length() and not self._has_other_track_until(due_t)
 
     def _declares_length(self) -> bool:
-        """FFmpeg may have guessed it from the bit rate and the file's size. From a pipe, it has no size to go by."""
+        """Returns whether the length comes from the header, and is not FFmpeg's guess from the bit rate and the size.
+
+        It is told by opening the file as a pipe, which has no size to guess from.
+        """
         with self._open() as container:
             bytes_a_second = sum(each.bit_rate or 0 for each in container.streams.audio) / 8
         if (self._length_s - SHORTFALL_S) * bytes_a_second > self.path.stat().st_size:
@@ -154,13 +174,13 @@ class MediaFile:
         with (
             suppress(av.FFmpegError),
             self.path.open("rb") as file,
-            _container(SimpleNamespace(read=file.read, name=str(self.path))) as piped,
+            _open_local(SimpleNamespace(read=file.read, name=str(self.path))) as piped,
         ):
             return bool(piped.duration)
         return True
 
     def _has_other_track_until(self, t: float) -> bool:
-        """The length of a file is that of its longest track, which may be one that is not played."""
+        """Returns whether a track that is not played lasts until `t`. A file's length is that of its longest track."""
         with suppress(av.FFmpegError), self._open() as container:
             others = [each for each in container.streams if each.index not in (self._video, self._audio)]
             others = [each for each in others if each.type in ("video", "audio", "subtitle")]
@@ -169,7 +189,7 @@ class MediaFile:
         return False
 
     def _decode(self, index: int) -> Iterator[tuple[Any, Any]]:
-        """Each frame and its stream. A damaged packet is skipped."""
+        """Yields each frame of a track, with its stream. A damaged packet is noted and skipped."""
         with self._open() as container:
             stream = container.streams[index]
             stream.codec_context.thread_count = 1
@@ -196,29 +216,32 @@ class MediaFile:
         yield Frame.of(bgr, 0.0, still=True)
 
     def _pictures(self) -> Iterator[Frame]:
+        """Yields the video's frames. A video of one frame is a still."""
         if self._video is None:
             return
         decoded = self._decode(self._video)
         if (first := next(decoded, None)) is None:
             return
-        display = Display(first[1])
-        only = display.show(first[0])  # now, since looking for a second frame may close the file
+        first_frame, first_stream = first
+        display = Display(first_stream)
+        first_picture = display.show(first_frame)  # now, since looking for a second frame may close the file
         if (second := next(decoded, None)) is None:
-            self._end_t = max(self._end_t, (first[0].time or 0.0) + _shown_s(first[0]))
-            yield Frame.of(only, first[0].time or 0.0, still=True)
+            self._end_t = max(self._end_t, (first_frame.time or 0.0) + _duration_s(first_frame))
+            yield Frame.of(first_picture, first_frame.time or 0.0, still=True)
             return
-        clock = _Clock()
+        clock = _ForwardClock()
         for frame, stream in chain([first, second], decoded):
-            step_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+            step_s = 1 / float(stream.guessed_rate or stream.average_rate or ASSUMED_FPS)
             t = clock.read(frame.time, step_s)
-            self._end_t = max(self._end_t, t + max(step_s, _shown_s(frame)))
+            self._end_t = max(self._end_t, t + max(step_s, _duration_s(frame)))
             yield Frame.of(display.show(frame), t)
 
     def sounds(self) -> Iterator[Sound]:
+        """Yields the sound alone, as mono blocks at the file's own rate."""
         if self._audio is None:
             return
-        clock, step_s, converter, form = _Clock(), 0.0, None, None
-        downmix, is_array = Downmix(self._channels), ArraySign()
+        clock, step_s, converter, form = _ForwardClock(), 0.0, None, None
+        downmix, is_array = Downmix(self._channels), ArrayDetector()
         for frame, _ in self._decode(self._audio):
             if converter is None or form != (frame.format.name, frame.layout.name, frame.sample_rate):
                 converter, form = resampler("flt"), (frame.format.name, frame.layout.name, frame.sample_rate)
@@ -226,20 +249,23 @@ class MediaFile:
             step_s = frame.samples / frame.sample_rate
             self._end_t = max(self._end_t, t + step_s)
             for floats in converter.resample(frame):
-                samples = np.nan_to_num(floats.to_ndarray().reshape(floats.samples, -1)).clip(-16, 16)
+                samples = np.nan_to_num(floats.to_ndarray().reshape(floats.samples, -1)).clip(
+                    -MAX_AMPLITUDE, MAX_AMPLITUDE
+                )
                 is_surround = self.has_picture or not is_array(samples, frame.sample_rate)
                 yield downmix(samples, t, frame.sample_rate, is_surround)
 
 
-def _container(source: Any, **more: str) -> Any:
+def _open_local(source: Any, **more: str) -> Any:
+    """Opens a container that may refer to local files only. `more` holds further options for its demuxer."""
     return open_container(source, container_options=CONTAINER_OPTIONS | more, options=PROBE_OPTIONS)
 
 
-def _shown_s(frame: Any) -> float:
+def _duration_s(frame: Any) -> float:
     return float((getattr(frame, "duration", 0) or 0) * (frame.time_base or 0))
 
 
-class _Clock:
+class _ForwardClock:
     """Makes timestamps that are missing, repeated or backward go forward."""
 
     def __init__(self) -> None:
@@ -248,6 +274,7 @@ class _Clock:
         self._offset = 0.0
 
     def read(self, stamp: float | None, step_s: float) -> float:
+        """Returns the time of the next frame, given its timestamp and the usual step between two."""
         if self._t is None:
             t = stamp or 0.0
         elif stamp is None or stamp == self._stamp:

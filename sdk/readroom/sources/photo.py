@@ -26,8 +26,9 @@ READERS = {
     rb"....ftyp(avif|mif1(....){1,8}avif)": ("PIL.AvifImagePlugin", "AvifImageFile"),
     rb"....ftyp(hei[cxms]|mif1)": ("pi_heif", "HeifImageFile"),
 }
-FAILURES = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, TypeError, struct.error)
-ORIENTATION_TAG, SAMPLE_FORMAT_TAG = 0x112, 0x153
+PILLOW_ERRORS = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, TypeError, struct.error)
+ORIENTATION_TAG = 0x112
+SAMPLE_FORMAT_TAG = 0x153
 END_OF_JPEG = b"\xff\xd9"
 AXES = {  # for each EXIF orientation, where the stored picture's x and y point
     2: [[-1, 0], [0, 1]],
@@ -38,16 +39,17 @@ AXES = {  # for each EXIF orientation, where the stored picture's x and y point
     7: [[0, -1], [-1, 0]],
     8: [[0, -1], [1, 0]],
 }
-STRIP_PX, MOST_THUMBNAILS = 2**20, 8
+STRIP_PX = 2**20
+MAX_THUMBNAILS = 8  # that may lie between the first picture of a sequence and its second
 
 
 def photo_size(path: Path) -> tuple[int, int] | None:
-    """From its header. None for anything but one picture in a format of ours."""
+    """Returns the width and height from a photo's header, or None if the file is not one picture in these formats."""
     try:
         with _opened(path) as photo:
             if photo and not (photo.format == "PNG" and photo.is_animated) and not _is_sequence(path, photo):
                 return photo.size
-    except FAILURES as error:
+    except PILLOW_ERRORS as error:
         with suppress(OSError), path.open("rb") as file:
             if file.read(8).endswith(b"ftyp"):  # FFmpeg may read the others, but of this it would give one tile
                 raise InputError(f"a damaged HEIC or AVIF photo ({_one_line(error)})") from None
@@ -55,7 +57,7 @@ def photo_size(path: Path) -> tuple[int, int] | None:
 
 
 def read_photo(path: Path) -> tuple[Image, bool]:
-    """As a viewer shows it, and whether it is whole."""
+    """Returns a photo as a viewer shows it, and whether it is whole. Raises `InputError` if it can't be decoded."""
     try:
         with _opened(path) as photo:
             if photo.format in ("WEBP", "AVIF") and photo.is_animated:
@@ -64,7 +66,7 @@ def read_photo(path: Path) -> tuple[Image, bool]:
             is_whole = _load(photo)
             bgr = _deep_grey(photo) if photo.mode in ("I", "F") else _in_strips(photo)
             aspect, axes = _aspect(photo), AXES.get(_orientation(photo))
-    except FAILURES as error:
+    except PILLOW_ERRORS as error:
         raise InputError(_one_line(error)) from None
     bgr = in_square_pixels(bgr, aspect)
     return bgr if axes is None else oriented(bgr, np.array(axes, np.float32)), is_whole
@@ -86,6 +88,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def _header(file: IO[bytes]) -> Any:
+    """Returns Pillow's image with only its header read, or None for a format that is not in `READERS`."""
     start = file.read(64)
     file.seek(0)
     for pattern, (module, reader) in READERS.items():
@@ -95,23 +98,26 @@ def _header(file: IO[bytes]) -> Any:
 
 
 def _is_sequence(path: Path, photo: Any) -> bool:
-    """Pictures of one size joined end to end are a video. Those that a photo lists, such as a depth map, are not."""
+    """Returns whether the file is pictures of one size joined end to end, which is a video.
+
+    The pictures that a photo lists as its own, such as a depth map, don't count.
+    """
     if photo.format not in ("JPEG", "PNG") or "mp" in photo.info:
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         at = 0
-        for _ in range(MOST_THUMBNAILS):
+        for _ in range(MAX_THUMBNAILS):
             if (at := content.find(content[:3], at + 1)) < 0:
                 break
             file.seek(at)
-            with suppress(*FAILURES):
+            with suppress(*PILLOW_ERRORS):
                 if type(photo)(file).size == photo.size:
                     return True
     return False
 
 
 def _load(photo: Any) -> bool:
-    """Whether it is whole. If not, it holds what could be decoded."""
+    """Decodes as much of the photo as it can, and returns whether that was all of it."""
     endings = [END_OF_JPEG]
     if photo.format == "JPEG":  # a progressive one gives no row until its end marker, which Pillow adds only globally
         read = photo.load_read
@@ -130,7 +136,7 @@ def _load(photo: Any) -> bool:
 
 
 def _deep_grey(photo: Any) -> Image:
-    """Signed, 32-bit and float samples have no agreed white, so the range that they use is shown."""
+    """Returns signed, 32-bit or float samples as 8 bits. They have no agreed white, so their own range is shown."""
     values = np.asarray(photo)
     if photo.mode == "I" and photo.tag_v2.get(SAMPLE_FORMAT_TAG, (1,))[0] == 1:  # unsigned, but read as signed
         values = values.view(np.uint32)
@@ -141,7 +147,7 @@ def _deep_grey(photo: Any) -> Image:
 
 
 def _in_strips(photo: Any) -> Image:
-    """So that there is no third copy."""
+    """Converts the photo to BGR a strip at a time, so that a large one is not in memory three times."""
     bgr, rows = np.empty((photo.height, photo.width, 3), np.uint8), max(1, STRIP_PX // photo.width)
     for top in range(0, photo.height, rows):
         bgr[top : top + rows] = _to_bgr(photo.crop((0, top, photo.width, min(top + rows, photo.height))))
@@ -158,14 +164,14 @@ def _to_bgr(strip: Any) -> Image:
 
 
 def _aspect(photo: Any) -> float:
-    """As FFmpeg writes it into a frame that it takes from a video."""
+    """Returns a pixel's width over its height, which FFmpeg notes in a frame that it takes from a video."""
     is_jfif_ratio = photo.info.get("jfif_unit") == 0
     width, height = photo.info["jfif_density"] if is_jfif_ratio else photo.info.get("aspect", (1, 1))
     return width / height if width and height else 1.0
 
 
 def _orientation(photo: Any) -> Any:
-    """What is left to do once it is loaded: the readers of TIFF and HEIC turn it themselves."""
-    with suppress(*FAILURES):
+    """Returns the EXIF orientation that is still to be applied. The readers of TIFF and HEIC apply it themselves."""
+    with suppress(*PILLOW_ERRORS):
         return photo.getexif().get(ORIENTATION_TAG)
     return None

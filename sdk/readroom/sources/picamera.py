@@ -1,4 +1,4 @@
-"""Pictures from a Raspberry Pi's ribbon camera, through the system's Picamera2."""
+"""Reads a Raspberry Pi's ribbon camera, through the system's Picamera2."""
 
 import re
 from collections.abc import Generator
@@ -11,12 +11,14 @@ from readroom.core.errors import DeviceError
 from readroom.core.numeric import Image
 
 NAME = re.compile(r"picamera(?::(\d+))?")
-"""With the camera's number, on a board that has two."""
+"""Matches the camera's name, which ends in its number on a board that has two."""
 BUFFERS = 4
-WHOLE_WIDTH = 0.95  # of the widest mode's
+MIN_UNCROPPED_SHARE = 0.95  # of the width that the widest mode sees
 
 
 class PiCamera:
+    """Reads one ribbon camera, which is opened anew for each call of `pictures`."""
+
     is_finite = False
 
     def __init__(self, number: int, resolution: tuple[int, int], fps: int) -> None:
@@ -24,6 +26,7 @@ class PiCamera:
         self._camera: Any = None
 
     def pictures(self) -> Generator[Image, None, None]:
+        """Yields BGR pictures until it is closed. Raises `DeviceError` if the camera can't be opened."""
         picamera2 = _library()
         try:
             camera = picamera2.Picamera2(self._number)
@@ -45,19 +48,22 @@ class PiCamera:
                 camera.stop()
 
     def interrupt(self) -> None:
-        """With a loose cable, a capture would wait for good."""
+        """Cancels a capture that is under way, which with a loose cable would never return."""
         with suppress(AttributeError):  # it is not open, or its release is too old to cancel
             self._camera.cancel_all_and_flush()
 
     def _uncropped(self, modes: list[dict[str, Any]]) -> dict[str, Any] | None:
-        """Left to itself, libcamera serves a small picture from the sensor's middle, and `fov_deg` would be wrong."""
+        """Returns the best sensor mode that sees the whole width, or None if the modes don't say.
+
+        Left to itself, libcamera serves a small picture from the sensor's middle, and `fov_deg` would be wrong.
+        """
         modes = [mode for mode in modes if "crop_limits" in mode and round(mode["fps"]) >= self._fps]
         widest = max((mode["crop_limits"][2] for mode in modes), default=0)
-        whole = [mode for mode in modes if mode["crop_limits"][2] >= WHOLE_WIDTH * widest]
+        whole = [mode for mode in modes if mode["crop_limits"][2] >= MIN_UNCROPPED_SHARE * widest]
         width, height = self._resolution
 
         def rank(mode: dict[str, Any]) -> tuple[int, float, int]:
-            """First enough pixels, then enough of the sensor's height for this shape, then the fewest pixels."""
+            """Prefers enough pixels, then enough of the sensor's height for this shape, then the fewest pixels."""
             *_, across, down = mode["crop_limits"]
             return max(0, width - mode["size"][0]), max(0, round(height / width - down / across, 2)), mode["size"][0]
 
@@ -65,6 +71,7 @@ class PiCamera:
 
 
 def _library() -> Any:
+    """Imports Picamera2, or raises a `DeviceError` that says how to get it."""
     try:
         import picamera2
     except ModuleNotFoundError as error:

@@ -19,10 +19,12 @@ SAMPLE_FORMATS = {"S16LE": ("<i2", 2**15), "S16BE": (">i2", 2**15), "S32LE": ("<
 
 
 def info_topic(sound_topic: str) -> str:
+    """Returns the name of the `AudioInfo` topic that belongs to a topic of sound."""
     return sound_topic.rpartition("/")[0] + "/audio_info"
 
 
 def bytes_of(message: Any) -> bytes:
+    """Returns the data of an `AudioData` or `AudioDataStamped` message."""
     block = getattr(message, "audio", message)
     if not hasattr(block, "data"):
         raise InputError("its AudioData is not that of ros-drivers/audio_common")
@@ -30,6 +32,8 @@ def bytes_of(message: Any) -> bytes:
 
 
 class SoundDecoder:
+    """Decodes one topic's messages, which hold raw samples or MP3, and may be cut anywhere."""
+
     def __init__(self, rate: int = USUAL_RATE_HZ, channels: int = 1, form: str = "S16LE", coding: str = "wave") -> None:
         self.rate, self._channels = check_rate(rate), channels
         self._mp3: Any = av.CodecContext.create("mp3float", "r") if coding.lower() == "mp3" else None
@@ -44,10 +48,11 @@ class SoundDecoder:
 
     @classmethod
     def of(cls, info: Any) -> "SoundDecoder":
+        """Returns a decoder for the format that an `AudioInfo` message states."""
         return cls(info.sample_rate, info.channels, info.sample_format.upper() or "S16LE", info.coding_format)
 
     def decode(self, message: Any) -> Floats:
-        """N x channels."""
+        """Returns the samples that this message completes, as N x channels."""
         data = self._rest + bytes_of(message)
         if self._mp3:
             return self._decode_mp3(data)

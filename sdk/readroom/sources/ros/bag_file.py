@@ -27,7 +27,7 @@ FIRST_TRIES = 5  # messages, of which one must decode for a topic to count as a 
 
 
 def is_bag(path: object) -> bool:
-    """A rosbag2 folder, one of its files, or a ROS 1 bag, with or without `#TOPIC` after it."""
+    """Returns whether a path is a rosbag2 folder, one of its files or a ROS 1 bag, with or without a `#TOPIC`."""
     if not isinstance(path, str | os.PathLike):
         return False
     bag = _split(path)[0]
@@ -37,6 +37,7 @@ def is_bag(path: object) -> bool:
 
 
 def _split(path: str | os.PathLike[str]) -> tuple[Path, list[str]]:
+    """Returns the bag's path, and the topics that are named after its `#`."""
     bag, mark, topics = os.fspath(path).rpartition("#")
     if not mark or os.path.exists(path):
         return Path(path), []
@@ -48,7 +49,10 @@ def _storage_files(folder: Path) -> list[Path]:
 
 
 class BagFile:
-    """`path#/camera/image_raw,/audio` chooses among several topics. Raises `InputError` if the bag can't be used."""
+    """Reads a bag's pictures and sound. A path such as `bag#/camera/image_raw,/audio` chooses among its topics.
+
+    It raises `InputError` if the bag can't be used at all.
+    """
 
     def __init__(self, path: str | os.PathLike[str], channels: Channels | None = None) -> None:
         self.path, wanted = _split(path)
@@ -64,14 +68,18 @@ class BagFile:
             inputs = [topic for topic in usable if not topic.startswith("/humans/")]
             cameras = [each for each in wanted if types[each] in PICTURE_TYPES]
             cameras = cameras or [each for each in inputs if types[each] in PICTURE_TYPES]
-            problems = {topic: self._problem(reader, topic) for topic in cameras}
+            problems = {topic: self._why_no_camera(reader, topic) for topic in cameras}
             if problems and all(problems.values()):
                 raise self._error("; ".join(f"{topic}: {problem}" for topic, problem in problems.items()))
             cameras = [topic for topic in cameras if not problems[topic]]
-            self.camera = self._only([each for each in cameras if each.rpartition("/")[0] not in cameras], "cameras")
+            self.camera = self._at_most_one(
+                [each for each in cameras if each.rpartition("/")[0] not in cameras], "cameras"
+            )
             sounds = [each for each in wanted if types[each] in SOUND_TYPES]
             sounds = sounds or [each for each in inputs if types[each] in SOUND_TYPES]
-            self.microphone = self._only([each for each in sounds if f"{each}_stamped" not in sounds], "microphones")
+            self.microphone = self._at_most_one(
+                [each for each in sounds if f"{each}_stamped" not in sounds], "microphones"
+            )
             if not self.camera and not self.microphone:
                 raise self._error("it has no topic of Image, CompressedImage or AudioData")
             if self.microphone:
@@ -79,6 +87,7 @@ class BagFile:
 
     @property
     def damage(self) -> str | None:
+        """What was wrong with the bag, once it has been read to its end."""
         return self._damage
 
     @property
@@ -90,7 +99,7 @@ class BagFile:
         return self.microphone is not None
 
     def __iter__(self) -> Generator[Frame | Sound, None, None]:
-        """Pictures and sound in time order."""
+        """Yields pictures and sound in time order."""
         waiting: list[tuple[float, int, Frame | Sound]] = []
         with closing(self._pieces(with_pictures=True)) as pieces:
             for index, piece in enumerate(pieces):
@@ -105,10 +114,12 @@ class BagFile:
             warnings.warn(message, MediaWarning, stacklevel=2)
 
     def sounds(self) -> Iterator[Sound]:
+        """Yields the sound alone."""
         if self.microphone:
             yield from (piece for piece in self._pieces(with_pictures=False) if isinstance(piece, Sound))
 
     def _pieces(self, with_pictures: bool) -> Generator[Frame | Sound, None, None]:
+        """Yields pictures and sound in the order in which they were stored."""
         clock, decoder, downmix = Clock(), self._new_decoder(), Downmix(self._channels)
         with self._open() as reader:
             for topic, arrived, message in self._messages(reader, [self.camera, self.microphone]):
@@ -126,7 +137,7 @@ class BagFile:
                     yield downmix(samples, clock.of_sound(message, arrived, len(samples) / decoder.rate), decoder.rate)
 
     def _messages(self, reader: Any, topics: Sequence[str | None]) -> Generator[tuple[str, float, Any], None, None]:
-        """A message that is damaged is skipped, and damage to the file ends them."""
+        """Yields each message with its topic and time of arrival. It skips a bad one, and stops at a bad file."""
         connections = [each for each in reader.connections if each.topic in topics]
         try:
             for connection, arrived_ns, raw in reader.messages(connections):
@@ -139,7 +150,8 @@ class BagFile:
         except Exception as error:  # rosbags passes on those of SQLite, zstd, lz4 and struct
             self._damage = str(error)
 
-    def _problem(self, reader: Any, topic: str) -> str | None:
+    def _why_no_camera(self, reader: Any, topic: str) -> str | None:
+        """Returns why a topic's first messages give no picture, or None if one of them does."""
         problem = "it has no message that can be read"
         with closing(self._messages(reader, [topic])) as messages:
             for _, _, message in itertools.islice(messages, FIRST_TRIES):
@@ -151,6 +163,7 @@ class BagFile:
         return problem
 
     def _read_format(self, reader: Any, topic: str, types: dict[str, str]) -> None:
+        """Chooses the decoder for the sound, by its `AudioInfo` topic or else by its first bytes."""
         info = None
         if types.get(topic) == INFO_TYPE:
             with closing(self._messages(reader, [topic])) as messages:
@@ -180,7 +193,7 @@ class BagFile:
                     break
         return data
 
-    def _only(self, topics: list[str], what: str) -> str | None:
+    def _at_most_one(self, topics: list[str], what: str) -> str | None:
         if len(topics) > 1:
             raise self._error(f"it has several {what} ({', '.join(topics)}); name one, as in '{self.path}#{topics[0]}'")
         return topics[0] if topics else None

@@ -7,21 +7,22 @@ MIN_STEP_S = 0.001
 
 
 def stamp_ns(message: Any) -> int:
-    """0 if it has none."""
+    """Returns the stamp in a message's header, or 0 if it has none."""
     header = getattr(message, "header", None)
     return header.stamp.sec * 10**9 + header.stamp.nanosec if header else 0
 
 
 class Clock:
-    """Its time is that of the stamps, moved if they are far from the time of arrival or start again."""
+    """Tells capture times from messages' stamps, which it shifts if they are far from their arrival or start again."""
 
     def __init__(self) -> None:
         self.shift_s = 0.0
         """What is added to the camera's stamps."""
         self._t: float | None = None
-        self._lead_s = 0.0  # of this clock over that of arrival
+        self._lead_s = 0.0  # how far this clock is ahead of the times of arrival
 
     def of_picture(self, message: Any, arrived: float) -> float:
+        """Returns the capture time of a picture that came at `arrived`, both in seconds."""
         expected = arrived + self._lead_s
         stamp = stamp_ns(message) / 1e9 or expected - self.shift_s
         t = stamp + self.shift_s
@@ -36,7 +37,7 @@ class Clock:
         return t
 
     def of_sound(self, message: Any, arrived: float, length_s: float) -> float:
-        """The time of its first sample."""
+        """Returns the capture time of the first sample of a block that is `length_s` long."""
         lead_s = self._lead_s if abs(self._lead_s) > SAME_CLOCK_S else 0.0  # a small one is the camera's own delay
         expected = arrived + lead_s - length_s
         stamp = stamp_ns(message) / 1e9

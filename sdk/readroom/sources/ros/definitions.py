@@ -1,4 +1,4 @@
-"""The fields of the message types that are not part of every ROS 2, in the order in which they are sent."""
+"""Defines the message types that are not part of every ROS 2. Their fields are in the order in which they are sent."""
 
 from functools import cache
 from typing import Any
@@ -29,7 +29,7 @@ FIELDS = {
 
 @cache
 def typestore() -> Any:
-    """The classes and serializers of `rosbags`, for these types and the standard ones."""
+    """Returns the classes and serializers of `rosbags`, for these types and the standard ones."""
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store = get_typestore(Stores.ROS2_HUMBLE)

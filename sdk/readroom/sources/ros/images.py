@@ -36,7 +36,7 @@ ENCODINGS: dict[str, tuple[int, int, int | None]] = {
 
 
 def picture_of(message: Any) -> Image:
-    """BGR. It may share memory with the message."""
+    """Returns a message's picture as BGR, which may share its memory. Raises `InputError` if it can't be decoded."""
     data = np.frombuffer(message.data, np.uint8)
     try:
         bgr = _unpacked(message, data) if hasattr(message, "encoding") else _decompressed(message.format, data)
@@ -47,6 +47,7 @@ def picture_of(message: Any) -> Image:
 
 
 def _decompressed(form: str, data: Image) -> Image:
+    """Returns the picture of a `CompressedImage`, whose `form` may name the encoding that it had before."""
     original = form.partition(";")[0].strip().lower()
     if "compressedDepth" in form or original in ("16uc1", "32fc1"):
         raise InputError("it holds depth, not a picture")
@@ -59,6 +60,7 @@ def _decompressed(form: str, data: Image) -> Image:
 
 
 def _unpacked(message: Any, data: Image) -> Image:
+    """Returns the picture of an `Image`. Of 16-bit samples it keeps the high byte."""
     encoding, width, height = message.encoding.lower(), message.width, message.height
     if encoding not in ENCODINGS:
         raise InputError(f"the encoding {message.encoding!r} is not one of a colour or grey picture")
