@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from readroom.core.errors import InputError
 from readroom.core.items import Frame, Hop
+from readroom.core.keywords import OptionKeywords, shows_options
 from readroom.core.options import Options
 from readroom.core.trace import Trace
 from readroom.drivers.replay import Source
@@ -25,6 +26,9 @@ from readroom.sinks.sound_table import SoundTable
 from readroom.sinks.table_files import Column, Row
 from readroom.sources.channels import Channels
 from readroom.sources.tracks import Track
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 Table = dict[str, NDArray[Any]]
 TRACE_S = 120.0  # what the engine remembers, as in live use
@@ -124,13 +128,14 @@ class _TableInMemory:
         }
 
 
+@shows_options
 def features(
     path: str | os.PathLike[str],
     *,
     landmarks: bool = False,
     video_track: Track = None,
     audio_track: Track = None,
-    **options: Any,
+    **options: "Unpack[OptionKeywords]",
 ) -> Features:
     """Measures every frame of a clip, and every 10 ms of its sound.
 

@@ -34,7 +34,7 @@ def timeline(happenings: Sequence[Mapping[str, Any]], duration_s: float, linked:
     axis_s, rows = max(duration_s, MIN_AXIS_S), list[Lane]()
     for person, kind in sorted(lanes, key=lambda key: (key[0], key[1] != "presence")):
         colour = PALETTE[(person - 1) % len(PALETTE)] if person else GREY
-        marks, labels = [], []
+        margins, marks, labels = [], [], []
         for each in lanes[person, kind]:
             start, end = each["start"] / axis_s, each["end"] / axis_s if duration_s else 1
             if kind == "emotion" and "label" not in each:
@@ -45,14 +45,15 @@ def timeline(happenings: Sequence[Mapping[str, Any]], duration_s: float, linked:
             hint = tag("title", f"{kind} {caption} {each['start']:.2f} to {each['end']:.2f} s")
             bar = _bar(start, end, colour, hint, class_=look)
             if each.get("event") in linked:
-                bar = tag(
-                    "a", _bar(start, end, "transparent", hint, class_="reach"), bar, href=f"#{anchor(each['event'])}"
-                )
+                link = f"#{anchor(each['event'])}"
+                bar = tag("a", bar, href=link)
+                if end - start < MIN_CAPTIONED_SHARE:  # too thin to hit, so a wider link lies under all the bars
+                    margins.append(tag("a", _bar(start, end, "transparent", class_="margin"), href=link, tabindex=-1))
             marks.append(bar)
             if caption and end - start > MIN_CAPTIONED_SHARE:
                 place = f"left: {_percent(start)}; width: {_percent(end - start)}"
                 labels.append(tag("div", tag("span", caption), class_=f"label {look}", style=place))
-        rows.append((f"{who(person or None)} · {kind}", [tag("svg", *marks), *labels]))
+        rows.append((f"{who(person or None)} · {kind}", [tag("svg", *margins, *marks), *labels]))
     return _chart(rows, _time_ticks(axis_s) if duration_s else {})
 
 
