@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from readroom.core.errors import InputError, MediaWarning
-from readroom.core.events import FORMAT_VERSION, Event, Turn, class_of
+from readroom.core.events import FORMAT_VERSION, Event, Focus, Turn, class_of
 from readroom.core.time_of_day import moment_of
 from readroom.datasets.text import SAVE_AS_UTF8, open_text, read_lines
 
@@ -203,6 +203,8 @@ def _shifted(event: Event, shift_s: float, id_shift: int, person_shift: int) -> 
     person = event.person and event.person + person_shift
     if isinstance(event, Turn) and person:
         event = replace(event, context=event.context.replace(f"Person {event.person} ", f"Person {person} ", 1))
+    if isinstance(event, Focus) and event.previous:
+        event = replace(event, previous=event.previous + person_shift)
     return replace(event, id=event.id + id_shift, person=person, **times)
 
 

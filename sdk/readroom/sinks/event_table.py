@@ -28,6 +28,9 @@ def details(event: Event) -> str:
             return ", ".join(f"{source} {fields[source]}" for source in ("face", "voice", "words") if fields[source])
         case "turn" if "context" in fields:
             return fields["context"] + (f" {json.dumps(fields['text'], ensure_ascii=False)}" if fields["text"] else "")
+        case "focus" if "previous" in fields:
+            now = "nobody" if event.person is None else f"person {event.person}"
+            return now if fields["previous"] is None else f"{now}, after person {fields['previous']}"
         case "yes_no" if "by" in fields:
             return f"{fields['value']}, by {fields['by']}"
         case "nod" | "head_shake" if "count" in fields:

@@ -52,7 +52,7 @@ class SoundTable:
             elif isinstance(event, Speech):
                 self._speech[event.id] = self._speech[event.id][0], event.onset, event.person
         if isinstance(hop := step.item, Hop):
-            if hop.t - self._end_t > 1.5 * HOP_S:
+            if not 0 < hop.t - self._end_t <= 1.5 * HOP_S:
                 self._end_stretch()
                 self._start_t = hop.t - HOP_S
             self._end_t = hop.t

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import cv2
@@ -22,6 +22,8 @@ MAX_EVENTS_SHOWN = 6
 MIN_WIDTH_PX = 480  # so that the captions can be read
 MAX_WIDTH_PX = 1920
 TIME_BASE_S = Fraction(1, 1000)
+# An FFmpeg that is built without its GPL parts has no x264, but every one has MPEG-4.
+ENCODER_OPTIONS = {"libx264": {"preset": "veryfast"}, "mpeg4": {"qmax": "5"}}
 COMMENT = "Landmarks and events drawn by readroom"
 
 
@@ -64,14 +66,16 @@ class _DeferredErrors:
 
 
 class VideoWriter:
-    """Encodes frames with their overlay as H.264 in MP4, without sound. A failed write raises `OSError`."""
+    """Encodes frames with their overlay as MP4, without sound. A failed write raises `OSError`."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = _DeferredErrors(file)
         self._container = av.open(self._file, "w", format="mp4")
         self._container.metadata["comment"] = COMMENT
-        self._stream = self._container.add_stream("h264", rate=30, options={"preset": "veryfast"})
-        self._stream.codec_context.time_base = TIME_BASE_S
+        encoder = "libx264" if "libx264" in av.codecs_available else "mpeg4"
+        self._stream: Any = self._container.add_stream(encoder, rate=30, options=dict(ENCODER_OPTIONS[encoder]))
+        self._codec = self._stream.codec_context
+        self._codec.time_base = TIME_BASE_S
         self._recent: deque[Event] = deque(maxlen=MAX_EVENTS_SHOWN)
         self._pts = -1
 
@@ -82,10 +86,10 @@ class VideoWriter:
             return
         if self._pts < 0:
             scale = min(max(item.width, MIN_WIDTH_PX), MAX_WIDTH_PX) / item.width
-            self._stream.width = 2 * round(item.width * scale / 2)
-            self._stream.height = 2 * round(item.height * scale / 2)
+            self._codec.width = 2 * round(item.width * scale / 2)
+            self._codec.height = 2 * round(item.height * scale / 2)
         picture = draw(item.bgr, people, [event for event in self._recent if item.t - event.t < EVENT_SHOWN_S], item.t)
-        frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (self._stream.width, self._stream.height)), "bgr24")
+        frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (self._codec.width, self._codec.height)), "bgr24")
         frame.pts = self._pts = max(self._pts + 1, round(item.t / TIME_BASE_S))
         frame.time_base = TIME_BASE_S
         self._container.mux(self._stream.encode(frame))
@@ -100,9 +104,9 @@ class VideoWriter:
 
 
 @contextmanager
-def video_writer(path: Path, source: Path | None = None, force: bool = False) -> Iterator[VideoWriter]:
+def video_writer(path: Path, source: Path, force: bool) -> Iterator[VideoWriter]:
     """Yields a writer whose video appears at `path` once it is whole. `source` and `force` are as for `Output`."""
-    output = Output(path, OVERLAY_VIDEO, [source] if source else [], force)
+    output = Output(path, OVERLAY_VIDEO, [source], force)
     with output.writing() as scratch, scratch.open("wb", buffering=0) as file:
         writer = VideoWriter(file)
         try:

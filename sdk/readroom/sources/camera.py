@@ -27,7 +27,8 @@ FPS = 30
 MAX_UNCOMPRESSED_PX = 640 * 480  # what USB 2 carries at full rate without compression
 DRIVER_BUFFERS = 2  # more add latency, and with one V4L2 misses every other frame
 TIMEOUT_S = 5.0
-STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+STREAM_OPTIONS = {"analyzeduration": "500000", "fpsprobesize": "0"}
+RTSP_OPTIONS = STREAM_OPTIONS | {"rtsp_flags": "prefer_tcp"}
 FROZEN_S = 5.0  # of pictures that are the same to the last bit, which a working sensor's noise rules out
 MAX_REOPEN_AFTER_S = 300.0  # between reopenings of a frozen camera, which may only be in the dark
 PERMISSIONS = {
@@ -168,9 +169,10 @@ class Camera(Link):
 
         OpenCV's copy of FFmpeg would print the address with its password, and can't be silenced once it is loaded.
         """
+        options = RTSP_OPTIONS if address.lower().startswith("rtsp") else STREAM_OPTIONS
         with (
             av.logging.Capture() as messages,  # this thread's, in case the host has turned FFmpeg's log on
-            open_container(address, container_options=STREAM_OPTIONS, timeout=TIMEOUT_S) as source,
+            open_container(address, container_options=options, timeout=TIMEOUT_S) as source,
         ):
             if (stream := choose_track(source, "video")) is None:
                 raise DeviceError("it has no picture")

@@ -27,8 +27,7 @@ RESTART_S = 0.5  # a timestamp this far back is a new start, as in files joined 
 SHORTFALL_S = 0.5  # ending this much before the declared length means that the file is cut off
 ASSUMED_FPS = 25  # of a video that states no rate
 RIFF_UNKNOWN_SIZE_BYTES = 2**31 - 2**16  # a recorder that can't seek back leaves a size from here up in the header
-# Only local files, so that a playlist can't make us fetch anything; and no % patterns in the name.
-CONTAINER_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
+CONTAINER_OPTIONS = {"protocol_whitelist": "file"}  # so that a playlist can't make us fetch anything
 DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}  # so that a larger frame is refused before it takes memory
 # Given any, PyAV before 17.1 crashes on a file whose streams are found late, as in FLV and MPEG-PS.
 PROBE_OPTIONS = DECODER_OPTIONS if PYAV_VERSION >= (17, 1) else {}
@@ -129,25 +128,23 @@ class MediaFile:
             video, audio = choose_tracks(container, video_track, audio_track)
             if container.format.name in TEXT_FORMATS or not (video or audio):
                 raise InputError("not a media file: it holds no picture or sound")
-            if video and video.width:
-                check_size(video.width, video.height)
+            if video and video.codec_context.width:
+                check_size(video.codec_context.width, video.codec_context.height)
                 self._video = video.index
             elif video:
                 self._check_declared_size(video.index)
                 if not audio:
                     raise InputError(f"not a media file, or its picture is over {MAX_SIDE_PX} pixels a side")
-            if audio and audio.rate:
-                check_rate(audio.rate)
-            if audio and audio.channels > MAX_CHANNELS:
-                raise InputError(f"the sound has {audio.channels} channels; keep at most {MAX_CHANNELS} of them")
+            if audio:
+                _check_sound(audio.codec_context)
             self._audio = audio.index if audio else None
             self._length_s = (container.duration or 0) / av.time_base
 
     def _check_declared_size(self, index: int) -> None:
         """Raises if the header states too large a picture. No decoder is used, since it would forget that size."""
         with suppress(av.FFmpegError), _open_local(f"file:{self.path}", codec_whitelist="none") as container:
-            if (video := container.streams[index]).width:
-                check_size(video.width, video.height)
+            if (codec := container.streams[index].codec_context).width:
+                check_size(codec.width, codec.height)
 
     def _is_short_riff(self) -> bool:
         """Returns whether a WAV or AVI is smaller than its header says. FFmpeg goes by the size, which hides a cut."""
@@ -168,7 +165,8 @@ class MediaFile:
         It is told by opening the file as a pipe, which has no size to guess from.
         """
         with self._open() as container:
-            bytes_a_second = sum(each.bit_rate or 0 for each in container.streams.audio) / 8
+            codecs = [each.codec_context for each in container.streams.audio]
+            bytes_a_second = sum(codec.bit_rate or 0 for codec in codecs if codec) / 8
         if (self._length_s - SHORTFALL_S) * bytes_a_second > self.path.stat().st_size:
             return True  # longer than any guess; and from a pipe, an MP3's own header is not believed
         with (
@@ -258,7 +256,19 @@ class MediaFile:
 
 def _open_local(source: Any, **more: str) -> Any:
     """Opens a container that may refer to local files only. `more` holds further options for its demuxer."""
-    return open_container(source, container_options=CONTAINER_OPTIONS | more, options=PROBE_OPTIONS)
+    options = CONTAINER_OPTIONS | more
+    if "%" not in str(source):
+        return open_container(source, container_options=options, options=PROBE_OPTIONS)
+    with warnings.catch_warnings():  # only the demuxer of pictures reads %d as a series, and only it knows this option
+        warnings.filterwarnings("ignore", "The demuxer did not use")
+        return open_container(source, container_options=options | {"pattern_type": "none"}, options=PROBE_OPTIONS)
+
+
+def _check_sound(codec: Any) -> None:
+    if codec.sample_rate:
+        check_rate(codec.sample_rate)
+    if codec.channels > MAX_CHANNELS:
+        raise InputError(f"the sound has {codec.channels} channels; keep at most {MAX_CHANNELS} of them")
 
 
 def _duration_s(frame: Any) -> float:

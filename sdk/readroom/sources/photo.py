@@ -13,7 +13,7 @@ from typing import IO, Any
 import cv2
 import numpy as np
 
-from readroom.core.errors import InputError, MediaWarning
+from readroom.core.errors import InputError, MediaWarning, MissingExtra
 from readroom.core.numeric import Image
 from readroom.sources.display import in_square_pixels, opaque, oriented
 
@@ -93,7 +93,12 @@ def _header(file: IO[bytes]) -> Any:
     file.seek(0)
     for pattern, (module, reader) in READERS.items():
         if re.match(pattern, start, re.DOTALL):
-            return getattr(import_module(module), reader)(file)
+            try:
+                return getattr(import_module(module), reader)(file)
+            except ModuleNotFoundError:  # pi-heif may have been removed for its licence
+                raise MissingExtra(
+                    f"this photo needs the module {module}; install it, or convert the photo to JPEG"
+                ) from None
     return None
 
 
