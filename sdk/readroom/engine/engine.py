@@ -29,6 +29,7 @@ from readroom.core.trace import Trace
 from readroom.cues.cue import Moment
 from readroom.engine.cue_set import CueSet
 from readroom.engine.focus import FocusKeeper
+from readroom.engine.groups import Groups
 from readroom.engine.plan import Plan
 from readroom.engine.turns import Turns
 from readroom.gestures.close_ups import report_close_ups
@@ -71,6 +72,8 @@ class Engine:
         if self._conversation and plan.gives_turns:
             self._turns = Turns(emitter, self._conversation, behavior, language_stage)
         self._focus = FocusKeeper(emitter if plan.gives_focus else None)
+        self._groups = Groups()
+        self._group_of: dict[int, int] = {}
         self._cues: dict[int, CueSet] = {}
         self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
         self.frame_t = -math.inf
@@ -217,6 +220,7 @@ class Engine:
             self._stop_listening()
         people = self._vision.look(frame)
         self._update_presence(people)
+        self._group_of = self._groups.update(people, t)
         if self._conversation:
             self._conversation.see(people, t)
         if self.behavior:
@@ -299,6 +303,7 @@ class Engine:
         return replace(
             person,
             signals=signals,
+            group=self._group_of.get(person.id),
             active=self._emitter.active(person.id),
             engagement=self._cues[person.id].engagement,
             emotion=self.behavior.classifier.reading(person.id) if self.behavior else None,
