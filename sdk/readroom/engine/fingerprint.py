@@ -34,7 +34,6 @@ COMPUTING_LIBRARIES = (
     "pywebrtc-audio",
     "scipy",
 )
-OPTIONAL_NETWORKS = ("person_detector", "turn_detector")  # an older offline store runs without these
 
 
 def fingerprint(settings: object, *, code: Collection[str] = (), unused_weights: Collection[Path] = ()) -> str:
@@ -50,7 +49,7 @@ def fingerprint(settings: object, *, code: Collection[str] = (), unused_weights:
         unused_weights: Files under `models/` that the caller never loads. They are not opened.
     """
     store = Store()
-    optional = [name for name in OPTIONAL_NETWORKS if name in manifest.sources() and store.try_to_get(name)]
+    optional = [name for name, source in manifest.sources().items() if source.without and store.try_to_get(name)]
     files = [*_source_files(code), Path(_core.__file__), *_weight_files(unused_weights)]
     contents = [(path.name, _checksum(path)) for path in files]
     parts = contents, optional, _library_versions(), processor.name(), _described(settings)

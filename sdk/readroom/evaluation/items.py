@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from readroom.core.errors import InputError
-from readroom.datasets.paths import locate
-from readroom.datasets.tables import plain
+from readroom.datasets.tables import locate, plain
 from readroom.evaluation.metrics import ACCURACY, Labels, Metric
 
 ANSWER_WRAPPERS = (r"\\boxed\{(.*?)\}", r"\[(.*?)\]", r"<answer>(.*?)</answer>")

@@ -12,7 +12,7 @@ from typing import Literal
 from readroom.behavior.observer import Modality
 from readroom.core.errors import InputError
 from readroom.core.numeric import Floats
-from readroom.datasets.punctuation import as_spoken
+from readroom.datasets.text import as_spoken
 
 Split = Literal["train", "dev", "test"]
 MELD_EMOTIONS = {"joy": "happy", "sadness": "sad", "anger": "angry", "fear": "fearful", "disgust": "disgusted"}

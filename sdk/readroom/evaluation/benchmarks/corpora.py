@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from readroom.datasets import layouts
 from readroom.datasets.label_table import read_labels, whole_number
-from readroom.datasets.paths import locate
-from readroom.datasets.tables import plain, read_rows
+from readroom.datasets.tables import locate, plain, read_rows
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, WEIGHTED_ACCURACY, WEIGHTED_F1
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from readroom.datasets.label_table import whole_number
-from readroom.datasets.punctuation import as_spoken
 from readroom.datasets.tables import plain, read_rows
+from readroom.datasets.text import as_spoken
 from readroom.evaluation.items import Ask, Benchmark, Data, Item
 from readroom.evaluation.metrics import ACCURACY, SIGN_F1, WEIGHTED_ACCURACY, WEIGHTED_F1
 from readroom.language.adapter import CONTEXT_WEIGHTS
