@@ -1,4 +1,4 @@
-"""Each demo runs on the sample, and the kiosk's and the robot's logic on scripts. page.html is in test_dashboard.py."""
+"""Runs each demo on the sample, and the kiosk's and the robot's logic on scripts. tests/web covers page.html."""
 
 import csv
 import re

@@ -1,4 +1,4 @@
-"""The public names explain themselves to `help`, editors and mypy."""
+"""Tests that the public names explain themselves to `help`, editors and mypy."""
 
 import inspect
 import pickle

@@ -295,6 +295,7 @@ class ScriptedRoom(Room):
     def _begin(
         self, type: EventType, person: int | None, confidence: float, payload: dict[str, Any], lasts: bool
     ) -> Event:
+        """Checks and plays an instant or a start. Unless it `lasts`, a start is ended at once."""
         self._check_open()
         kind = _class_of(type, self._plan)
         if kind is events.Presence:

@@ -1,3 +1,5 @@
+"""Tests the C++ core's bindings: its rings and its prosody."""
+
 import threading
 import time
 

@@ -1,4 +1,4 @@
-"""The C++ rings against plain models of them, under seeded runs of writes and reads."""
+"""Tests the C++ rings against plain models of them, under seeded runs of writes and reads."""
 
 from collections import deque
 

@@ -1,4 +1,4 @@
-"""The governor, on a made-up clock, and what its levels do to the engine."""
+"""Tests the governor on a made-up clock, and what its levels do to the engine."""
 
 import pytest
 
@@ -13,7 +13,7 @@ NAMES = [each.name for each in LEVELS]
 
 
 def levels(cores_needed, seconds, budget=None):
-    """The level in each second, on a machine that needs `cores_needed(t, level)` and drops what passes one core."""
+    """Returns the level in each second, on a machine that needs `cores_needed(t, level)` and has one core."""
     governor, spent, found = Governor(budget), Spent(0, 0, 0, 0), []
     governor.update(spent)
     for t in range(1, seconds + 1):

@@ -1,4 +1,4 @@
-"""A host that mixes inputs, pushes too fast, replays in a loop, or forks."""
+"""Tests a room under a host that mixes inputs, pushes too fast, replays in a loop, or forks."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""The live path with real parts that really fail: a stream served on loopback, and a PulseAudio null sink."""
+"""Tests the live path with real parts that really fail: a stream served on loopback, and a PulseAudio null sink."""
 
 import json
 import logging
@@ -41,7 +41,7 @@ def voice(tmp_path):
 
 
 class Seen(list):
-    """Events, of which `then` awaits one after another."""
+    """Collects events. `then` waits for the next one of a kind."""
 
     place = 0
 
@@ -67,7 +67,7 @@ def watched(*devices, cues=("smile",), **options):
 
 @contextmanager
 def running(*arguments):
-    """A program that prints its events as JSON."""
+    """Runs a program that prints its events as JSON, and collects them."""
     seen, pipe = Seen(), subprocess.PIPE
     with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=pipe, stderr=pipe, text=True) as program:
         reader = threading.Thread(target=lambda: [seen.append(event_of(json.loads(line))) for line in program.stdout])
@@ -95,6 +95,26 @@ def test_watch_in_a_with_statement_runs_in_the_background_and_a_plain_one_blocks
         room.watch(camera=stream.url, microphone=None)
     assert_well_formed(events)
     assert len(begun(events, "smile")) == 3 and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_a_pause_and_a_new_tuning_last_across_watches_and_are_recorded(stream, tmp_path):
+    stream.start()
+    seen = Seen()
+    with readroom.Room(cues=["smile"], tuning={"smile": {"on_after_s": 3600}}) as room:
+        room.on()(seen.append)
+        recording = room.record(tmp_path, lossless=True)
+        with room.watch(stream.url, None):
+            seen.then("presence")
+            room.pause()
+            seen.device("perception", "paused")
+        room.configure(tuning={"smile": {"on_after_s": 0.1}})
+        with room.watch(stream.url, None):
+            seen.device("perception", "paused")
+            assert room.people == ()
+            room.resume()
+            resumed = seen.device("perception", "resumed")
+            assert seen.then("smile").onset >= resumed.t
+    assert readroom.replay(recording.path).events == seen
 
 
 def test_a_camera_that_comes_late_goes_freezes_and_stalls(stream, monkeypatch, caplog, capfd, tmp_path):

@@ -1,4 +1,4 @@
-"""`commercial=True` opens nothing whose data rules commerce out."""
+"""Tests that `commercial=True` opens nothing whose data rules commerce out."""
 
 import shutil
 import subprocess

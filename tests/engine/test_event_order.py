@@ -1,4 +1,4 @@
-"""The promises about the order of events hold for seeded, random scenes."""
+"""Tests that the promises about the order of events hold for seeded, random scenes."""
 
 import math
 

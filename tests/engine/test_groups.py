@@ -1,4 +1,4 @@
-"""Who shares a `person.group`, on made-up walks and on the filmed group."""
+"""Tests who shares a `person.group`, on made-up walks and on a filmed group."""
 
 import math
 

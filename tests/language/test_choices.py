@@ -1,3 +1,5 @@
+"""Tests which choice a transcript is taken to name."""
+
 import pytest
 
 from readroom.language.choices import Choices

@@ -1,3 +1,5 @@
+"""Tests that a recording replays to the live run's events, and survives damage and a full disk."""
+
 import itertools
 import json
 import os

@@ -1,4 +1,4 @@
-"""`expect_answer`: what counts as an answer, and that no wait hangs."""
+"""Tests what counts as an answer for `expect_answer`, and that no wait hangs."""
 
 import asyncio
 import threading

@@ -1,4 +1,4 @@
-"""Pausing, configuring, choosing the focus and pushing directions: live, in recordings and in replays."""
+"""Tests pausing, configuring, choosing the focus and pushing directions: live, in recordings and in replays."""
 
 from types import SimpleNamespace
 

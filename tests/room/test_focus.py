@@ -1,4 +1,4 @@
-"""Who is being served, on scripts and on the sample."""
+"""Tests who is being served, on scripts and on the sample."""
 
 import pytest
 

@@ -1,3 +1,5 @@
+"""Tests a room's subscriptions, pushes, errors and closing."""
+
 import asyncio
 import dataclasses
 import gc

@@ -1,4 +1,4 @@
-"""Consumers that are slow, stuck or `async`."""
+"""Tests the delivery of events to consumers that are slow, stuck or `async`."""
 
 import asyncio
 import threading
@@ -23,7 +23,7 @@ def nod(number, phase):
 
 
 def run(main):
-    """On a thread, so that a deadlock is a failure."""
+    """Runs the work on a thread, so that a deadlock is a failure and not a hang."""
     results = []
     thread = threading.Thread(target=lambda: results.append(asyncio.run(main())), daemon=True)
     thread.start()

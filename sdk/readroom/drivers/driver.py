@@ -162,6 +162,7 @@ class LiveDriver:
             self._step(DeviceChange(t, "processor", name))
 
     def _run_to_the_end(self) -> None:
+        """Runs the thread, and ends every open event however it stops."""
         try:
             try:
                 self._run()

@@ -212,6 +212,7 @@ class Engine:
             self._stop_listening()
 
     def _see(self, frame: Frame) -> None:
+        """Runs a frame through vision and every stage after it, unless it comes too soon after the last."""
         t = frame.t
         if t - self.frame_t < self.schedule.rates.frame_s:
             return
@@ -239,6 +240,7 @@ class Engine:
         self.trace.see(frame, self.people, self.speaker)
 
     def _hear(self, hop: Hop) -> None:
+        """Runs a hop through the audio pipeline and every stage that listens."""
         self.trace.has_sound = True
         if hop.t - self.frame_t > PICTURE_GONE_S:
             self._close_vision()

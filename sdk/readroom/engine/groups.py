@@ -29,6 +29,7 @@ class Pair:
         self._apart_s = 0.0
 
     def update(self, first: Person, second: Person, t: float, step_s: float) -> None:
+        """Takes where the two are at `t`, which is `step_s` after the last frame."""
         if (offset := _offset_m(first, second)) is None:
             return
         gap_m = math.hypot(*offset)

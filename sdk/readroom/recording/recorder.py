@@ -146,6 +146,7 @@ class Recorder:
             raise InputError(f"{self.path}: can't record there ({error.strerror})") from None
 
     def _run(self, settings: Record) -> None:
+        """Writes the whole file, on the writer's thread."""
         try:
             if self._file is None:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -166,6 +167,7 @@ class Recorder:
                 self._changed.notify_all()
 
     def _write_entries(self, file: IO[bytes]) -> None:
+        """Writes entries as they come until the recording stops, and syncs them to the disk twice a second."""
         sync_at: float | None = time.monotonic() + SYNC_EVERY_S
         while time.monotonic() < self._deadline:
             with self._changed:

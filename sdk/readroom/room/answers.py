@@ -93,6 +93,7 @@ class OpenQuestion:
         return self._spoken() if self._phrases else AnswerResult(outcome)
 
     def _take(self, event: Event) -> AnswerResult | None:
+        """Takes one of the person's events, and returns the reply if it decides one."""
         if isinstance(event, Presence) and event.phase == "end":
             return self.unanswered("left")
         if isinstance(event, Turn) and self._phrases:
@@ -254,7 +255,8 @@ class AnswerWatcher:
         if step.t != self.t:
             self.t, self.advanced_at = step.t, time.monotonic()
         self._speaker = step.speaker.id if step.speaker else None
-        self.perception_thread = threading.current_thread() if step.given else None
+        if step.given or step.is_last:
+            self.perception_thread = None if step.is_last else threading.current_thread()
         for event in step.events:
             if isinstance(event, Presence) and event.phase == "start":
                 self._present.add(event.person)

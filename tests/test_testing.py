@@ -1,3 +1,5 @@
+"""Tests that a `ScriptedRoom` behaves as a real room does."""
+
 import asyncio
 
 import pytest
