@@ -246,6 +246,14 @@ def test_bad_input_gets_one_message(arguments, cause, run):
     assert run(*arguments) == (2, None) and cause in run.errors and len(run.errors.splitlines()) == 1
 
 
+def test_someone_with_only_a_box_has_a_row_and_someone_who_is_only_remembered_has_none():
+    box, table = Box(0, 0, 1, 1), PeopleTable([], [], False)
+    people = People([Person(1, box, 0, distance_m=4.0, group=7), Person(2, box, 0, in_view=False)])
+    (row,) = table.step(Step(Frame(0, 64, 64), [], people, None, None, 0.0, is_last=True))
+    cells = {column.name: cell for column, cell in zip(table.columns, row, strict=True)}
+    assert [cells[name] for name in ("person", "distance_m", "group", "head_yaw_deg")] == [1, 4.0, 7, None]
+
+
 def test_a_label_is_no_formula(tmp_path):
     reading = readroom.state.Reading("=1+1", {"=1+1": 1.0}, None, None, None, {})
     body = readroom.state.Body(np.zeros((33, 3)), np.ones(33), 1, 0)

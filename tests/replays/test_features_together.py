@@ -14,6 +14,7 @@ from readroom.core.errors import InputError
 from readroom.core.options import Options
 from readroom.engine.plan import Plan
 from readroom.recording.settings import options_of, stored_options
+from readroom.sinks.event_table import details
 from readroom.training.teach import check_gesture_name
 from readroom.web.schema import event_schema
 from testbed.scenes import portrait
@@ -44,6 +45,12 @@ def test_a_turn_is_counted_and_has_a_length(sample_timeline):
 def test_the_second_run_of_a_log_names_its_own_people(tmp_path):
     turns = readroom.replay(log_of(tmp_path, TURN, TURN)).events
     assert [(each.person, each.context) for each in turns] == [(1, "Person 1 spoke."), (2, "Person 2 spoke.")]
+
+
+def test_the_second_run_of_a_log_passes_the_focus_among_its_own_people(tmp_path):
+    focus = OWN_TURN | {"type": "focus", "person": 2, "previous": 1}
+    events = readroom.Timeline.load(log_of(tmp_path, focus, focus)).events
+    assert [details(each) for each in events] == ["person 2, after person 1", "person 4, after person 3"]
 
 
 @pytest.mark.needs("jsonschema")

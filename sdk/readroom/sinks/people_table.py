@@ -1,4 +1,4 @@
-"""Builds the table of features that has a row for each person and frame."""
+"""Builds the table of features that has a row for each frame and each person who is in view in it."""
 
 import math
 from collections import deque
@@ -9,7 +9,7 @@ import numpy as np
 
 from readroom.core.items import Frame
 from readroom.core.numeric import Floats
-from readroom.core.state import Box, Gaze, Head, People, Person
+from readroom.core.state import Box, Gaze, Head, Person
 from readroom.sinks.attached import Step
 from readroom.sinks.table_files import Column, Row
 
@@ -39,15 +39,13 @@ class PeopleTable:
         self.columns = list(self._columns())
         self._held: deque[tuple[float, int, list[Row]]] = deque()  # each frame's time, number and rows
         self._frames = 0
-        self._people = People()
 
     def step(self, step: Step) -> list[Row]:
         """Takes one step, and returns the rows that are now complete, in order of frame and person."""
         if isinstance(frame := step.item, Frame):
-            is_skipped, self._people = step.people is self._people, step.people
-            seen = [person for person in step.people if person.face or person.body]
+            seen = [person for person in step.people if person.in_view]
             self._held.append(
-                (frame.t, self._frames, [self._row(frame.t, self._frames, each, is_skipped) for each in seen])
+                (frame.t, self._frames, [self._row(frame.t, self._frames, each, step.is_skipped) for each in seen])
             )
             self._frames += 1
             for person, earlier in step.earlier.items():
@@ -73,7 +71,7 @@ class PeopleTable:
         yield from (Column(f"movement_{name}", "0 to 1") for name in MOVEMENTS)
         yield Column("eye_aspect", "ratio")
         yield from (Column(f"cue_{name}", "0 to 1") for name in self._cues)
-        yield from (Column("active", "", "text"), Column("engagement", "", "text"))
+        yield from (Column("active", "", "text"), Column("engagement", "", "text"), Column("group", "", "id"))
         if self._emotions:
             yield Column("emotion", "", "text")
             yield from (Column(f"emotion_{label}", "0 to 1") for label in self._emotions)
@@ -92,11 +90,10 @@ class PeopleTable:
         row: Row = [t, number, person.id, is_fresh and not is_skipped]
         row += _rounded([*person.box, person.distance_m], 4)
         row += _rounded([person.bearing_deg, *(person.head or [None] * 3), *(gaze or [None] * 2)], 2)
-        row += _rounded(
-            [*map(face.movements.get, MOVEMENTS), face.eye_aspect] if face else [None] * (len(MOVEMENTS) + 1), 4
-        )
+        row += _rounded((face.movements.get(name) if face else None for name in MOVEMENTS), 4)
+        row += _rounded([face.eye_aspect if face else None], 4)
         row += _rounded(map(person.signals.get, self._cues), 4)
-        row += [" ".join(sorted(person.active - {"presence"})) or None, person.engagement]
+        row += [" ".join(sorted(person.active - {"presence"})) or None, person.engagement, person.group]
         if self._emotions:
             row.append(reading and reading.label)
             row += _rounded((reading.scores.get(label) if reading else None for label in self._emotions), 4)
