@@ -13,6 +13,7 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
+import av
 import cv2
 import pytest
 
@@ -211,3 +212,10 @@ def test_a_watch_whose_log_is_full_is_unhealthy_and_fails():
         watch.terminate()
         assert "output: lost" in problems and health["status"] == 503 and health["dropped"]["events"] > 0
         assert b"could not be written" in watch.stderr.read() and watch.wait() == 2
+
+
+def test_an_ffmpeg_without_x264_still_writes_a_video(run, monkeypatch):
+    monkeypatch.setattr(av, "codecs_available", av.codecs_available - {"libx264"})
+    assert run(f"{COMMANDS[-1]} out.mp4") == 0
+    with av.open("out.mp4") as video:
+        assert video.streams.video[0].codec_context.name == "mpeg4" and len(list(video.decode())) == 1

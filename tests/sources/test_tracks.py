@@ -97,3 +97,11 @@ def test_a_video_that_is_too_large_is_refused_though_it_has_sound(tmp_path):
     ffmpeg(*sources.split(), tmp_path / "a.mkv")
     with pytest.raises(readroom.InputError, match="the picture is 8400x8400"):
         MediaFile(tmp_path / "a.mkv")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a.mkv", "100%d.avi"])
+def test_tags_that_are_not_utf8_are_read_past_without_a_warning(name, tmp_path):
+    ffmpeg("-i", SAMPLE, "-t", 0.2, "-metadata", "title=cafe!", "-metadata:s", "title=cafe!", path := tmp_path / name)
+    path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9!"))
+    assert {type(each) for each in MediaFile(path)} == {Frame, Sound}

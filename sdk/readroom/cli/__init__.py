@@ -78,6 +78,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ReadroomError as error:
         print(f"readroom: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # as in `readroom visits log | head`
+        discard_output()
+        return 128 + 13  # as if SIGPIPE had ended it
     except OSError as error:
         if error.errno not in NO_ROOM_ERRORS:
             raise
