@@ -1,3 +1,0 @@
-from readroom.datasets.tables import locate
-
-__all__ = ["locate"]
