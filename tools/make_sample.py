@@ -77,8 +77,10 @@ def main() -> None:
     loudness = sound[: len(sound) // block * block].reshape(-1, block).std(axis=1)
     with av.open(str(SAMPLE), "w", options={"movflags": "faststart"}) as container:
         container.metadata["title"] = "Synthetic sample: a NASA portrait moved about, with a synthetic voice"
-        video = container.add_stream("h264", rate=FPS, width=WIDTH_PX, height=HEIGHT_PX, options={"crf": "24"})
-        audio = container.add_stream("aac", rate=RATE_HZ, layout="mono", bit_rate=40_000)
+        video = container.add_stream("h264", rate=FPS, options={"crf": "24"})
+        video.codec_context.width, video.codec_context.height = WIDTH_PX, HEIGHT_PX
+        audio = container.add_stream("aac", rate=RATE_HZ)
+        audio.codec_context.layout, audio.codec_context.bit_rate = "mono", 40_000
         for index, level in enumerate(np.roll(loudness, -1) / loudness.max()):
             container.mux(video.encode(av.VideoFrame.from_ndarray(picture(portrait, index / FPS, level), "bgr24")))
             frame = av.AudioFrame.from_ndarray(sound[None, index * block : (index + 1) * block], "fltp", "mono")

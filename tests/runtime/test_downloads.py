@@ -166,6 +166,13 @@ def test_without_npm_the_same_file_comes_from_the_cdn(mirror, empty_path, tmp_pa
     assert fetch.fetch(NPM_ONLY, tmp_path).read_bytes() == SECOND and mirror.asked == [ON_CDN]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="its program is a shell script")
+def test_an_npm_that_has_no_node_counts_as_none(mirror, empty_path, tmp_path):
+    (empty_path / "npm").write_text("#!/bin/sh\nnode npm-cli.js\n")
+    (empty_path / "npm").chmod(0o755)
+    assert fetch.fetch(NPM_ONLY, tmp_path).read_bytes() == SECOND
+
+
 @pytest.mark.parametrize(
     ("content", "breaks_at", "cause"),
     [
