@@ -27,20 +27,23 @@ from readroom.sources.media_file import MediaFile
 from readroom.sources.ros.clock import stamp_ns
 from readroom.testing import SAMPLE
 
-PATIENCE_S = 90.0
-STOP_S = 9.8  # of the clip, with someone still in view
-LATCHED = ("anonymous", "face_id", "body_id", "voice_id")
+TIMEOUT_S = 90.0
+STOP_AT_S = 9.8  # someone is still in view then
+LATCHED = ("anonymous", "face_id", "body_id", "voice_id", "groups")
+PERSON_TOPICS = ("anonymous", "face_id", "body_id", "voice_id", "engagement_status", "location_confidence")
 EXPECTED = [
     *("/tf", "/humans/interactions/gazing", "/humans/persons/known"),
     *(f"/humans/{kind}/tracked" for kind in ("faces", "bodies", "voices", "persons")),
     *(f"/humans/faces/f1/{name}" for name in ("roi", "landmarks", "expression", "cropped")),
     *(f"/humans/bodies/b1/{name}" for name in ("roi", "skeleton2d", "gesture", "cropped")),
     *(f"/humans/voices/v1/{name}" for name in ("is_speaking", "audio")),
-    *(f"/humans/persons/p1/{name}" for name in (*LATCHED, "engagement_status", "location_confidence")),
+    *(f"/humans/persons/p1/{name}" for name in PERSON_TOPICS),
 ]
 
 
 class Robot:
+    """Plays the part of a robot's other nodes: it publishes a camera and a microphone, and collects the results."""
+
     def __init__(self) -> None:
         self.node = rclpy.create_node("robot")
         self.executor = rclpy.executors.SingleThreadedExecutor()
@@ -54,6 +57,7 @@ class Robot:
         self._subscribed: set[str] = set()
 
     def spin_until(self, end: float) -> None:
+        """Subscribes to any new topic of ours, and spins until `end` on `time.monotonic`."""
         for topic, types in self.node.get_topic_names_and_types():
             if re.match("/humans/|/tf$|/readroom/events", topic) and topic not in self._subscribed:
                 self._subscribed.add(topic)
@@ -63,6 +67,7 @@ class Robot:
             self.executor.spin_once(left)
 
     def play(self, seconds: float, rate_of_play: float) -> None:
+        """Publishes the first seconds of the sample, at this multiple of its own pace."""
         rate = next(MediaFile(SAMPLE).sounds()).rate
         self.info.publish(AudioInfo(channels=1, sample_rate=rate, sample_format="F32LE", coding_format="wave"))
         self.spin_until(time.monotonic() + 1)
@@ -91,16 +96,16 @@ def main() -> None:
     robot = Robot()
     with subprocess.Popen([sys.executable, "-m", "readroom", "ros", *flags.split()], stdout=subprocess.PIPE) as node:
         try:
-            give_up = time.monotonic() + PATIENCE_S
+            give_up = time.monotonic() + TIMEOUT_S
             while not all(each.get_subscription_count() for each in (robot.camera, robot.microphone, robot.moving)):
                 assert time.monotonic() < give_up and node.poll() is None, "the node did not subscribe"
                 robot.spin_until(time.monotonic() + 0.1)
-            robot.play(STOP_S, float(sys.argv[1]) if sys.argv[1:] else 1.0)
+            robot.play(STOP_AT_S, float(sys.argv[1]) if sys.argv[1:] else 1.0)
             robot.spin_until(time.monotonic() + 1.5)
         finally:
             node.send_signal(signal.SIGTERM)
         robot.spin_until(time.monotonic() + 1.5)
-        printed = [json.loads(line) for line in node.communicate(timeout=PATIENCE_S)[0].splitlines()]
+        printed = [json.loads(line) for line in node.communicate(timeout=TIMEOUT_S)[0].splitlines()]
     got = robot.received
     events = [json.loads(each.data) for each in got["/readroom/events"]]
     checks = {
@@ -111,6 +116,8 @@ def main() -> None:
         "results have their picture's stamp": {stamp_ns(each) for each in got["/humans/faces/f1/roi"]} <= robot.stamps,
         "frames hang from the camera's": {each.transforms[0].header.frame_id for each in got["/tf"]}
         == {"front_optical"},
+        "the body and the voice have frames": {"body_b1", "voice_v1"}
+        <= {each.child_frame_id for message in got["/tf"] for each in message.transforms},
         "nobody is tracked at the end": [each.ids for each in got["/humans/persons/tracked"][-1:]] == [[]],
     }
     for name, passed in checks.items():

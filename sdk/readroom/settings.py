@@ -1,4 +1,4 @@
-"""A TOML file of settings: a room's options and, for the commands, their flags."""
+"""Reads a settings file: TOML that holds a room's options and the flags of the commands."""
 
 import difflib
 import json
@@ -24,10 +24,10 @@ else:
 
 FORMAT_VERSION = 1
 
-ZONE = {field.name: field.type for field in fields(Zone)}
-ON_THE_HUB = ("language_model", "projector")  # these may be OWNER/REPOSITORY/FILE in place of a path
-FOUND: dict[type, str] = {str: "text in quotes", list: "a list", dict: "a table"}
-TRUTHS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+ZONE_FIELDS = {field.name: field.type for field in fields(Zone)}
+HUB_OPTIONS = ("language_model", "projector")  # these may be OWNER/REPOSITORY/FILE in place of a path
+TYPE_WORDS: dict[type, str] = {str: "text in quotes", list: "a list", dict: "a table"}
+BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 COMMAND_SETTINGS = """
     allow_origin audio audio_channels audio_rate bag bag_crops bag_frame bag_sound camera camera_frame csv dashboard
     host image json loop lossless microphone option person port publish_crops publish_sound realtime record report
@@ -39,15 +39,29 @@ COMMAND_SETTINGS = """
 
 
 def load_options(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The options of `Room` that a settings file holds. Settings of the commands, such as `camera`, are passed over.
+    """Reads the options of `Room` from a settings file. The commands' own settings, such as `camera`, are passed over.
 
-    >>> room = Room(**load_options("readroom.toml"))
+    Args:
+        path: A TOML file, as `--config` takes it. Paths in it count from its folder.
+
+    Returns:
+        Keyword arguments for `Room` or `replay`.
+
+    Raises:
+        InputError: If the file can't be read, or a setting is unknown or has a wrong value.
+
+    Example:
+        >>> room = Room(**load_options("readroom.toml"))
     """
-    return Settings(path, COMMAND_SETTINGS).options
+    return SettingsFile(path, COMMAND_SETTINGS).options
 
 
-class Settings:
-    """`flags` are the keys that are allowed beside a room's options. Errors show no text, which may be a password."""
+class SettingsFile:
+    """Reads and checks a settings file, and splits it into a room's `options` and the commands' `flags`.
+
+    The argument `flags` lists the keys that are allowed beside the options. An error never quotes a text value, which
+    may be a password.
+    """
 
     def __init__(self, path: str | os.PathLike[str], flags: Collection[str]) -> None:
         self.path = Path(path)
@@ -57,29 +71,30 @@ class Settings:
         if version > FORMAT_VERSION:
             raise self.error(f"it is of version {version}, and this readroom reads {FORMAT_VERSION}; upgrade readroom")
         known = {*SPECS, *flags}
-        values = self._known(values, known, "", ZONE, "under [zone]")
+        values = self._checked_keys(values, known, "", ZONE_FIELDS, "under [zone]")
         self.flags = {key: value for key, value in values.items() if key not in SPECS}
         self.options = {key: self._option(key, value, known) for key, value in values.items() if key in SPECS}
         try:
-            if (options := Options(**self.options)).adapter is None:  # which would add event types of its own
+            if (options := Options(**self.options)).adapter is None:  # an adapter adds event types, and is slow to load
                 Plan.of(options)
         except InputError as error:
             raise self.error(str(error)) from None
 
     def error(self, cause: str) -> InputError:
+        """Returns an error that names the file."""
         return InputError(f"{self.path}: {cause}")
 
     def expect(self, key: str, value: Any, kind: Any) -> Any:
-        """The value as a `kind`."""
+        """Returns the value converted to the type `kind`, or raises an error that suggests how to write it."""
         try:
             return msgspec.convert(value, kind)
         except msgspec.ValidationError:
-            found = str(value).lower() if isinstance(value, int | float) else FOUND.get(type(value), "a date")
-            hint = next((f". Did you mean {key} = {each}?" for each in _meant(value, kind)), "")
+            found = str(value).lower() if isinstance(value, int | float) else TYPE_WORDS.get(type(value), "a date")
+            hint = next((f". Did you mean {key} = {each}?" for each in _corrections(value, kind)), "")
             raise self.error(f"{key} must be {describe(kind)}, not {found}{hint}") from None
 
-    def beside(self, name: str) -> str:
-        """A path as it is from the file's folder. A last slash stays, since it asks for a folder."""
+    def resolve(self, name: str) -> str:
+        """Returns a path counted from the file's folder. A trailing slash stays, since it asks for a folder."""
         return os.path.join(self.path.absolute().parent, os.path.expanduser(name))
 
     def _parse(self) -> dict[str, Any]:
@@ -93,10 +108,10 @@ class Settings:
             advice = "Text goes in quotes ('single' ones, if it has backslashes), and true and false in lower case."
             raise self.error(f"not valid TOML: {error}. {advice}") from None
 
-    def _known(
+    def _checked_keys(
         self, table: dict[str, Any], known: Collection[str], prefix: str, others: Collection[str], place: str
     ) -> dict[str, Any]:
-        """With keys spelt as in Python. `others` are those that belong in another `place`."""
+        """Returns a table with `_` for `-` in its keys, which must be `known`. `others` belong in another `place`."""
         values = {}
         for written, value in table.items():
             key = written.replace("-", "_")
@@ -108,37 +123,43 @@ class Settings:
             if key in others:
                 hint = f"Move it {place}."
             elif isinstance(value, dict) and value and all(each.replace("-", "_") in known for each in value):
-                hint = f"Remove the line [{written}]: the only tables are [zone] and [tuning]."
+                hint = f"Remove the line [{written}]: the only tables are [zone], [tuning] and [calibration]."
             else:
                 hint = suggest(key, known, "setting")
             raise self.error(f"there is no setting {prefix + written!r}. {hint}")
         return values
 
     def _option(self, key: str, value: Any, known: Collection[str]) -> Any:
+        """Returns an option's value as `Room` takes it."""
         if key == "zone":
-            given = self._known(self.expect(key, value, dict), ZONE, "zone.", known, "above the line [zone]")
-            limits = {name: self.expect(f"zone.{name}", each, ZONE[name]) for name, each in given.items()}
+            given = self._checked_keys(
+                self.expect(key, value, dict), ZONE_FIELDS, "zone.", known, "above the line [zone]"
+            )
+            limits = {name: self.expect(f"zone.{name}", each, ZONE_FIELDS[name]) for name, each in given.items()}
             try:
                 return Zone(**limits)
             except InputError as error:
                 raise self.error(str(error)) from None
+        if key == "calibration":  # `Options` reads and checks either form
+            return self.resolve(value) if isinstance(value, str) else self.expect(key, value, dict)
         value = self.expect(key, value, SPECS[key].kind)
         if SPECS[key].kind is FILES:
-            return [self.beside(each) for each in value]
+            return [self.resolve(each) for each in value]
         if SPECS[key].kind is not FILE:
             return value
-        is_hub_name = key in ON_THE_HUB and value.count("/") >= 2 and not value.startswith((".", "~"))
-        return value if is_hub_name and not os.path.exists(self.beside(value)) else self.beside(value)
+        is_hub_name = key in HUB_OPTIONS and value.count("/") >= 2 and not value.startswith((".", "~"))
+        return value if is_hub_name and not os.path.exists(self.resolve(value)) else self.resolve(value)
 
 
-def _meant(value: Any, kind: Any) -> Iterator[str]:
-    """Ways to write the value that have the right type."""
+def _corrections(value: Any, kind: Any) -> Iterator[str]:
+    """Yields what the user may have meant by a value of the wrong type, as it would be written in the file."""
     if isinstance(value, bool | list | dict):
         return
     text = str(value).strip().lower()
     words = text.replace(",", " ").split()
-    guesses = [TRUTHS.get(text, text), *difflib.get_close_matches(text, map(str, get_args(kind)), 1)]
-    for guess in [*guesses, words] if isinstance(value, str) and "".join(words).isidentifier() else guesses:
+    guesses = [BOOLEAN_WORDS.get(text, text), *difflib.get_close_matches(text, map(str, get_args(kind)), 1)]
+    is_list_of_names = isinstance(value, str) and "".join(words).isidentifier()
+    for guess in [*guesses, words] if is_list_of_names else guesses:
         with suppress(msgspec.ValidationError):
             if not isinstance(meant := msgspec.convert(guess, kind, strict=False), str) or meant in get_args(kind):
                 yield json.dumps(meant)

@@ -14,6 +14,7 @@ import readroom
 from readroom.core.errors import MissingExtra
 from readroom.core.items import Frame
 from readroom.ros import Bridge, bridge, publishers
+from readroom.ros.mapping import shared_topics
 from readroom.sources.media_file import MediaFile
 from readroom.sources.ros.clock import stamp_ns
 from readroom.sources.ros.definitions import typestore
@@ -26,7 +27,9 @@ EPOCH = 1_790_000_000
 
 
 @dataclass
-class Kind:
+class FakeMessageClass:
+    """Stands in for a generated message class, and makes the message of `rosbags`."""
+
     name: str
 
     def __call__(self, **fields):
@@ -37,7 +40,9 @@ class Kind:
         return dict(typestore().fielddefs[self.name][1])
 
 
-class Node:
+class FakeNode:
+    """Stands in for an `rclpy` node, and keeps what is published in `sent`."""
+
     def __init__(self):
         self.now, self.log, self.offers = EPOCH, [], {}
         self.publishers, self.subscriptions, self.sent = {}, [], defaultdict(list)
@@ -97,7 +102,7 @@ def node(monkeypatch):
     modules = defaultdict(Bunch)
     for name in typestore().types:
         package, _, kind = name.split("/")
-        setattr(modules[f"{package}.msg"], kind, Kind(name))
+        setattr(modules[f"{package}.msg"], kind, FakeMessageClass(name))
         modules[package].msg = modules[f"{package}.msg"]
     modules["rclpy"] = Bunch()
     modules["rclpy.clock"] = Bunch(Clock=Bunch, ClockType=Bunch(STEADY_TIME=3))
@@ -108,8 +113,8 @@ def node(monkeypatch):
     )
     for name, module in modules.items():
         monkeypatch.setitem(sys.modules, name, module)
-    monkeypatch.setattr(bridge, "BACKLOG", 10_000)  # these tests send faster than any camera
-    yield Node()
+    monkeypatch.setattr(bridge, "MAX_BACKLOG_STEPS", 10_000)  # these tests send faster than any camera
+    yield FakeNode()
     publishers.message_class.cache_clear()
 
 
@@ -158,7 +163,7 @@ def test_the_robots_own_voice(node):
 
 
 def heard(node, monkeypatch, data, seconds, info_at_s=None, stated=None, **options):
-    """What reaches the room, when `data` comes in 40 pieces a second: each block's samples, rate and time."""
+    """Returns what reaches the room when `data` comes in 40 pieces a second: each block's samples, rate and time."""
     pushed, size = [], len(data) // (40 * seconds)
     monkeypatch.setattr(bridge, "time", Bunch(monotonic=lambda: node.now))
     with readroom.Room(cues=[]) as room:
@@ -214,13 +219,13 @@ def test_publishers_go_with_their_person(node, monkeypatch):
         Bridge(room, node)
         for index in range(200):
             room.push_landmarks([seen_face()] * (index % 50 < 10), index / 10, width=WIDTH, height=HEIGHT)
-    assert node.sent["/humans/persons/p4/anonymous"] and max(count for count, _ in counts) < 8 + 6
+    assert node.sent["/humans/persons/p4/anonymous"] and max(count for count, _ in counts) < len(shared_topics()) + 6
     latched = {topic.rpartition("/")[2] for _, (_, topic, qos) in counts if qos.durability == "latched"}
-    assert latched == {"anonymous", "face_id"}
+    assert latched == {"anonymous", "face_id", "groups"}
 
 
 def test_what_cannot_be_read_is_told_once(node, monkeypatch):
-    monkeypatch.setattr(bridge, "COMPLAIN_AFTER_S", -1)
+    monkeypatch.setattr(bridge, "WARN_UNPUBLISHED_AFTER_S", -1)
     with readroom.Room(cues=[]) as room:
         Bridge(room, node, audio="/audio")
         for _ in range(3):

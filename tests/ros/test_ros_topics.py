@@ -15,7 +15,7 @@ import readroom
 from readroom import Landmarks, events
 from readroom.core.items import Frame, Hop
 from readroom.core.options import Options
-from readroom.core.state import Box, People, Person, Reading
+from readroom.core.state import Body, Box, People, Person, Reading
 from readroom.ros import BagWriter, bag_writer, messages, points
 from readroom.ros.mapping import Humans
 from readroom.sinks.attached import Step
@@ -29,6 +29,7 @@ CUES = ["eye_contact", "hand_raised", "engagement"]
 
 
 def read(path):
+    """Returns a bag's messages by topic."""
     from rosbags.highlevel import AnyReader
 
     topics = defaultdict(list)
@@ -44,6 +45,7 @@ def push(room, seen, frames, start=0):
 
 
 def bagged(path, seen, frames=10, **options):
+    """Returns the topics that these landmarks give."""
     with readroom.Room(cues=CUES, **options) as room:
         BagWriter(room, path / "bag", keep_stamps=True, wait=True)
         push(room, [seen], frames)
@@ -51,6 +53,7 @@ def bagged(path, seen, frames=10, **options):
 
 
 def poses(topics):
+    """Returns the position and the axes of each of the last TF frames."""
     from scipy.spatial.transform import Rotation
 
     found = {}
@@ -76,6 +79,8 @@ def test_the_sample_as_a_bag(tmp_path):
     assert "happy" in {each.expression for each in topics["/humans/faces/f1/expression"]}
     assert {each.data for each in topics["/humans/voices/v1/is_speaking"]} == {True, False}
     assert {(each.sender, each.receiver) for each in topics["/humans/interactions/gazing"]} == {("p1", "")}
+    frame_names = {each.child_frame_id for message in topics["/tf"] for each in message.transforms}
+    assert frame_names == {"person_p1", "face_f1", "gaze_f1", "body_b1", "voice_v1"}
     crop = topics["/humans/faces/f1/cropped"][30]
     blue, _, red = crop.data.reshape(crop.height, crop.width, 3)[40:90, 40:90].mean(axis=(0, 1))
     assert (crop.width, crop.encoding) == (128, "bgr8") and red > blue + 20  # skin
@@ -88,6 +93,15 @@ def test_the_sample_as_a_bag(tmp_path):
     assert 1.5 < len(speech) / 16000 < 4 and np.abs(speech).max() > 1000
     stamps = [stamp_ns(each) / 1e9 for each in topics["/humans/faces/f1/roi"]]
     assert abs(stamps[0] - time.time()) < 3600 and np.diff(stamps).min() == pytest.approx(0.04, abs=1e-3)
+
+
+@pytest.mark.parametrize(("options", "is_private"), [({}, False), ({"crops": True}, True), ({"sound": True}, True)])
+def test_a_bag_with_pictures_or_sound_is_private(tmp_path, options, is_private):
+    (tmp_path / "usual").mkdir()
+    with readroom.Room(cues=[]) as room:
+        BagWriter(room, tmp_path / "bag", **options)
+        mode, usual_mode = ((tmp_path / name).stat().st_mode & 0o777 for name in ("bag", "usual"))
+    assert mode == (0o700 if is_private else usual_mode)
 
 
 def test_pictures_and_sound_only_on_request(tmp_path):
@@ -174,7 +188,60 @@ def test_gestures(tmp_path, arms, code):
 def mapped(humans, item, happened=(), people=()):
     step = Step(item, happened, People(people), None, None, 0.0)
     actions = humans.actions(step, messages.header(0, "camera"), {})
-    return {each.topic: each.message.fields for each in actions if isinstance(each, messages.Post)}
+    return {each.topic: each.message.fields for each in actions if isinstance(each, messages.Publish)}
+
+
+def bag_of_steps(path, *crowds):
+    """Returns the topics for pictures that hold these lists of people, one after another."""
+    with readroom.Room(cues=[]) as room:
+        writer = BagWriter(room, path / "bag", wait=True)
+        for index, people in enumerate(crowds):
+            writer.step(Step(Frame(index / 10, WIDTH, HEIGHT), [], People(people), None, None, 0.0))
+    return read(path / "bag")
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_the_body_frame_is_between_the_hips_and_faces_the_camera(tmp_path, mirrored):
+    joints = body()
+    found = poses(bagged(tmp_path, Landmarks(face=face(), body=joints), mirrored=mirrored))
+    place, axes = found["body_b1"]
+    hips = joints[[23, 24], :2].mean(axis=0)
+    assert place[:2] / place[2] == pytest.approx((hips - (WIDTH / 2, HEIGHT / 2)) / 914, abs=0.01)
+    assert place[2] == pytest.approx(found["face_f1"][0][2], abs=0.01)
+    assert axes == pytest.approx(np.array([(0, 0, -1), (1, 0, 0), (0, -1, 0)]), abs=0.03)  # out, their left, up
+
+
+def test_the_body_frame_turns_with_the_shoulders_and_guesses_hips_that_are_not_seen(tmp_path):
+    joints = body()
+    joints[[11, 12], 2] = joints[[11, 12], 0] - joints[[11, 12], 0].mean()  # the left one is farther away
+    joints[[23, 24], 3] = 0
+    person = Person(1, Box(0, 0, 1, 1), 0, distance_m=2, body=Body(joints[:, :3], joints[:, 3], 100, 0))
+    found = poses(bag_of_steps(tmp_path, [person]))
+    assert found["body_b1"][1][0] == pytest.approx((0.707, 0, -0.707), abs=0.03)
+    assert found["body_b1"][0] - found["person_p1"][0] == pytest.approx((0, 0.68, 0))
+
+
+def test_someone_who_is_only_a_box_is_a_body_and_then_stays_where_they_were_last_seen(tmp_path):
+    seen = Person(1, Box(0.7, 0.2, 0.8, 0.9), 0, distance_m=4, bearing_deg=19)
+    topics = bag_of_steps(tmp_path, [seen], [replace(seen, in_view=False, box=Box(0, 0, 0.1, 1))])
+    assert [each.ids for each in topics["/humans/bodies/tracked"]] == [["b1"], []]
+    assert [each.ids for each in topics["/humans/persons/tracked"]] == [["p1"], ["p1"]]
+    assert [each.data for each in topics["/humans/persons/p1/location_confidence"]] == [1, 0.5]
+    assert len(topics["/humans/bodies/b1/roi"]) == 1 and "/humans/bodies/b1/skeleton2d" not in topics
+    names = [[each.child_frame_id for each in message.transforms] for message in topics["/tf"]]
+    assert names == [["person_p1", "body_b1"], ["person_p1"]]
+    place = poses(topics)["person_p1"][0]
+    assert np.linalg.norm(place) == pytest.approx(4)
+    assert np.degrees(np.arctan2(place[0], place[2])) == pytest.approx(19, abs=1)
+
+
+def test_groups_are_sent_as_they_form_change_and_disperse(tmp_path):
+    def crowd(*groups):
+        return [Person(number, Box(0, 0, 1, 1), 0, group=group) for number, group in enumerate(groups, 1)]
+
+    topics = bag_of_steps(tmp_path, crowd(None, None), crowd(7, 7), crowd(7, 7, None), crowd(7, 7, 7), crowd(7))
+    sent = [(each.group_id, each.members) for each in topics["/humans/interactions/groups"]]
+    assert sent == [("g7", ["p1", "p2"]), ("g7", ["p1", "p2", "p3"]), ("g7", [])]
 
 
 def test_fear_is_scared_until_the_label_lapses(tmp_path):
@@ -197,7 +264,7 @@ def test_fear_is_scared_until_the_label_lapses(tmp_path):
 def test_a_bodys_crop_is_its_region():
     bgr = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
     bgr[180:, 320:640] = 200
-    crops = points.crops(bgr, [Person(2, Box(0.25, 0.25, 0.5, 1.2), 0, body=1), Person(3, Box(1, 0, 1, 1), 0, body=1)])
+    crops = points.crops(bgr, [Person(2, Box(0.25, 0.25, 0.5, 1.2), 0), Person(3, Box(1, 0, 1, 1), 0)])
     assert list(crops) == ["b2"] and crops["b2"].shape == (256, 152, 3) and (crops["b2"] == 200).all()
 
 
@@ -222,9 +289,9 @@ def test_links_are_latched(tmp_path):
 
 
 def test_a_stalled_disk_loses_frames_but_no_event_and_holds_up_nothing(tmp_path, monkeypatch, caplog):
-    free, send, seen = threading.Event(), bag_writer._Bag.send, []
-    monkeypatch.setattr(bag_writer, "BACKLOG", 5)
-    monkeypatch.setattr(bag_writer._Bag, "send", lambda *given: free.wait() and send(*given))
+    free, send, seen = threading.Event(), bag_writer._BagFolder.send, []
+    monkeypatch.setattr(bag_writer, "MAX_BACKLOG_STEPS", 5)
+    monkeypatch.setattr(bag_writer._BagFolder, "send", lambda *given: free.wait() and send(*given))
     with readroom.Room(cues=CUES) as room:
         room.on()(seen.append)
         BagWriter(room, tmp_path / "bag")
@@ -239,7 +306,7 @@ def test_a_stalled_disk_loses_frames_but_no_event_and_holds_up_nothing(tmp_path,
 def test_a_full_disk_stops_the_bag_and_not_the_room(tmp_path, caplog):
     with readroom.Room(cues=CUES) as room:
         writer = BagWriter(room, tmp_path / "bag", wait=True)
-        writer._relay._outlet._writer.storage.conn.execute("PRAGMA max_page_count = 12")
+        writer._relay._writer._writer.storage.conn.execute("PRAGMA max_page_count = 12")
         push(room, [seen_face()], 100)
         room.flush()
         assert room.people[0].dwell_s > 4
@@ -247,7 +314,7 @@ def test_a_full_disk_stops_the_bag_and_not_the_room(tmp_path, caplog):
 
 
 def test_a_bag_can_be_read_though_it_was_never_closed(tmp_path, monkeypatch):
-    monkeypatch.setattr(bag_writer, "COMMIT_EVERY_S", 0)
+    monkeypatch.setattr(bag_writer, "COMMIT_INTERVAL_S", 0)
     with readroom.Room(cues=CUES) as room:
         BagWriter(room, tmp_path / "bag")
         push(room, [seen_face()], 10)

@@ -1,4 +1,4 @@
-"""`--config`: a command's flags from a settings file. Keys and types come from the parsers, so none is listed twice."""
+"""Fills in a command's flags from the settings file of `--config`, taking their names and types from its parser."""
 
 import os
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from readroom.core.tuning import merged_tuning
-from readroom.settings import Settings
+from readroom.settings import SettingsFile
 
-PATH_NAMES = ("FILE", "DIR", "OUT", "PATH")  # how a metavar begins if the flag names a file
+PATH_METAVARS = ("FILE", "DIR", "OUT", "PATH")  # how a metavar begins if the flag names a file
 
 
 def flags_of(parsers: Iterable[ArgumentParser]) -> dict[str, Action]:
-    """By their keys, for the commands that take `--config`. Where two share a name, the first has it."""
+    """Returns the flags that a file may set, by their keys. Where two commands share a name, the first one's is used."""
     flags: dict[str, Action] = {}
     for parser in parsers:
         if "--config" in parser._option_string_actions:
@@ -24,7 +24,7 @@ def flags_of(parsers: Iterable[ArgumentParser]) -> dict[str, Action]:
 
 
 def add_negations(parser: ArgumentParser) -> None:
-    """So that a flag can also turn off what the file turns on."""
+    """Adds a hidden `--no-FLAG` for each switch, so that the command line can turn off what the file turns on."""
     for key, action in flags_of([parser]).items():
         name = "--no-" + key.replace("_", "-")
         if action.nargs == 0 and action.const is True and name not in parser._option_string_actions:
@@ -34,15 +34,19 @@ def add_negations(parser: ArgumentParser) -> None:
 def fill_in(
     arguments: Namespace, words: Sequence[str], parser: ArgumentParser, others: Iterable[ArgumentParser]
 ) -> None:
-    """Sets what the file has and `words`, the command's own, have not. Another command's flags are only checked."""
-    own, flags = flags_of([parser]), flags_of([parser, *others])
-    settings = Settings(arguments.config, flags)
+    """Copies the file's settings into `arguments`, except those that `words`, the command line, gives itself.
+
+    One file may serve several commands, so a flag of the `others` is checked and then passed over.
+    """
+    own = flags_of([parser])
+    flags = flags_of([parser, *others])
+    settings = SettingsFile(arguments.config, flags)
     values = dict(settings.options)
     for key, value in settings.flags.items():
-        converted = _converted(settings, key, value, flags[key])
+        converted = _flag_value(settings, key, value, flags[key])
         if key in own:
             values[own[key].dest] = converted
-    for action in parser._actions:
+    for action in parser._actions:  # without defaults, parsing again shows which flags were really given
         action.default = SUPPRESS
     given = vars(parser.parse_known_args(words)[0])
     if "tuning" in given:  # a flag wins for its own setting, and leaves the file's others
@@ -50,7 +54,8 @@ def fill_in(
     vars(arguments).update({name: value for name, value in values.items() if name not in given})
 
 
-def _converted(settings: Settings, key: str, value: Any, action: Action) -> Any:
+def _flag_value(settings: SettingsFile, key: str, value: Any, action: Action) -> Any:
+    """Returns what argparse would have stored for this flag."""
     if action.nargs == 0:
         settings.expect(key, value, bool)
         return action.const if value else action.default
@@ -60,11 +65,12 @@ def _converted(settings: Settings, key: str, value: Any, action: Action) -> Any:
         values = value if isinstance(value, list) else [value]
         if isinstance(action.nargs, int) and len(values) != action.nargs:
             raise settings.error(f"{key} must be a list of {action.nargs}")
-        return [_one(settings, key, each, action) for each in values]
-    return _one(settings, key, value, action)
+        return [_single_value(settings, key, each, action) for each in values]
+    return _single_value(settings, key, value, action)
 
 
-def _one(settings: Settings, key: str, value: Any, action: Action) -> Any:
+def _single_value(settings: SettingsFile, key: str, value: Any, action: Action) -> Any:
+    """Checks and converts one of a flag's values. A path is taken from the file's folder."""
     convert: Any = action.type or str
     if action.metavar == "WxH" and isinstance(value, list):
         value = "x".join(map(str, value))
@@ -73,10 +79,10 @@ def _one(settings: Settings, key: str, value: Any, action: Action) -> Any:
     else:  # a function of our own is given text, as on the command line
         settings.expect(key, value, str if convert in (str, Path) else str | float)
     text = str(value)
-    if convert is Path or str(action.metavar).startswith(PATH_NAMES):
-        text = settings.beside(text)
-    elif key == "camera" and not text.isdecimal() and os.path.isfile(settings.beside(text)):
-        text = settings.beside(text)  # a video in a camera's place
+    if convert is Path or str(action.metavar).startswith(PATH_METAVARS):
+        text = settings.resolve(text)
+    elif key == "camera" and not text.isdecimal() and os.path.isfile(settings.resolve(text)):
+        text = settings.resolve(text)  # a video in a camera's place
     try:
         converted = convert(text)
     except (ArgumentTypeError, ValueError) as error:

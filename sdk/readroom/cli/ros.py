@@ -9,15 +9,22 @@ from readroom.cli.watch import OUTPUTS
 from readroom.core.errors import InputError, MissingExtra
 from readroom.ros.bridge import Bridge
 
-SPIN_S = 0.1  # Python sees a signal only between waits
+SPIN_TIMEOUT_S = 0.1  # Python sees a signal only between waits
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Adds the flags of `readroom ros`."""
     add = parser.add_argument
-    add("--image", type=_topic, default="image", metavar="TOPIC", help="Image or CompressedImage, or none (image)")
-    add("--audio", type=_topic, metavar="TOPIC", help="AudioData or AudioDataStamped (none)")
+    add(
+        "--image",
+        type=_topic_or_none,
+        default="image",
+        metavar="TOPIC",
+        help="Image or CompressedImage, or none (image)",
+    )
+    add("--audio", type=_topic_or_none, metavar="TOPIC", help="AudioData or AudioDataStamped (none)")
     add("--audio-rate", type=int, metavar="HZ", help="for S16LE sound with no audio_info topic beside it")
-    add("--audio-channels", type=int, default=1, metavar="N", help="likewise (%(default)s)")
+    add("--audio-channels", type=int, default=1, metavar="N", help="the channels of such sound (%(default)s)")
     add("--camera-frame", metavar="NAME", help="the camera's optical frame, if the pictures' frame_id is not that")
     add("--publish-crops", action="store_true", help="publish pictures of faces and bodies too")
     add("--publish-sound", action="store_true", help="publish the sound of speech too")
@@ -28,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Spins the node until it is interrupted or the room closes."""
     try:
         import rclpy
     except ImportError as error:
@@ -65,8 +73,8 @@ def run(arguments: Namespace) -> None:
         print("The node is up. Ctrl-C stops.", file=sys.stderr)
         with suppress(KeyboardInterrupt, ExternalShutdownException):
             while not bridge.is_closed:
-                executor.spin_once(SPIN_S)
+                executor.spin_once(SPIN_TIMEOUT_S)
 
 
-def _topic(text: str) -> str | None:
+def _topic_or_none(text: str) -> str | None:
     return None if text.lower() == "none" else text

@@ -8,14 +8,15 @@ from importlib import import_module
 from typing import Any
 
 from readroom.core.errors import MissingExtra
-from readroom.ros.messages import Action, Expect, Post, build
+from readroom.ros.messages import Advertise, Publish, TopicAction, build
 
-DEPTH = 50  # messages; a step may have many events
+QUEUE_DEPTH = 50  # messages; a step may have many events
 LINGER_S = 1.0  # a publisher outlives its person, so that its last messages arrive
 
 
 @cache
 def message_class(name: str) -> Any:
+    """Imports the class of a message type, or raises `MissingExtra` with the package to install."""
     package, _, kind = name.split("/")
     try:
         return getattr(import_module(f"{package}.msg"), kind)
@@ -28,6 +29,7 @@ def message_class(name: str) -> Any:
 
 
 def qos(depth: int, reliable: bool = True, latched: bool = False) -> Any:
+    """Returns a `QoSProfile` that keeps the last `depth` messages."""
     from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
     return QoSProfile(
@@ -45,33 +47,38 @@ def _make(name: str, fields: dict[str, Any]) -> Any:
 
 
 class Publishers:
+    """Carries out topic actions on a node."""
+
     def __init__(self, node: Any) -> None:
         self._node = node
         self._publishers: dict[str, Any] = {}
-        self._retired: dict[str, float] = {}  # for each topic, when its publisher may go
+        self._destroy_at: dict[str, float] = {}  # by topic, on `time.monotonic`
 
-    def send(self, actions: Iterable[Action], stamp_ns: int) -> None:
+    def send(self, actions: Iterable[TopicAction], stamp_ns: int) -> None:
+        """Carries out one step's actions, and destroys the publishers whose time is up."""
         now = time.monotonic()
         for action in actions:
-            if isinstance(action, Post):
-                publisher = self._publisher(action.topic, action.message.type, action.latched)
-                if action.latched or publisher.get_subscription_count():  # making the message is most of the cost
+            if isinstance(action, Publish):
+                publisher = self._publisher(action.topic, action.message.type, action.latched_depth)
+                if action.latched_depth or publisher.get_subscription_count():  # building it is most of the cost
                     publisher.publish(build(action.message, _make, lambda data: array("B", data.tobytes())))
-            elif isinstance(action, Expect):
-                self._publisher(action.topic, action.type, False)
+            elif isinstance(action, Advertise):
+                self._publisher(action.topic, action.type, action.latched_depth)
             else:
-                self._retired |= {each: now + LINGER_S for each in self._publishers if each.startswith(action.prefix)}
-        for topic in [topic for topic, due in self._retired.items() if due <= now]:
-            del self._retired[topic]
+                unused = [topic for topic in self._publishers if topic.startswith(action.prefix)]
+                self._destroy_at |= dict.fromkeys(unused, now + LINGER_S)
+        for topic in [topic for topic, due in self._destroy_at.items() if due <= now]:
+            del self._destroy_at[topic]
             self._node.destroy_publisher(self._publishers.pop(topic))
 
     def finish(self) -> None:
+        """Destroys every publisher."""
         while self._publishers:
             self._node.destroy_publisher(self._publishers.popitem()[1])
 
-    def _publisher(self, topic: str, kind: str, latched: bool) -> Any:
-        self._retired.pop(topic, None)
+    def _publisher(self, topic: str, kind: str, latched_depth: int) -> Any:
+        self._destroy_at.pop(topic, None)
         if topic not in self._publishers:
-            profile = qos(1 if latched else DEPTH, latched=latched)
+            profile = qos(latched_depth or QUEUE_DEPTH, latched=latched_depth > 0)
             self._publishers[topic] = self._node.create_publisher(message_class(kind), topic, profile)
         return self._publishers[topic]
