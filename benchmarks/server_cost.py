@@ -55,7 +55,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     steps, clients = perceived(), {"None": None, "One of `/events`": "/events", "One dashboard": "/view"}
     header = ["Clients", "Perception thread, CPU ms a frame", "Its own threads, of a core", "Mbit/s", "Closing, ms"]
-    publish("dashboard.md", "server-cost", table(header, ([name, *measure(steps, clients[name])] for name in clients)))
+    publish("server-cost", table(header, ([name, *measure(steps, clients[name])] for name in clients)))
 
 
 if __name__ == "__main__":

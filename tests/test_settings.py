@@ -19,6 +19,7 @@ from readroom.testing import SAMPLE
 from testbed.scenes import cli
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
+CALIBRATION = {"matrix": [700, 0, 640, 0, 700, 360, 0, 0, 1], "coefficients": [], "width": 1280, "height": 720}
 
 
 @pytest.fixture
@@ -27,6 +28,7 @@ def file(tmp_path):
 
 
 def parsed(file, text, command="watch", *words):
+    """Returns a command's arguments, with `text` as its settings file."""
     file.write_text(text, "utf-8")
     parser, commands = _parsers()
     words = [*words, "--config", str(file)]
@@ -68,6 +70,11 @@ def test_a_size(file, written):
     assert parsed(file, f"resolution = {written}", "doctor").resolution == (640, 480)
 
 
+def test_a_calibration_may_be_a_table(file):
+    file.write_text("[calibration]\n" + "\n".join(f"{name} = {value}" for name, value in CALIBRATION.items()))
+    assert Options(**load_options(file)).calibration.matrix[0] == 700
+
+
 def test_a_new_flag_needs_no_listing(file):
     parser = ArgumentParser()
     parser.add_argument("--config")
@@ -85,6 +92,8 @@ def test_python_knows_every_flag_that_a_file_may_hold():
 def test_every_option_can_be_set(file):
     usual = vars(Options())
     others = {"cues": ["nod"], "cpu_budget": 0.5, "target_m": [0, 0], "tuning": {}, "channel": 0, "playback_channel": 5}
+    others |= {"spoken_language": "pl", "calibration": "camera.json"}
+    (file.parent / "camera.json").write_text(json.dumps(CALIBRATION))
     values = {name: value for name, value in (usual | others).items() if value is not None}
     values |= dict.fromkeys(("model", "language_model", "projector", "adapter"), "file") | {"gestures": ["file"]}
     file.write_text("\n".join(f"{name} = {json.dumps(value)}" for name, value in values.items()) + "\n[zone]")

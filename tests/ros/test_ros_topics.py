@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import readroom
-from readroom import Landmarks, events
+from readroom import Landmarks
 from readroom.core.items import Frame, Hop
 from readroom.core.options import Options
 from readroom.core.state import Body, Box, People, Person, Reading
@@ -270,10 +270,10 @@ def test_a_bodys_crop_is_its_region():
 
 def test_a_voice_with_nobody_in_view():
     humans, common = Humans(Options(), False), {"t": 1, "onset": 1, "person": None, "confidence": 0.9}
-    sent = mapped(humans, Hop(1, np.zeros(512)), [events.Speech(id=1, phase="start", **common)])
+    sent = mapped(humans, Hop(1, np.zeros(512)), [readroom.Speech(id=1, phase="start", **common)])
     assert sent["/humans/voices/tracked"]["ids"] == ["v0"] and sent["/humans/voices/v0/is_speaking"]["data"] is True
-    said = events.Transcript(id=2, phase="instant", text="grüß dich", language="de", end=2, **common)
-    sent = mapped(humans, None, [events.Speech(id=1, phase="end", **common), said])
+    said = readroom.Transcript(id=2, phase="instant", text="grüß dich", language="de", end=2, **common)
+    sent = mapped(humans, None, [readroom.Speech(id=1, phase="end", **common), said])
     assert sent["/humans/voices/v0/is_speaking"]["data"] is False
     assert [sent["/humans/voices/v0/speech"][name] for name in ("final", "locale")] == ["grüß dich", "de"]
 

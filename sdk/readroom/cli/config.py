@@ -13,7 +13,7 @@ PATH_METAVARS = ("FILE", "DIR", "OUT", "PATH")  # how a metavar begins if the fl
 
 
 def flags_of(parsers: Iterable[ArgumentParser]) -> dict[str, Action]:
-    """Returns the flags that a file may set, by their keys. Where two commands share a name, the first one's is used."""
+    """Returns the flags that a file may set, by their keys. Of two with the same name, the first is used."""
     flags: dict[str, Action] = {}
     for parser in parsers:
         if "--config" in parser._option_string_actions:

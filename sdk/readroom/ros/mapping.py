@@ -7,11 +7,16 @@ from enum import IntEnum
 
 import numpy as np
 
-from readroom import events
+from readroom.core import events
 from readroom.core.items import Frame, Hop
 from readroom.core.numeric import Image
-from readroom.core.options import MOST_PEOPLE, Options
+from readroom.core.options import Options
 from readroom.core.state import Box, People, Person, Reading
+from readroom.cues.arms_crossed import ArmsCrossed
+from readroom.cues.eye_contact import EyeContact
+from readroom.cues.hand_on_face import HandOnFace
+from readroom.cues.hand_raised import HandRaised
+from readroom.cues.wave import Wave
 from readroom.ros import frames, points
 from readroom.ros.messages import Advertise, Message, Publish, TopicAction, Unadvertise, full_name, message
 from readroom.sinks.attached import Step
@@ -20,7 +25,7 @@ from readroom.vision.camera import CameraModel
 EVENTS_TOPIC = "/readroom/events"
 GAZING_TOPIC = "/humans/interactions/gazing"
 GROUPS_TOPIC = "/humans/interactions/groups"
-GROUPS_DEPTH = MOST_PEOPLE  # messages: enough for every group, and for as many that have just dispersed
+GROUPS_DEPTH = 32  # messages: enough for every group, and for as many that have just dispersed
 ID_LISTS = ("faces/tracked", "bodies/tracked", "voices/tracked", "persons/tracked", "persons/known")
 UNKNOWN_SPEAKER = 0  # the number of the voice that is given to nobody
 SOUND_ONLY_INTERVAL_S = 0.25  # how often the state is sent while no picture comes
@@ -192,7 +197,7 @@ class Humans:
                 yield from self._face(person, size, header, crops.get(f"f{person.id}"))
             if frames.has_body(person):
                 yield from self._body(person, size, header, crops.get(f"b{person.id}"))
-            if events.EyeContact.type in person.active:
+            if EyeContact.type in person.active:
                 gaze = message("hri_msgs/Gaze", header=header, sender=f"p{person.id}", receiver="")
                 yield Publish(GAZING_TOPIC, gaze)
             transforms += self._transforms(person, camera, header)
@@ -242,14 +247,14 @@ class Humans:
     def _gesture(self, person: Person) -> GestureCode:
         """Returns the one gesture that the message can hold. A wave is also a raised hand, so it goes first."""
         own = [event for event in self._open_events.values() if event.person == person.id]
-        raised = {event.side for event in own if isinstance(event, events.HandRaised)}
+        raised = {event.side for event in own if isinstance(event, HandRaised)}
         ranked = [
-            (events.Wave.type in person.active, GestureCode.WAVING),
+            (Wave.type in person.active, GestureCode.WAVING),
             (len(raised) == 2, GestureCode.BOTH_HANDS_RAISED),
             ("left" in raised, GestureCode.LEFT_HAND_RAISED),
             ("right" in raised, GestureCode.RIGHT_HAND_RAISED),
-            (events.HandOnFace.type in person.active, GestureCode.HANDS_ON_FACE),
-            (events.ArmsCrossed.type in person.active, GestureCode.ARMS_CROSSED),
+            (HandOnFace.type in person.active, GestureCode.HANDS_ON_FACE),
+            (ArmsCrossed.type in person.active, GestureCode.ARMS_CROSSED),
         ]
         return next((gesture for is_on, gesture in ranked if is_on), GestureCode.OTHER)
 

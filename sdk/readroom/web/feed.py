@@ -7,7 +7,9 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from readroom.events import Device, Emotion, Engagement, Event, Presence, Proximity
+from readroom.core.events import Device, Emotion, Event, Presence
+from readroom.cues.engagement import Engagement
+from readroom.cues.proximity import Proximity
 
 MAX_BACKLOG_EVENTS = 1024  # a client that falls further behind is dropped
 PERSON_STATE_EVENTS = (Engagement, Proximity, Emotion)  # instants that stay true until the next one of their type
