@@ -35,7 +35,9 @@ def stream(url: str, path: str = "/events", **headers: str) -> Iterator[Iterator
 
     def messages() -> Iterator[tuple[str, Any, str | None]]:
         fields: dict[str, str] = {}
+        deadline = time.monotonic() + TIMEOUT_S  # keep-alives would otherwise let a failing test wait for ever
         for line in response:
+            assert time.monotonic() < deadline
             if line.strip():
                 name, _, value = line.decode().partition(":")
                 fields[name] = value.strip()
@@ -56,3 +58,9 @@ def until(condition: Callable[[], T]) -> T:
         assert time.monotonic() < deadline
         time.sleep(POLL_INTERVAL_S)
     return result
+
+
+def post(server: Any, fields: object, path: str = "/control", **headers: str) -> Any:
+    """Posts to a `Server` with its token, and returns the finished response. Anything but bytes is sent as JSON."""
+    body = fields if isinstance(fields, bytes) else json.dumps(fields)
+    return get(server.url, path, method="POST", body=body, **{"Authorization": f"Bearer {server.token}"} | headers)

@@ -33,7 +33,7 @@ COMMAND_SETTINGS = """
     host image json loop lossless microphone option person port publish_crops publish_sound realtime record report
     resolution ros_args sample seconds serve strict token video wait
     audio_track video_track
-    eaf format frames landmarks out textgrid
+    eaf force format frames landmarks out textgrid
 """.split()  # noqa: SIM905
 """The commands' own flags, which a file may hold too. A test holds this list against their parsers."""
 

@@ -1,11 +1,7 @@
 """The dashboard, in Chromium."""
 
-import threading
 from dataclasses import replace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -18,12 +14,10 @@ from readroom.sinks.attached import Step
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE, ScriptedRoom
 from readroom.web import Server
-from readroom.web.server import DEFAULT_HOST as HOST
-from readroom.web.server import DEFAULT_PORT as PORT
 from testbed.browser import PHONE, shows
 from testbed.scenes import push
 from testbed.scripts import TURN, script
-from testbed.web_clients import get, until
+from testbed.web_clients import until
 
 pytestmark = pytest.mark.needs("chromium", "playwright")
 MARKUP = '<img src=x onerror="document.title=1"></script> &amp; ' + "long" * 40
@@ -50,6 +44,11 @@ for (const name of ["clearRect", "roundRect", "fillText"]) {
   };
 }"""
 END_OF_STREAM = Step(None, [], People(), None, None, 0.0, is_last=True)
+
+
+def show_picture(server, room):
+    """Gives the server an orange picture, with the room's people in it."""
+    server.step(Step(Frame.of(np.full((480, 640, 3), (0, 100, 255), np.uint8), 0.0), [], room.people, None, None, 0.0))
 
 
 def test_it_shows_the_sample_and_asks_nothing_of_anyone_else(page):
@@ -81,7 +80,7 @@ def test_words_stay_text_and_fit_a_phone(page):
         room.emit("emotion", bob, label=MARKUP, scores={MARKUP: 0.9})
         room.emit("device", name="camera", state="frozen")
         page.goto(f"{server.url}/?token=abc")
-        for place in (".said", "#caption", "#log li", ".score"):
+        for place in (".said", "#caption", "#log li", ".emotion"):
             shows(page, place, MARKUP)
         shows(page, "#problems", "camera: frozen")
         shows(page, "#devices [data-tone=bad]", "camera: frozen")
@@ -102,6 +101,7 @@ def test_it_says_what_holds_a_cue_back_and_can_pause(page):
         page.select_option("#signal-cue", "mine")
         shows(page, "#signal-text", MARKUP)
         page.click("#pause")
+        shows(page, "#link", "Page paused")
         room.emit("wave", bob, confidence=0.83)
         room.update(ann, signals={"mine": Signal(0.9, 0.4)})
         page.wait_for_timeout(1000)
@@ -126,26 +126,81 @@ def test_it_reconnects_to_a_restarted_server_and_forgets_the_old_one(page):
     shows(page, "#link", "Reconnecting")
 
 
-@pytest.mark.parametrize("opened_from", ["a local port", "a file"])
-def test_the_five_line_page(page, tmp_path, opened_from):
-    token = "abc" if opened_from == "a file" else None
-    files = ThreadingHTTPServer((HOST, 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    with files, ScriptedRoom() as room, Server(room, port=0, token=token) as server:
-        html, usual = (Path(__file__).parents[2] / "demos" / "page.html").read_text(), f"http://{HOST}:{PORT}"
-        assert usual in html
-        (tmp_path / "page.html").write_text(html.replace(usual, server.url))
-        threading.Thread(target=files.serve_forever, args=(0.05,), daemon=True).start()
-        ann = room.arrive()
-        page.goto(
-            f"{tmp_path.as_uri()}/page.html?token=abc" if token else f"http://{HOST}:{files.server_port}/page.html"
+def test_one_emotion_is_shown_for_one_person(page):
+    page.add_init_script(NOTE_TITLES)
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        room.emit("emotion", room.arrive(), label="angry", scores={"neutral": 0.82, "angry": 0.1})
+        page.goto(server.url)
+        assert until(lambda: show_picture(server, room) or page.evaluate("window.titles"))[0][0] == "1 · angry"
+        shows(page, ".card", "angry")
+        assert "neutral" not in page.inner_text("#people")
+
+
+def test_the_scores_words_agree_with_what_the_cue_did(page):
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        ann = room.arrive(
+            signals={"wave": Signal(0, 0.5, "wrist not seen"), "engagement": Signal(1), "shrug": Signal(1)}
         )
-        files.shutdown()
-        shows(page, "#sign", "Hello!")
-        room.emit("yes_no", ann, value="yes", by="nod")
-        shows(page, "#sign", "Yes")
-        room.leave(ann)
-        shows(page, "#sign", "Goodbye")
-        assert get(server.url, "/view?token=abc").status == 404
+        room.start("wave", ann)
+        room.emit("engagement", ann, level="engaged")
+        room.emit("shrug", ann)
+        page.goto(server.url)
+        shows(page, "#signal-text", "The score has dropped to 0.00 (wrist not seen), so this ends if it stays low.")
+        page.select_option("#signal-cue", "engagement")
+        shows(page, "#signal-text", "1.00 against 0.50: engaged")
+        page.select_option("#signal-cue", "shrug")
+        shows(page, "#signal-text", "1.00 against 0.50: fired at 0:00.0")
+
+
+@pytest.mark.parametrize("how", ["leaves", "is hidden"])
+def test_the_score_moves_on_to_the_next_visitor_at_once(page, how):
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        ann = room.arrive(signals={"wave": Signal(0.1, 0.5, "the first")})
+        page.goto(server.url)
+        page.select_option("#signal-person", str(ann))
+        shows(page, "#signal-text", "the first")
+        room.wait(1)
+        if how == "leaves":
+            room.leave(ann)
+        else:
+            room.update(ann, in_view=False)
+            shows(page, ".card", "hidden, and remembered")
+        room.arrive(signals={"wave": Signal(0.2, 0.5, "the second")})
+        shows(page, "#signal-text", "the second")
+        page.select_option("#signal-person", str(ann))
+        shows(page, "#signal-text", "Person 1")
+
+
+@pytest.mark.parametrize(
+    "end, said",
+    [
+        (lambda room, server: room.emit("device", name="camera", state="lost"), "camera: lost"),
+        (lambda room, server: room.pause(), "The room is paused"),
+        (lambda room, server: server.close(), "No connection"),
+        (lambda room, server: None, "No picture"),
+    ],
+    ids=["camera lost", "paused", "server gone", "no more frames"],
+)
+def test_the_last_picture_does_not_stay(page, end, said):
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        page.goto(server.url)
+        until(lambda: show_picture(server, room) or page.evaluate(COUNT_PIXELS, ["picture", "orange"]))
+        end(room, server)
+        shows(page, "#no-picture", said)
+        assert page.evaluate(COUNT_PIXELS, ["picture", "orange"]) == 0
+        assert (page.inner_text("#link") == "Room paused") == room.paused
+
+
+def test_on_a_phone_pause_is_beside_the_score_and_people_need_no_scrolling_of_their_own(page):
+    page.set_viewport_size(PHONE)
+    with ScriptedRoom() as room, Server(room, port=0, dashboard=True) as server:
+        for _ in range(4):
+            room.arrive()
+        page.goto(server.url)
+        shows(page, ".card", "Person 4")
+        assert abs(page.locator("#pause").bounding_box()["y"] - page.locator("#signal").bounding_box()["y"]) < 60
+        last, panel = (page.locator(each).last.bounding_box() for each in (".card", "#people"))
+        assert last["y"] + last["height"] < panel["y"] + panel["height"]
 
 
 def test_titles_in_a_crowd_keep_apart_and_mark_the_speaker(page):
@@ -158,8 +213,7 @@ def test_titles_in_a_crowd_keep_apart_and_mark_the_speaker(page):
             room.emit("engagement", person, level="disengaging")
         room.start("speech", 3)
         page.goto(server.url)
-        picture = Step(Frame.of(np.zeros((480, 640, 3), np.uint8), 0.0), [], room.people, None, None, 0.0)
-        titles = until(lambda: server.step(picture) or page.evaluate("window.titles"))
+        titles = until(lambda: show_picture(server, room) or page.evaluate("window.titles"))
     assert sorted(text.split()[0] for text, *_ in titles) == list("123456")
     assert [text[0] for text, *_ in titles if "speaking" in text] == ["3"]
     for (_, x, y, width, height), (_, other_x, other_y, other_width, _) in combinations(titles, 2):
@@ -222,5 +276,10 @@ def test_a_wrong_token_is_named(page):
             page.goto(f"{server.url}/?token=abc")
             shows(page, "#link", "Live")
         with Server(room, port=urlsplit(server.url).port, dashboard=True, token="other"):
-            shows(page, "#link", "Needs a token")
+            shows(page, "#link", "Wrong token")
             shows(page, "#refusal", "?token=")
+            page.reload()
+            shows(page, "h3", "This token is wrong")
+            page.fill("[name=token]", "other")
+            page.click("button")
+            shows(page, "#link", "Live")

@@ -143,7 +143,7 @@ def test_a_client_that_does_not_read_is_dropped_and_others_go_on(room, server, m
 
 def test_a_client_further_behind_than_the_backlog_is_dropped(room):
     events, blink = feed.Feed(), room.emit("blink")
-    texts = streams.event_stream(events, "")
+    texts = streams.event_stream(status.RoomStatus(room, events), "")
     next(texts)
     events.add([blink] * feed.MAX_BACKLOG_EVENTS)
     assert next(texts).count("data:") == feed.MAX_BACKLOG_EVENTS

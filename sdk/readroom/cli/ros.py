@@ -4,8 +4,9 @@ import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from contextlib import ExitStack, suppress
 
-from readroom.cli.room_options import add_room_arguments, printing_room
-from readroom.cli.watch import OUTPUTS
+from readroom.cli.printing import printing_room
+from readroom.cli.room_options import add_room_arguments
+from readroom.cli.watch import add_output_arguments, attach_outputs
 from readroom.core.errors import InputError, MissingExtra
 from readroom.ros.bridge import Bridge
 
@@ -30,8 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--publish-sound", action="store_true", help="publish the sound of speech too")
     add("--ros-args", nargs=REMAINDER, default=[], help="the rest goes to ROS, such as -p use_sim_time:=true")
     add_room_arguments(parser)
-    for output in OUTPUTS:
-        output.add_arguments(parser)
+    add_output_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -57,8 +57,7 @@ def run(arguments: Namespace) -> None:
         executor.add_node(node)
         cleanup.callback(executor.shutdown)
         room = cleanup.enter_context(printing_room(arguments))
-        for output in OUTPUTS:
-            output.attach(room, arguments)
+        attach_outputs(room, arguments)
         bridge = Bridge(
             room,
             node,

@@ -15,11 +15,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Adds the serving flags to a command."""
     add = parser.add_argument_group("the dashboard and the event stream").add_argument
     add("--dashboard", action="store_true", help="serve a live page with the picture, and all that --serve does")
-    add("--serve", action="store_true", help="serve /events, /people, /health and /metrics, and no picture")
+    add("--serve", action="store_true", help="serve /events, /people, /health, /metrics and /control, and no picture")
     add("--host", metavar="ADDRESS", help=f"where to listen ({DEFAULT_HOST}); any but loopback needs a token")
     add("--port", type=int, metavar="N", help=f"0 takes a free one ({DEFAULT_PORT})")
-    add("--allow-origin", action="append", metavar="URL", help="a site whose pages may read it; may be repeated")
-    add("--token", help=f"what clients must give; better set as {TOKEN_VARIABLE}, which `ps` does not show")
+    add("--allow-origin", action="append", metavar="URL", help="a site whose pages may use it; may be repeated")
+    add(
+        "--token",
+        help=f"what clients must give (else one is made); better set as {TOKEN_VARIABLE}, which `ps` does not show",
+    )
 
 
 def is_wanted(arguments: Namespace) -> bool:
@@ -37,9 +40,13 @@ def attach(room: Room, arguments: Namespace) -> None:
     token = arguments.token or os.environ.get(TOKEN_VARIABLE) or None
     host = DEFAULT_HOST if arguments.host is None else arguments.host
     port = DEFAULT_PORT if arguments.port is None else arguments.port
-    server = Server(room, host, port, dashboard=arguments.dashboard, token=token, origins=arguments.allow_origin or ())
+    origins = arguments.allow_origin or ()
+    server = Server(
+        room, host, port, dashboard=arguments.dashboard, token=token, origins=origins, settings=arguments.config
+    )
     # A token of the user's own outlives this run, and stderr is often a log, so it is not printed.
     query = f"?token={'YOUR_TOKEN' if token else server.token}"
     if arguments.dashboard:
         print(f"Dashboard: {server.base_url}/{query}", file=sys.stderr)
     print(f"Events: {server.base_url}/events{query if token else ''}", file=sys.stderr)
+    print(f"Control: {server.base_url}/control{query}", file=sys.stderr)

@@ -109,9 +109,8 @@ class _Placer:
         return np.array([x * self._camera.width, y * self._camera.height])
 
     def _ray(self, pixel: Floats) -> Floats:
-        camera = self._camera
-        ray = np.array([pixel[0] - camera.width / 2, pixel[1] - camera.height / 2, camera.focal_px], np.float64)
-        return ray / np.linalg.norm(ray) * (self._x_sign, 1, 1)
+        x, y, z = self._camera.ray(float(pixel[0]), float(pixel[1]))
+        return np.array([self._x_sign * x, y, z])
 
     def _turned(self, yaw_deg: float, pitch_deg: float, roll_deg: float) -> Floats:
         yaw, pitch, roll = map(math.radians, (self._x_sign * yaw_deg, pitch_deg, self._x_sign * roll_deg))

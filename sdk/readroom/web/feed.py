@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from readroom.core.events import Device, Emotion, Event, Presence
+from readroom.core.events import Device, Emotion, Event, Focus, Presence
 from readroom.cues.engagement import Engagement
 from readroom.cues.proximity import Proximity
 
@@ -114,6 +114,8 @@ class Feed:
                     self._standing.pop((kind.type, event.person), None)
         elif isinstance(event, Device):
             self._standing[event.type, event.name] = event
+        elif isinstance(event, Focus):
+            self._standing[event.type] = event
         elif isinstance(event, PERSON_STATE_EVENTS) and (event.person is None or self._is_present(event.person)):
             self._standing[event.type, event.person] = event
 

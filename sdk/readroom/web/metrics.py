@@ -11,7 +11,7 @@ LABEL_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 def metrics_text(status: RoomStatus) -> str:
     """Returns the body of `/metrics`."""
     health = status.health()
-    people = status.room.people
+    people = status.current_people()
     stats = health["stats"]
     devices = health["devices"]
     devices_up = {name: int(devices[name] == "connected") for name in SENSORS if name in devices}
@@ -19,6 +19,7 @@ def metrics_text(status: RoomStatus) -> str:
     latencies_s = {name: round(ms / 1000, 6) for name, ms in latencies_ms.items() if ms is not None}
     families = [
         _family("healthy", "1 while /health answers 200.", int(health["healthy"])),
+        _family("paused", "1 while the room is paused.", int(health["paused"])),
         _family("device_up", "1 while the device is connected.", devices_up, by="device"),
         _family("people", "People who are followed.", len(people)),
         _family("untracked_people", "People who are seen, but not followed.", people.untracked),

@@ -9,7 +9,9 @@ from typing import NamedTuple
 FOLDER = Path(__file__).with_name("dashboard")
 SCRIPTS = (  # each may use those before it
     "elements.js",
+    "setup.js",
     "picture.js",
+    "zones.js",
     "cards.js",
     "timeline.js",
     "log.js",

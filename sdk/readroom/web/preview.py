@@ -13,13 +13,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from readroom.core.items import Frame, Hop
+from readroom.core.items import DeviceChange, Frame, Hop, HostState
 from readroom.core.numeric import Floats, Image
 from readroom.core.state import People, Person, Voice
 from readroom.sinks.attached import Step
 from readroom.sinks.overlay import face_lines, limb_lines
 
 MIN_PICTURE_INTERVAL_S = 0.06  # every other frame, at 25 or 30 a second
+MAX_PICTURE_AGE_S = 3.0  # a new viewer is not shown the last picture of a camera that has stopped
 MAX_COPIED_SIDE_PX = 1920
 MAX_SENT_SIDE_PX = 960
 JPEG_QUALITY = 75
@@ -46,7 +47,7 @@ class PreviewPicture:
             small = _shrunk_copy(self._bgr, MAX_SENT_SIDE_PX, cv2.INTER_LINEAR)
             encoded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
             jpeg = base64.b64encode(encoded.tobytes()).decode()
-        return {"size": self._size, "jpeg": jpeg, "marks": [_marks(person) for person in self._people]}
+        return {"size": self._size, "jpeg": jpeg, "marks": [_marks(each) for each in self._people if each.in_view]}
 
 
 class Preview:
@@ -60,13 +61,20 @@ class Preview:
         self._voice: deque[tuple[float, Voice]] = deque(maxlen=MAX_VOICE_HOPS)
 
     def step(self, step: Step) -> None:
-        """Keeps the step's voice reading, or its picture if somebody is looking and one is due."""
+        """Keeps the step's voice reading, or its picture if one is due. A pause or a lost camera drops the last."""
         is_picture_due = self._viewers and time.monotonic() - self._taken_at >= MIN_PICTURE_INTERVAL_S
-        if isinstance(step.item, Hop) and step.voice:
-            self._voice.append((step.item.t, step.voice))
-        elif isinstance(step.item, Frame) and is_picture_due:
+        item = step.item
+        is_pause = isinstance(item, HostState) and item.name == "paused" and item.on
+        if is_pause or (isinstance(item, DeviceChange) and item.name == "camera" and item.state != "connected"):
+            with self._changed:
+                self._picture = None
+            if is_pause:
+                self._voice.clear()
+        elif isinstance(item, Hop) and step.voice:
+            self._voice.append((item.t, step.voice))
+        elif isinstance(item, Frame) and is_picture_due:
             self._taken_at = time.monotonic()
-            picture = PreviewPicture(step.item, step.people)
+            picture = PreviewPicture(item, step.people)
             with self._changed:
                 self._picture = picture if self._viewers else None
                 self._changed.notify_all()
@@ -92,8 +100,13 @@ class Preview:
 
         A viewer on a slow link therefore sees fewer pictures, and never older ones.
         """
+
+        def has_new_picture() -> bool:
+            is_recent = time.monotonic() - self._taken_at < MAX_PICTURE_AGE_S
+            return self._picture is not None and self._picture is not shown and is_recent
+
         with self._changed:
-            return self._picture if self._changed.wait_for(lambda: self._picture is not shown, wait_s) else None
+            return self._picture if self._changed.wait_for(has_new_picture, wait_s) else None
 
     def voice_after(self, after_t: float) -> list[tuple[float, float, int | None]]:
         """Returns the time, level in dB and pitch in Hz of each voice reading that is later than `after_t`."""

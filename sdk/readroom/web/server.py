@@ -1,8 +1,10 @@
 """Joins a room to an HTTP server."""
 
+import os
 import threading
 from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 
 from readroom.core.errors import InputError
 from readroom.room import Room
@@ -10,8 +12,9 @@ from readroom.sinks.attached import Step
 from readroom.web.access import AccessPolicy
 from readroom.web.connections import Listener
 from readroom.web.feed import Feed
+from readroom.web.kiosk_setup import KioskSetup
 from readroom.web.preview import Preview
-from readroom.web.routes import RequestHandler
+from readroom.web.routes import Dashboard, RequestHandler
 from readroom.web.status import RoomStatus
 
 DEFAULT_HOST = "127.0.0.1"
@@ -31,6 +34,8 @@ class Server:
         token: What every request must give, as `?token=` or as `Authorization: Bearer`. If it is left out, one is
             generated, which guards only pictures and control: any program on the machine can then read the events.
         origins: The sites whose pages may use the server besides those on loopback, such as "https://kiosk.example".
+        settings: The settings file into which the dashboard saves the zone and the tuning. Without one, it offers a
+            file to download.
 
     Raises:
         InputError: If an argument is not valid, the port is taken, or the room is closed.
@@ -50,6 +55,7 @@ class Server:
         dashboard: bool = False,
         token: str | None = None,
         origins: Collection[str] = (),
+        settings: str | os.PathLike[str] | None = None,
     ) -> None:
         if not isinstance(host, str) or not host:
             raise InputError(f"host must be an address such as {DEFAULT_HOST} or 0.0.0.0, not {host!r}")
@@ -60,10 +66,11 @@ class Server:
         self._room = room
         self._feed = Feed()
         self._status = RoomStatus(room, self._feed)
-        self._preview = Preview() if dashboard else None
+        settings_path = None if settings is None else Path(settings).absolute()
+        self._dashboard = Dashboard(Preview(), KioskSetup(room, settings_path)) if dashboard else None
         self._close_lock = threading.Lock()
         self._is_closed = False
-        handler = partial(RequestHandler, access=access, status=self._status, preview=self._preview)
+        handler = partial(RequestHandler, access=access, status=self._status, dashboard=self._dashboard)
         self._listener = Listener(host, port, handler)
         name = LOOPBACK_BY_WILDCARD.get(host, host)
         self.token = access.token
@@ -87,14 +94,14 @@ class Server:
     def step(self, step: Step) -> None:
         """Takes one step of the room's engine. The room calls this, and your code need not."""
         if self._status.has_ended:
-            if self._preview:
-                self._preview.begin_stream()
+            if self._dashboard:
+                self._dashboard.preview.begin_stream()
             self._feed.begin_stream()
         self._status.step(step)
         if step.events:
             self._feed.add(step.events)
-        if self._preview:
-            self._preview.step(step)
+        if self._dashboard:
+            self._dashboard.preview.step(step)
 
     def close(self) -> None:
         """Stops serving. Clients get the events that they have not had yet, if they take them at once."""

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
-from readroom.core.items import Frame, Hop
-from readroom.core.state import Person
+from readroom.core.items import Frame, Hop, HostState
+from readroom.core.state import Outsider, People, Person
 from readroom.room import Room
 from readroom.sinks.attached import Step
 from readroom.web.feed import Feed
@@ -42,6 +42,8 @@ class RoomStatus:
         if isinstance(step.item, Frame | Hop):
             self.t = max(self.t, step.item.t)
             self._last_input_at["camera" if isinstance(step.item, Frame) else "microphone"] = time.monotonic()
+        elif isinstance(step.item, HostState) and step.item.name == "paused":  # a pause is no lack of input
+            self._last_input_at = dict.fromkeys(self._last_input_at, time.monotonic())
         if step.events:
             self.t = max(self.t, step.events[-1].t)
 
@@ -58,19 +60,19 @@ class RoomStatus:
 
     def health(self) -> dict[str, Any]:
         """Returns the body of `/health`."""
+        is_paused = self.room.paused
         quiet_s = {name: time.monotonic() - at for name, at in sorted(self._last_input_at.copy().items())}
-        working = [name for name in quiet_s if quiet_s[name] <= INPUT_TIMEOUT_S and not self.has_ended]
+        working = [name for name in quiet_s if (is_paused or quiet_s[name] <= INPUT_TIMEOUT_S) and not self.has_ended]
         devices = dict.fromkeys(working, "connected") | self.feed.devices()  # a healthy start gives no event
         failed = [name for name in HEALTH_DEVICES if devices.get(name, "connected") != "connected"]
         problems = [f"{name}: {devices[name]}" for name in failed]
         if self.has_ended:
             problems.append("the stream has ended")
-        elif not quiet_s:
-            problems.append("no input yet")
-        elif not working:
-            problems.append(f"no input for {min(quiet_s.values()):.0f} s")
+        elif not working and not is_paused:  # a watchdog that restarted a paused room would undo the pause
+            problems.append(f"no input for {min(quiet_s.values()):.0f} s" if quiet_s else "no input yet")
         return {
             "healthy": not problems,
+            "paused": is_paused,
             "problems": problems,
             "devices": devices,
             "stats": asdict(self.room.stats),
@@ -79,39 +81,61 @@ class RoomStatus:
 
     def people(self) -> dict[str, Any]:
         """Returns the body of `/people`."""
-        people = self.room.people
-        speaker = self.room.speaker
+        people = self.current_people()
+        speaker = self.room.speaker if people else None
+        focus = self.room.focus if people else None
         return {
-            "t": json_number(self.t),
+            "t": _json_number(self.t),
             "people": [_person_json(person) for person in people],
             "speaker": speaker.id if speaker else None,
+            "focus": focus.id if focus else None,
             "untracked": people.untracked,
         }
+
+    def outsiders(self) -> list[dict[str, Any]]:
+        """Returns those who are seen but whom the zone keeps out, for the dashboard."""
+        return [_outsider_json(each) for each in self.current_people().outside]
+
+    def current_people(self) -> People:
+        """Returns the room's people, or nobody while it is paused or pictures have stopped coming."""
+        has_camera_stopped = time.monotonic() - self._last_input_at.get("camera", math.inf) > INPUT_TIMEOUT_S
+        return People() if self.room.paused or has_camera_stopped else self.room.people
 
     def _count(self, name: str, change: int) -> None:
         with self._lock:
             self.clients[name] += change
 
 
-def json_number(value: float | None) -> float | None:
+def _json_number(value: float | None) -> float | None:
     """Returns the value to three decimals, or None where JSON has no number for it."""
     return round(float(value), 3) if value is not None and math.isfinite(value) else None
+
+
+def _outsider_json(outsider: Outsider) -> dict[str, Any]:
+    return {
+        "box": [_json_number(edge) for edge in outsider.box],
+        "head": [_json_number(each) for each in outsider.head],
+        "distance_m": _json_number(outsider.distance_m),
+        "reason": outsider.reason,
+    }
 
 
 def _person_json(person: Person) -> dict[str, Any]:
     head = person.head
     emotion = person.emotion
-    scores = {label: json_number(score) for label, score in emotion.scores.items()} if emotion else None
+    scores = {label: _json_number(score) for label, score in emotion.scores.items()} if emotion else None
     return {
         "id": person.id,
-        "box": [json_number(edge) for edge in person.box],
-        **{name: json_number(getattr(person, name)) for name in ("since", "dwell_s", "distance_m", "bearing_deg")},
-        "head": {name: json_number(angle) for name, angle in head._asdict().items()} if head else None,
+        "box": [_json_number(edge) for edge in person.box],
+        "in_view": person.in_view,
+        "group": person.group,
+        **{name: _json_number(getattr(person, name)) for name in ("since", "dwell_s", "distance_m", "bearing_deg")},
+        "head": {name: _json_number(angle) for name, angle in head._asdict().items()} if head else None,
         "active": sorted(person.active),
         "engagement": person.engagement,
         "emotion": {"label": emotion.label, "scores": scores} if emotion else None,
         "signals": {
-            name: {"score": json_number(each) or 0.0, "threshold": each.threshold, "reason": each.reason}
+            name: {"score": _json_number(each) or 0.0, "threshold": each.threshold, "reason": each.reason}
             for name, each in person.signals.items()
         },
     }

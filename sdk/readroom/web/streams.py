@@ -6,6 +6,7 @@ import re
 from collections.abc import Generator
 
 from readroom.web.feed import EventBatch, Feed
+from readroom.web.kiosk_setup import KioskSetup
 from readroom.web.preview import Preview, PreviewPicture
 from readroom.web.status import RoomStatus
 
@@ -15,23 +16,24 @@ MAX_VIEW_INTERVAL_S = 0.15  # the dashboard is updated this often while no pictu
 KEEP_ALIVE = ":\n\n"
 
 
-def event_stream(feed: Feed, last_event_id: str) -> Generator[str, None, None]:
+def event_stream(status: RoomStatus, last_event_id: str) -> Generator[str, None, None]:
     """Yields `/events`: first what the client has missed since `last_event_id`, then events as they come."""
+    feed = status.feed
     resumed = re.fullmatch(rf"{feed.name}-([0-9]{{1,18}})", last_event_id)
-    batch = feed.first_batch(int(resumed[1]) if resumed else None)
+    batch = feed.first_batch(int(resumed[1]) if resumed and not status.room.paused else None)
     yield f"retry: {RECONNECT_DELAY_MS}\n\n" + _batch_text(feed, batch, is_first=True)
     while not batch.is_last:
         batch = _next_batch(feed, batch, KEEP_ALIVE_INTERVAL_S)
         yield _batch_text(feed, batch) or KEEP_ALIVE
 
 
-def dashboard_stream(status: RoomStatus, preview: Preview) -> Generator[str, None, None]:
+def dashboard_stream(status: RoomStatus, preview: Preview, setup: KioskSetup) -> Generator[str, None, None]:
     """Yields `/view`: the events with their recent history, and between them `view` messages with the room's state."""
     feed = status.feed
     sent_picture: PreviewPicture | None = None
     sent_voice_t = -math.inf
     with preview.viewing():
-        batch = feed.first_batch(None, with_history=True)
+        batch = feed.first_batch(None, with_history=not status.room.paused)
         yield _batch_text(feed, batch, is_first=True)
         while not batch.is_last:
             picture = preview.picture_after(sent_picture, MAX_VIEW_INTERVAL_S)
@@ -41,7 +43,11 @@ def dashboard_stream(status: RoomStatus, preview: Preview) -> Generator[str, Non
                 sent_voice_t = -math.inf
             if voice := preview.voice_after(sent_voice_t):
                 sent_voice_t = voice[-1][0]
-            view = status.people() | status.health() | {"voice": voice, "picture": picture and picture.message}
+            view = status.people() | status.health() | {"outside": status.outsiders(), "setup": setup.state()}
+            if view["paused"]:  # asked last, since a picture may have been taken just before the pause
+                view |= {"voice": [], "picture": None}
+            else:
+                view |= {"voice": voice, "picture": picture and picture.message}
             yield f"{_batch_text(feed, batch)}event: view\ndata: {json.dumps(view, separators=(',', ':'))}\n\n"
 
 

@@ -1,46 +1,73 @@
-// Reads the server's stream, and connects again whenever it fails or falls silent.
+// Reads the server's stream, hands it to the parts of the page, and connects again whenever it fails or falls silent.
 
 (() => {
-  const RETRY_MS = 1000, REFUSED_RETRY_MS = 5000, SILENCE_MS = 6000, MOST_HELD = 5000;
-  const LINKS = { live: ["Live", "good"], lost: ["Reconnecting", "bad"], paused: ["Paused", ""] };
+  const RETRY_MS = 1000;
+  const REFUSED_RETRY_MS = 5000;
+  const MAX_SILENCE_MS = 6000;
+  const MAX_HELD_EVENTS = 5000;
+  // The pill's text and tone in each state.
+  const LINK_STATES = {
+    connecting: ["Connecting", ""],
+    live: ["Live", "good"],
+    frozen: ["Page paused", "warn"],
+    paused: ["Room paused", "warn"],
+    lost: ["Reconnecting", "bad"],
+  };
+  // The pill's text, and advice, for each status with which the server may refuse the stream.
   const REFUSALS = {
-    401: ["Needs a token", "The token is missing or wrong (401). Open this page as /?token=… with the server's token."],
+    401: ["Wrong token", "The token is wrong, perhaps since readroom restarted. Open its new address, with ?token=…"],
     403: ["Refused", "The server does not let this page read it (403). Open it by the server's own address."],
     404: ["Dashboard off", "The server now runs without --dashboard (404)."],
     503: ["Server busy", "The server has too many connections (503)."],
   };
-  const AFRESH = "afresh", NEW_STREAM = "new stream";
-  let source = null, timer = null, view = null, isDue = false;
-  let held = null; // while paused: the messages that wait
+  const NOBODY = { people: [], outside: [], untracked: 0, speaker: null, focus: null };
+  // These stand among the events for a connection's first reset, and for a later one.
+  const NEW_CONNECTION = Symbol("new connection");
+  const NEW_STREAM = Symbol("new stream");
+  let source = null;
+  let timer = null;
+  let view = null;
+  let isRedrawDue = false;
+  let isConnected = false;
+  let heldEvents = null; // a list while the page is paused
 
-  function setLink(state, [title, advice] = LINKS[state].slice(0, 1)) {
+  function showLink(state, refusal = []) {
+    const [usualTitle, tone] = LINK_STATES[state];
+    const [title = usualTitle, advice] = refusal;
     document.body.dataset.link = state;
     write($("#link"), title);
-    $("#link").dataset.tone = LINKS[state][1];
-    write($("#refusal"), advice ?? "");
-    $("#refusal").hidden = !advice;
+    $("#link").dataset.tone = tone;
+    writeOrHide($("#refusal"), advice);
   }
 
-  function after(ms, action) {
+  function showConnected() {
+    showLink(view.paused ? "paused" : heldEvents ? "frozen" : "live");
+  }
+
+  // Replaces whatever was scheduled before.
+  function schedule(ms, action) {
     clearTimeout(timer);
     timer = setTimeout(action, ms);
   }
 
-  function lose() {
+  function lose(refusal) {
     source.close();
-    setLink("lost");
-    after(RETRY_MS, connect);
+    isConnected = false;
+    showLink("lost", refusal);
+    schedule(refusal ? REFUSED_RETRY_MS : RETRY_MS, connect);
+    if (view && !heldEvents) {
+      view = { ...view, ...NOBODY, isOffline: true };
+      signals.reset();
+      redraw();
+    }
   }
 
-  // An EventSource gives up when it is refused, and does not say with what status.
+  // An EventSource gives up when it is refused, and does not say with what status, so that is asked for separately.
   async function fail() {
     const failed = source;
     if (failed.readyState !== EventSource.CLOSED) return lose();
-    const status = await fetch(failed.url, { method: "HEAD" }).then((answer) => answer.status, () => null);
-    if (source !== failed) return;
-    if (!(status in REFUSALS)) return lose();
-    setLink("lost", REFUSALS[status]);
-    after(REFUSED_RETRY_MS, connect);
+    const status = await fetch(failed.url, { method: "HEAD" }).then((response) => response.status, () => null);
+    if (source === failed) lose(REFUSALS[status]);
   }
 
   // A hidden tab hangs up, so that the device encodes no pictures for it.
@@ -48,61 +75,67 @@
     source?.close();
     source = null;
     clearTimeout(timer);
-    if (document.hidden) return setLink("paused");
+    if (document.hidden) return showLink("connecting");
     source = new EventSource(`view${location.search}`);
-    let resets = 0;
+    let resetCount = 0;
     source.onerror = fail;
-    source.onmessage = ({ data }) => receive(JSON.parse(data));
-    source.addEventListener("reset", () => receive(resets++ ? NEW_STREAM : AFRESH));
-    source.addEventListener("view", ({ data }) => take(JSON.parse(data)));
-    after(SILENCE_MS, lose);
+    source.onmessage = ({ data }) => receiveEvent(JSON.parse(data));
+    source.addEventListener("reset", () => receiveEvent(resetCount++ ? NEW_STREAM : NEW_CONNECTION));
+    source.addEventListener("view", ({ data }) => receiveView(JSON.parse(data)));
+    schedule(MAX_SILENCE_MS, lose);
   }
 
-  // Each connection starts afresh, and is sent the history again.
-  function receive(event) {
-    if (held) return held.length < MOST_HELD && held.push(event);
-    if (event === AFRESH) log.clear();
-    if (!event.type) return [timeline, log, cards, signals, vitals].forEach((part) => part.reset());
-    timeline.add(event);
-    log.add(event);
-    if (event.type === "transcript") cards.hear(event);
+  function receiveEvent(event) {
+    if (heldEvents) {
+      if (heldEvents.length < MAX_HELD_EVENTS) heldEvents.push(event);
+    } else if (event.type) {
+      for (const part of [timeline, log, cards, signals]) part.add(event);
+    } else {
+      if (event === NEW_CONNECTION) log.clear(); // each connection is sent the history again
+      for (const part of [timeline, log, cards, signals, vitals]) part.reset();
+    }
+  }
+
+  function receiveView(latest) {
+    schedule(MAX_SILENCE_MS, lose);
+    isConnected = true;
+    setup.take(latest);
+    if (heldEvents && latest.paused) togglePause(); // a paused room must leave no picture on the screen
+    if (!heldEvents) {
+      view = latest;
+      for (const part of [signals, timeline, vitals]) part.take(view);
+      if (view.picture) picture.take(view.picture).finally(redraw);
+    }
+    showConnected();
+    redraw();
   }
 
   function togglePause() {
-    const waiting = held;
-    held = waiting ? null : [];
-    $("#pause").setAttribute("aria-pressed", !waiting);
-    write($("#pause"), waiting ? "Pause" : "Resume");
-    signals.follow();
-    if (waiting?.length >= MOST_HELD) connect(); // which sends what still holds
-    else waiting?.forEach(receive);
-  }
-
-  function take(latest) {
-    after(SILENCE_MS, lose);
-    setLink("live");
-    if (held) return;
-    view = latest;
-    signals.take(view);
-    timeline.hear(view.voice, view.t);
-    vitals.take(view);
-    if (view.picture) stage.take(view.picture).finally(redraw);
-    else redraw();
+    if (!view) return;
+    const missed = heldEvents;
+    heldEvents = missed ? null : [];
+    $("#pause").setAttribute("aria-pressed", !missed);
+    write($("#pause"), missed ? "Pause" : "Resume");
+    signals.releasePointer();
+    if (isConnected) showConnected();
+    if (missed?.length >= MAX_HELD_EVENTS) connect(); // some were not kept, and a new connection brings what holds
+    else missed?.forEach(receiveEvent);
   }
 
   function redraw() {
-    if (isDue || !view) return;
-    isDue = true;
+    if (isRedrawDue || !view) return;
+    isRedrawDue = true;
     requestAnimationFrame(() => {
-      isDue = false;
-      for (const part of [stage, cards, signals, ...(held ? [] : [vitals])]) part.draw(view, Boolean(held));
-      timeline.draw(view.t);
+      isRedrawDue = false;
+      const isFrozen = Boolean(heldEvents);
+      for (const part of [setup, zones, picture, cards, signals, timeline]) part.draw(view, isFrozen);
+      if (!isFrozen) vitals.draw(view);
     });
   }
 
-  addEventListener("resize", redraw);
+  for (const name of ["resize", "edit"]) addEventListener(name, redraw);
   $("#marks").addEventListener("change", redraw);
-  for (const name of ["change", "pointermove", "pointerdown", "pointerout"]) $("#why").addEventListener(name, redraw);
+  for (const name of ["input", "pointermove", "pointerdown", "pointerout"]) $("#why").addEventListener(name, redraw);
   $("#pause").addEventListener("click", togglePause);
   document.addEventListener("visibilitychange", connect);
   connect();

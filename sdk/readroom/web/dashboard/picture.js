@@ -1,64 +1,114 @@
-// The picture, with the marks that were found in that very frame.
+// Draws the camera's picture, with the marks that were found in that very frame.
 
-const stage = (() => {
-  const STALE_MS = 2000, TITLE_PX = 22, GAP_PX = 3;
-  let shown = null, shownAt = -Infinity, decoding = false;
+const picture = (() => {
+  const STALE_AFTER_MS = 3000;
+  const MARGIN_PX = 10; // keeps the handles of a zone that fills the picture within reach
+  const TITLE_HEIGHT_PX = 22;
+  const TITLE_GAP_PX = 3;
+  const TITLE_PADDING_PX = 8;
+  const MAX_CORNER_PX = 22;
+  let shown = null;
+  let shownAt = -Infinity;
+  let size = null; // of the last picture, which the zone keeps to while there is none
+  let isDecoding = false;
 
-  async function take(picture) {
-    if (decoding) return;
-    decoding = true;
+  // Decodes a picture from the stream. One that comes while the last is being decoded is skipped.
+  async function take(sent) {
+    if (isDecoding) return;
+    isDecoding = true;
     try {
-      const bytes = picture.jpeg && Uint8Array.from(atob(picture.jpeg), (letter) => letter.charCodeAt(0));
+      const bytes = sent.jpeg && Uint8Array.from(atob(sent.jpeg), (letter) => letter.charCodeAt(0));
       const image = bytes && (await createImageBitmap(new Blob([bytes], { type: "image/jpeg" })));
-      shown?.image?.close();
-      [shown, shownAt] = [{ ...picture, image }, performance.now()];
+      forget();
+      shown = { ...sent, image };
+      shownAt = performance.now();
+      size = sent.size;
     } finally {
-      decoding = false;
+      isDecoding = false;
     }
   }
 
-  function draw(view, isPaused) {
-    const isStale = !isPaused && performance.now() - shownAt > STALE_MS;
-    $("#stage").dataset.stale = isStale;
-    $("#no-picture").hidden = !isStale;
-    write($("#clock"), clock(view.t, 1));
-    const { pen, width, height } = cleared($("#picture"));
+  function forget() {
+    shown?.image?.close();
+    shown = null;
+  }
+
+  // Returns why no picture can be expected, or null.
+  function outage(view) {
+    if (view.isOffline) return "No connection to readroom";
+    if (view.paused) return "The room is paused: nothing is perceived, recorded or served";
+    const camera = view.devices.camera ?? "connected";
+    return camera === "connected" ? null : `No picture (camera: ${spaced(camera)})`;
+  }
+
+  function draw(view, isFrozen) {
+    if (outage(view) || (!isFrozen && performance.now() - shownAt > STALE_AFTER_MS)) forget();
+    writeOrHide($("#no-picture"), shown ? null : outage(view) ?? "No picture");
+    write($("#clock"), formatTime(view.t, true));
+    const { pen, width, height } = clearCanvas($("#picture"));
+    $("#zones").hidden = !size || Boolean(outage(view));
+    if (!size) return;
+    const scale = Math.min((width - 2 * MARGIN_PX) / size[0], (height - 2 * MARGIN_PX) / size[1]);
+    const area = { width: size[0] * scale, height: size[1] * scale };
+    area.left = (width - area.width) / 2;
+    area.top = (height - area.height) / 2;
+    for (const [name, px] of Object.entries(area)) $("#zones").style[name] = `${px}px`;
+    $("#stage").style.setProperty("--shape", Math.max(size[0] / size[1], 1));
     if (!shown) return;
-    const scale = Math.min(width / shown.size[0], height / shown.size[1]);
-    const [across, down] = shown.size.map((side) => side * scale);
-    const [left, top] = [(width - across) / 2, (height - down) / 2];
-    pen.translate(left, top);
+    pen.translate(area.left, area.top);
     pen.save();
-    fillRounded(pen, 0, 0, across, down, 0, theme("page"));
+    fillRounded(pen, 0, 0, area.width, area.height, 0, theme("page"));
     pen.clip();
-    if (shown.image) pen.drawImage(shown.image, 0, 0, across, down);
-    const titles = [];
-    for (const marks of $("#marks").checked ? shown.marks : []) {
-      const colour = colourOf(marks.id), scaled = (line) => line.map(([x, y]) => [x * scale, y * scale]);
-      const box = marks.box.map((edge, index) => Math.min(1, Math.max(0, edge)) * (index % 2 ? down : across));
-      for (const line of marks.face) strokeThrough(pen, scaled(line), colour, 1.25);
-      for (const line of marks.limbs) strokeThrough(pen, scaled(line), `${colour}d0`, line.length > 2 ? 1.5 : 3);
-      const person = view.people.find(({ id }) => id === marks.id), isSpeaker = view.speaker === marks.id;
-      if (isSpeaker) drawFrame(pen, box, colour);
-      else drawCorners(pen, box, colour);
-      const parts = [marks.id, isSpeaker && "speaking", person?.emotion?.label, person?.engagement];
-      titles.push({ id: marks.id, box, isSpeaker, parts: parts.filter(Boolean) });
+    if (shown.image) pen.drawImage(shown.image, 0, 0, area.width, area.height);
+    if ($("#marks").checked) {
+      const titles = [
+        ...shown.marks.map((marks) => drawPerson(pen, marks, view, area, scale)),
+        ...view.outside.map((outsider) => drawOutsider(pen, outsider, area)),
+      ];
+      drawTitles(pen, titles, area);
     }
-    const controls = [$("#clock"), $("#marks-switch")].map((each) => ({
-      x: each.offsetLeft - left, y: each.offsetTop - top, width: each.offsetWidth, height: each.offsetHeight,
-    }));
-    drawTitles(pen, titles, controls, across, down);
     pen.restore();
   }
 
-  function drawFrame(pen, [x0, y0, x1, y1], colour) {
-    const corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]];
-    strokeThrough(pen, corners, `${colour}50`, 10);
-    strokeThrough(pen, corners, colour, 3);
+  // Draws a person's box and landmarks, and returns their title.
+  function drawPerson(pen, marks, view, area, scale) {
+    const colour = colourOf(marks.id);
+    const scaled = (line) => line.map(([x, y]) => [x * scale, y * scale]);
+    for (const line of marks.face) strokeThrough(pen, scaled(line), colour, 1.25);
+    for (const line of marks.limbs) strokeThrough(pen, scaled(line), `${colour}d0`, line.length > 2 ? 1.5 : 3);
+    const box = inPixels(marks.box, area);
+    const isSpeaker = view.speaker === marks.id;
+    if (isSpeaker) {
+      strokeThrough(pen, outline(box), `${colour}50`, 10);
+      strokeThrough(pen, outline(box), colour, 3);
+    } else {
+      drawCorners(pen, box, colour);
+    }
+    const person = view.people.find(({ id }) => id === marks.id);
+    const parts = [marks.id, isSpeaker && "speaking", person?.emotion?.label, person?.engagement].filter(Boolean);
+    return { box, colour, parts, essentialParts: isSpeaker ? 2 : 1 };
+  }
+
+  // Draws someone whom the zone keeps out, with a dot on the point that was tested, and returns their title.
+  function drawOutsider(pen, outsider, area) {
+    const colour = theme("outside");
+    const box = inPixels(outsider.box, area);
+    strokeThrough(pen, outline(box), colour, 2, [6, 6]);
+    fillDot(pen, ...inPixels(outsider.head, area), 6, theme("page"));
+    fillDot(pen, ...inPixels(outsider.head, area), 4, colour);
+    return { box, colour, parts: [outsideReason(outsider)], essentialParts: 1 };
+  }
+
+  function inPixels(fractions, area) {
+    return fractions.map((each, index) => clamp(each, 0, 1) * (index % 2 ? area.height : area.width));
+  }
+
+  function outline([x0, y0, x1, y1]) {
+    return [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]];
   }
 
   function drawCorners(pen, [x0, y0, x1, y1], colour) {
-    const arm = Math.min(22, (x1 - x0) / 4, (y1 - y0) / 4);
+    const arm = Math.min(MAX_CORNER_PX, (x1 - x0) / 4, (y1 - y0) / 4);
     for (const [x, inward] of [[x0, arm], [x1, -arm]]) {
       for (const [y, downward] of [[y0, arm], [y1, -arm]]) {
         strokeThrough(pen, [[x + inward, y], [x, y], [x, y + downward]], colour, 2.5);
@@ -66,33 +116,43 @@ const stage = (() => {
     }
   }
 
-  // Every id gets a place of its own, the speaker's first. Then the titles grow in turn, while there is room.
-  function drawTitles(pen, titles, controls, across, down) {
+  // Gives every title a place of its own, the speaker's first. The titles then grow part by part, while there is room.
+  function drawTitles(pen, titles, area) {
     pen.font = font(12, 600);
-    const taken = [...controls];
+    const origin = $("#zones").getBoundingClientRect();
+    const taken = [...document.querySelectorAll("#clock, .rectangle .tag")].map((each) => {
+      const { x, y, width, height } = each.getBoundingClientRect();
+      return { x: x - origin.x, y: y - origin.y, width, height };
+    });
     const isFree = (place, own) => taken.every((other) => other === own || !overlap(place, other));
-    const placeOf = (title, count, y) => {
-      const text = title.parts.slice(0, count).join(" · "), width = pen.measureText(text).width + 16;
-      return { text, x: Math.max(0, Math.min(title.box[0], across - width)), y, width, height: TITLE_PX };
+    const placeOf = (title, partCount, y) => {
+      const text = title.parts.slice(0, partCount).join(" · ");
+      const width = pen.measureText(text).width + 2 * TITLE_PADDING_PX;
+      return { text, x: Math.max(0, Math.min(title.box[0], area.width - width)), y, width, height: TITLE_HEIGHT_PX };
     };
-    for (const title of titles.sort((a, b) => b.isSpeaker - a.isSpeaker)) {
-      const least = title.isSpeaker ? 2 : 1;
-      const best = Math.max(GAP_PX, title.box[1] - TITLE_PX - 2 * GAP_PX);
-      const rows = [best, ...taken.flatMap(({ y, height }) => [y + height + GAP_PX, y - TITLE_PX - GAP_PX])];
-      const places = rows.filter((y) => y >= 0 && y + TITLE_PX <= down).map((y) => placeOf(title, least, y));
-      places.sort((a, b) => Math.abs(a.y - best) - Math.abs(b.y - best));
-      taken.push((title.place = places.find((place) => isFree(place)) ?? placeOf(title, least, best)));
+    for (const title of titles.sort((a, b) => b.essentialParts - a.essentialParts)) {
+      const bestY = Math.max(TITLE_GAP_PX, title.box[1] - TITLE_HEIGHT_PX - 2 * TITLE_GAP_PX);
+      const besideOthers = taken.flatMap(({ y, height }) => [
+        y + height + TITLE_GAP_PX,
+        y - TITLE_HEIGHT_PX - TITLE_GAP_PX,
+      ]);
+      const places = [bestY, ...besideOthers]
+        .filter((y) => y >= 0 && y + TITLE_HEIGHT_PX <= area.height)
+        .sort((a, b) => Math.abs(a - bestY) - Math.abs(b - bestY))
+        .map((y) => placeOf(title, title.essentialParts, y));
+      title.place = places.find((place) => isFree(place)) ?? placeOf(title, title.essentialParts, bestY);
+      taken.push(title.place);
     }
-    for (let count = 2; titles.some(({ parts }) => count <= parts.length); count++) {
+    for (let partCount = 2; titles.some(({ parts }) => partCount <= parts.length); partCount++) {
       for (const title of titles) {
-        const longer = placeOf(title, count, title.place.y);
-        const fits = longer.x >= title.box[0] - TITLE_PX && longer.width <= across;
+        const longer = placeOf(title, partCount, title.place.y);
+        const fits = longer.x >= title.box[0] - TITLE_HEIGHT_PX && longer.width <= area.width;
         if (fits && isFree(longer, title.place)) Object.assign(title.place, longer);
       }
     }
-    for (const { id, place } of titles) {
-      fillRounded(pen, place.x, place.y, place.width, TITLE_PX, 6, colourOf(id));
-      Object.assign(pen, { fillStyle: theme("page") }).fillText(place.text, place.x + 8, place.y + 12);
+    for (const { colour, place } of titles) {
+      fillRounded(pen, place.x, place.y, place.width, TITLE_HEIGHT_PX, 6, colour);
+      fillText(pen, place.text, place.x + TITLE_PADDING_PX, place.y + TITLE_HEIGHT_PX / 2 + 1, theme("page"));
     }
   }
 

@@ -1,42 +1,53 @@
-// The tiles of figures, the devices, and what is wrong.
+// Shows the frame rate, latency and voice as tiles, the state of each device, and any problem.
 
 const vitals = (() => {
-  const SAMPLE_MS = 250, KEPT_SAMPLES = 60, SOUND_GONE_S = 1;
+  const SAMPLE_INTERVAL_MS = 250;
+  const KEPT_SAMPLES = 60;
+  const MAX_VOICE_AGE_S = 1;
+  const RECENT_HOPS = 8; // about one sample interval of sound
+  const MIN_LEVEL_DB = -80;
+  const UNLISTED_DEVICES = ["processor", "perception"]; // the effort and the link's pill show these
   const series = { fps: [], latency: [], level: [], pitch: [] };
-  let sampledAt = -Infinity, heard = [], lastPitch = null;
+  let sampledAt = -Infinity;
+  let heard = [];
+  let lastPitch = null;
 
   function reset() {
-    [sampledAt, heard, lastPitch] = [-Infinity, [], null];
+    sampledAt = -Infinity;
+    heard = [];
+    lastPitch = null;
     series.level = [];
     series.pitch = [];
   }
 
   function take(view) {
-    heard = heard.concat(view.voice).filter(([t]) => Math.abs(view.t - t) < SOUND_GONE_S);
+    heard = view.paused ? [] : heard.concat(view.voice).filter(([t]) => Math.abs(view.t - t) < MAX_VOICE_AGE_S);
   }
 
   function draw(view) {
     showDevices(view);
-    $("#problems").hidden = view.healthy;
-    write($("#problems"), view.problems.join("; "));
-    if (performance.now() - sampledAt < SAMPLE_MS) return;
+    writeOrHide($("#problems"), view.problems.join("; "));
+    if (performance.now() - sampledAt < SAMPLE_INTERVAL_MS) return;
     sampledAt = performance.now();
-    const { stats, dropped } = view, recent = heard.slice(-8), p95 = stats.latency_p95_ms;
-    const level = recent.length ? Math.max(...recent.map((sample) => sample[1])) : null;
-    const pitch = recent.findLast((sample) => sample[2])?.[2] ?? null;
-    tile("fps", stats.fps, `${dropped.frames} dropped`, "figure");
+    const { stats, dropped } = view;
+    const recent = heard.slice(-RECENT_HOPS);
+    const p95 = stats.latency_p95_ms;
+    const level = recent.length ? Math.max(...recent.map(([, levelDb]) => levelDb)) : null;
+    const pitch = recent.findLast(([, , pitchHz]) => pitchHz)?.[2] ?? null;
+    drawTile("fps", stats.fps, `${dropped.frames} dropped`, "figure");
     const tail = p95 == null ? "of live frames only" : `95% within ${Math.round(p95)} ms`;
-    tile("latency", stats.latency_p50_ms, tail, "figure");
-    tile("level", level, level == null ? "no sound" : "of full scale", "level", -80);
+    drawTile("latency", stats.latency_p50_ms, tail, "figure");
+    drawTile("level", level, level == null ? "no sound" : "of full scale", "level", MIN_LEVEL_DB);
     lastPitch = pitch ?? lastPitch;
-    tile("pitch", pitch, pitch ? "voiced" : lastPitch ? `last heard at ${lastPitch} Hz` : "no voice", "pitch");
+    drawTile("pitch", pitch, pitch ? "voiced" : lastPitch ? `last heard at ${lastPitch} Hz` : "no voice", "pitch");
   }
 
-  function tile(id, value, note, colour, floor = 0) {
+  // Adds a value to a tile's series, and draws the tile. `floor` is the value at the bottom of its plot.
+  function drawTile(id, value, note, colour, floor = 0) {
     write($(`#${id} b`), value == null ? "–" : `${Math.round(value)}`);
     write($(`#${id} small`), note);
     const values = (series[id] = [...series[id], value].slice(-KEPT_SAMPLES));
-    const { pen, width, height } = cleared($(`#${id} canvas`));
+    const { pen, width, height } = clearCanvas($(`#${id} canvas`));
     const range = Math.max(1, ...values.map((each) => (each ?? floor) - floor));
     const x = (index) => width * (1 - (values.length - 1 - index) / (KEPT_SAMPLES - 1));
     const y = (each) => height - (Math.max(0, each - floor) / range) * (height - 4);
@@ -47,7 +58,7 @@ const vitals = (() => {
 
   function showDevices({ devices, stats }) {
     const pills = Object.entries(devices)
-      .filter(([name]) => name !== "processor")
+      .filter(([name]) => !UNLISTED_DEVICES.includes(name))
       .map(([name, state]) => [`${name}: ${state}`, state === "connected" ? "good" : "bad"]);
     pills.push([`effort: ${stats.effort}`, stats.effort === "full" ? "good" : "warn"]);
     $("#devices").replaceChildren(...pills.map(([text, tone]) => {
