@@ -35,7 +35,9 @@ def page(browser: Any) -> Iterator[Any]:
     with browser.new_page(has_touch=True) as opened:
         errors: list[object] = []
         opened.on("pageerror", lambda error: errors.append(error))
-        opened.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
+        opened.on(
+            "console", lambda message: errors.append(message.text) if "Content Security" in message.text else None
+        )
         opened.set_default_timeout(1000 * TIMEOUT_S)
         yield opened
     assert errors == []

@@ -95,7 +95,9 @@ def test_every_option_can_be_set(file):
     others |= {"spoken_language": "pl", "calibration": "camera.json"}
     (file.parent / "camera.json").write_text(json.dumps(CALIBRATION))
     values = {name: value for name, value in (usual | others).items() if value is not None}
-    values |= dict.fromkeys(("model", "speaker_model", "language_model", "projector", "adapter"), "file") | {"gestures": ["file"]}
+    values |= dict.fromkeys(("model", "speaker_model", "language_model", "projector", "adapter"), "file") | {
+        "gestures": ["file"]
+    }
     file.write_text("\n".join(f"{name} = {json.dumps(value)}" for name, value in values.items()) + "\n[zone]")
     assert load_options(file).keys() == SPECS.keys()
 
