@@ -17,8 +17,10 @@ from readroom.conversation.conversation import Conversation
 from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.numeric import Floats
+from readroom.cues.yes_no import YesNo
+from readroom.language.answers import yes_or_no
 from readroom.language.phrases import Phrase, PhraseCutter
-from readroom.language.transcriber import Heard, Transcribe, Transcriber, with_language
+from readroom.language.transcriber import Heard, Transcribe
 from readroom.language.understanding import Logits, Understanding
 from readroom.language.worker import Worker
 
@@ -46,7 +48,7 @@ class LanguageStage:
 
     def __init__(
         self,
-        transcriber: Transcribe | Transcriber,
+        transcriber: Transcribe,
         understanding: Understanding | None,
         emitter: Emitter,
         reader: BehaviorReader | None,
@@ -60,7 +62,7 @@ class LanguageStage:
         self.read_until_t = -math.inf
         """The end of the last phrase that has been reported."""
         self._cut_until_t = -math.inf
-        self._transcriber = with_language(transcriber, None) if isinstance(transcriber, Transcriber) else transcriber
+        self._transcriber = transcriber
         self._understanding = understanding
         self._emitter, self._reader = emitter, reader
         self._cutter = PhraseCutter()
@@ -94,6 +96,8 @@ class LanguageStage:
                 continue
             write = partial(self._emitter.instant, person=words.person, onset=words.onset, text=heard.text)
             write(events.Transcript, confidence=heard.confidence, language=heard.language, end=round(words.end_t, 3))
+            if value := yes_or_no(heard.text, heard.language):
+                self._emitter.instant(YesNo, words.person, words.onset, heard.confidence, value=value, by="speech")
             for task, logits in words.found.items():
                 if task != "emotion":
                     _write_label(task, logits, write)
