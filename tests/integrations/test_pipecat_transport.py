@@ -14,6 +14,7 @@ import readroom
 from readroom.training.extract import read_sound
 from testbed.scenes import SAMPLE
 
+pytestmark = pytest.mark.needs("pipecat")
 pytest.importorskip("pipecat", reason="it needs the pipecat extra")
 websockets = pytest.importorskip("websockets", reason="it needs Pipecat's websocket extra")
 
