@@ -1,6 +1,6 @@
 """Measures how speech is heard over the host's playback, in measured rooms and on real devices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -8,16 +8,24 @@ import numpy as np
 from scipy.stats import chi2
 
 from readroom.core.events import Event, Transcript
-from readroom.core.items import Sound
 from readroom.core.numeric import Floats
 from readroom.sources.framer import RATE_HZ
-from testbed.echo_scenes import SAID_S, Scene, onset_of, scenes, sound_of
+from testbed.echo_scenes import SAID_S, Scene, blocks, events_of, onset_of, scenes, sound_of, with_slip
 from testbed.shared_data import DATA, Runner, publish, table
 
 SCENES = 48
 WITHIN_S = 0.6  # an interruption is prompt if it is reported this soon
 RINGS_S = 1.0  # one that is reported this long after the words is still theirs
 TRANSCRIBED_SCENES = 16
+FAULTY_SCENES = 8
+FAULTS = {  # how far the echo slips 4 s in, and how wrong the playback's stamp is, in seconds
+    "An underrun of 0.08 s": (0.08, 0.0),
+    "An underrun of 0.5 s": (0.5, 0.0),
+    "An underrun of 2 s": (2.0, 0.0),
+    "0.3 s of the microphone's samples lost": (-0.3, 0.0),
+    "Playback stamped 1 s late": (0.0, 1.0),
+    "Playback on another clock": (0.0, 1.8e9),
+}
 FOLDER = DATA / "sound/echo"
 
 
@@ -27,12 +35,6 @@ class Outcome(NamedTuple):
     delays_s: list[float]
     false: int
     host_alone_s: float
-
-
-def blocks(heard: Floats, played: Floats | None = None) -> Iterator[Sound]:
-    for start in range(0, len(heard) if played is None else min(len(heard), len(played)) - 1600, 1600):
-        part = slice(start, start + 1600)
-        yield Sound(start / RATE_HZ, heard[part], RATE_HZ, None if played is None else played[part])
 
 
 def times_of(events: Sequence[Event]) -> list[float]:
@@ -83,6 +85,24 @@ def on_devices() -> list[list[str]]:
     return rows
 
 
+def after_faults(held_out: bool = True, count: int = FAULTY_SCENES) -> list[list[object]]:
+    """Returns a row for each fault of timing. The person speaks once, from 8 s in at the earliest."""
+    rows: list[list[object]] = []
+    for title, (slip_s, clock_error_s) in FAULTS.items():
+        false_turns = false_interruptions = heard = 0
+        for scene in scenes(count, held_out, seconds=16):
+            onset = scene.onsets[1]
+            said = np.where(np.arange(len(scene.said)) >= onset * RATE_HZ, scene.said, 0)
+            events = events_of(with_slip(scene.echo, 4.0, slip_s) + said, scene.played, clock_error_s)
+            theirs = [each for each in events if -0.2 <= each.onset - 1 - onset <= SAID_S + RINGS_S]
+            false = [each.type for each in events if each not in theirs]
+            false_turns += false.count("turn")
+            false_interruptions += false.count("interruption")
+            heard += any(each.type == "interruption" for each in theirs)
+        rows.append([title, count, false_turns, false_interruptions, heard])
+    return rows
+
+
 def words_kept(held_out: bool = True, count: int = TRANSCRIBED_SCENES) -> str:
     """Returns a sentence on how many words are transcribed as they are with the loudspeaker off."""
     runner, kept, total = Runner(cues=["transcript"]), 0, 0
@@ -104,3 +124,5 @@ if __name__ == "__main__":
     header = ["Scenes", "Interruptions", f"Within {WITHIN_S} s", "At all", "Median delay", "False"]
     publish("rooms", f"{table(header, in_rooms())}\n\n{words_kept()}")
     publish("devices", table(["Pair", "The person speaks", "`interruption` at"], on_devices()))
+    header = ["Fault", "Scenes", "False turns", "False interruptions", "The person is heard afterwards"]
+    publish("echo-faults", table(header, after_faults()))

@@ -1,4 +1,4 @@
-"""A whole conversation on the device: it waits for its turn, answers aloud, and stops when it is interrupted.
+"""Holds a whole conversation on the device: it waits for its turn, answers aloud, and stops when it is interrupted.
 
 It needs a loudspeaker, the echo extra, and Piper (GPL-3.0): pip install ".[echo]" piper-tts
 """
@@ -18,19 +18,22 @@ from numpy.typing import NDArray
 import readroom
 
 Samples = NDArray[np.float32]
-VOICES, VOICE = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+VOICES = "rhasspy/piper-voices"
+VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 BLOCK_S = 0.04
-ADDRESSED = 0.5
+MIN_ADDRESSED = 0.5  # a turn that is less likely than this to be meant for the robot gets no answer
 
 
 def reply_to(turn: readroom.Turn) -> str:
-    """Put your language model here, with `turn.context` and `turn.text` in its prompt."""
+    """Returns what the robot says. Put your language model here, with `turn.context` and `turn.text` in its prompt."""
     if not turn.text:
         return "Sorry, I didn't catch that."
     return f"You said: {turn.text} I could go on about that for a long time, so please do stop me whenever you like."
 
 
 class Talker:
+    """Answers each turn, and hands the answer to the loudspeaker and to the room a block at a time."""
+
     def __init__(self, room: readroom.Room, synthesize: Callable[[str], Samples], rate: int) -> None:
         self._room, self._synthesize, self._rate = room, synthesize, rate
         self._unsaid: Samples = np.zeros(0, np.float32)
@@ -40,7 +43,7 @@ class Talker:
 
     def answer(self, turn: readroom.Turn) -> None:
         print(f"Seen: {turn.context}\nHeard: {turn.text}", flush=True)
-        if turn.addressed >= ADDRESSED and self._room.speaker is None:
+        if turn.addressed >= MIN_ADDRESSED and self._room.speaker is None:
             print(f"Robot: {(reply := reply_to(turn))}", flush=True)
             speech = self._synthesize(reply)
             with self._lock:
@@ -53,7 +56,7 @@ class Talker:
             print("(stops talking)", flush=True)
 
     def next_block(self, t: float) -> Samples:
-        """What the loudspeaker plays from `t`. Silence goes the same way, so that the echo's delay never changes."""
+        """Returns what the loudspeaker plays from `t`. Silence goes the same way, so the echo's delay stays steady."""
         size = round(BLOCK_S * self._rate)
         with self._lock:
             block, self._unsaid = self._unsaid[:size], self._unsaid[size:]
@@ -63,6 +66,7 @@ class Talker:
 
 
 def load_voice() -> tuple[Callable[[str], Samples], int]:
+    """Returns a function from text to speech, and the rate of its samples."""
     from piper import PiperVoice
 
     voice = PiperVoice.load(hf_hub_download(VOICES, VOICE), hf_hub_download(VOICES, f"{VOICE}.json"))

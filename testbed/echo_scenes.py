@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import fftconvolve
 
+import readroom
+from readroom.core.items import Sound
 from readroom.core.numeric import Floats
 from readroom.sources.framer import RATE_HZ
 from readroom.training.extract import read_sound
@@ -18,6 +20,7 @@ HELD_OUT_ROOMS = ("lecture", "meeting", "kitchen", "corridor")
 ECHO_LOUDER_DB = (10, 5, 0, -5)
 ECHO_RMS = 0.05
 SAID_S = 3.0
+BLOCK = 800  # in samples
 sound_of = cache(read_sound)
 
 
@@ -76,3 +79,30 @@ def scenes(count: int, held_out: bool, seconds: float = 24.0) -> Iterator[Scene]
             part += heard[: len(part)]
         echo += random.normal(0, ECHO_RMS * 10 ** (-random.uniform(30, 45) / 20), size)
         yield Scene(room, played, echo.astype(np.float32), said.astype(np.float32), onsets, louder_db)
+
+
+def blocks(heard: Floats, played: Floats | None = None) -> Iterator[Sound]:
+    """Yields the sound in blocks of 0.1 s, with any playback as a channel of the same device."""
+    for start in range(0, len(heard) if played is None else min(len(heard), len(played)) - 1600, 1600):
+        part = slice(start, start + 1600)
+        yield Sound(start / RATE_HZ, heard[part], RATE_HZ, None if played is None else played[part])
+
+
+def with_slip(echo: Floats, at_s: float, by_s: float) -> Floats:
+    """Returns the echo with all from `at_s` on later by `by_s`, as after an underrun. Below 0, sound is lost."""
+    at, by = round(at_s * RATE_HZ), round(by_s * RATE_HZ)
+    gap = np.random.default_rng(0).normal(0, 3e-4, max(by, 0))
+    return np.concatenate([echo[:at], gap, echo[at + max(-by, 0) :], np.zeros(max(-by, 0))])[: len(echo)]
+
+
+def events_of(heard: Floats, played: Floats, clock_error_s: float = 0.0, **options: object) -> list[readroom.Event]:
+    """Returns a room's events for a second of quiet and then `heard`. The playback is pushed whole, as it begins."""
+    events: list[readroom.Event] = []
+    quiet = np.random.default_rng(0).normal(0, 3e-4, RATE_HZ)
+    with readroom.Room(cues=["speech", "interruption", "turn"], **options) as room:  # type: ignore[arg-type]
+        room.on()(events.append)
+        for index, block in enumerate(np.concatenate([quiet, heard]).reshape(-1, BLOCK)):
+            if index * BLOCK == len(quiet):
+                room.push_playback(played, RATE_HZ, 1.0 + clock_error_s)
+            room.push_audio(block, RATE_HZ, index * BLOCK / RATE_HZ)
+    return events

@@ -3,6 +3,7 @@
 The words come from Piper, from espeak-ng and from LibriSpeech. No voice is in both the tuning and the held-out part.
 """
 
+import json
 import subprocess
 import tempfile
 import zlib
@@ -20,10 +21,7 @@ from readroom.sources.framer import RATE_HZ
 from readroom.training.extract import read_sound
 from testbed.shared_data import DATA, labelled
 
-WORDS = (
-    *("yes", "no", "okay", "stop", "continue", "hello", "thank you", "yeah", "sure", "help"),
-    *("back", "next", "cancel", "coffee", "goodbye", "repeat", "three", "seven", "left", "please"),
-)
+WORDS = ("yes", "no", "okay", "stop", "continue", "hello", "thank you", "help", "next", "cancel", "coffee", "three")
 PIPER_VOICES = {
     False: ("en_US/ljspeech/medium/en_US-ljspeech-medium", "en_US/john/medium/en_US-john-medium"),
     True: (
@@ -37,7 +35,7 @@ ESPEAK_VOICES = {False: ("en-us", "en-gb+f3"), True: ("en-gb-x-rp+m3", "en-us+f2
 """By whether they are held out."""
 ALIGNER = "facebook/wav2vec2-base-960h"
 ALIGNER_STEP_S = 0.02
-CLIPS_PER_READER = 2
+CLIPS_PER_READER = 1
 WORDS_PER_READER = 4
 MIN_WORD_S = 0.3
 MIN_GAP_S = 0.1  # between a word and its neighbours, so that a cut takes it whole
@@ -112,10 +110,13 @@ def _cached(name: str, make: Callable[[], Any]) -> Any:
 @cache
 def _piper_voice(voice: str) -> Any:
     from huggingface_hub import hf_hub_download
-    from piper import PiperVoice
+    from onnxruntime import InferenceSession, SessionOptions
+    from piper import PiperConfig, PiperVoice
 
     model, config = (hf_hub_download("rhasspy/piper-voices", f"en/{voice}.{kind}") for kind in ("onnx", "onnx.json"))
-    return PiperVoice.load(model, config)
+    options = SessionOptions()
+    options.intra_op_num_threads = 1  # more would only spin on a busy machine
+    return PiperVoice(InferenceSession(model, options), PiperConfig.from_dict(json.loads(Path(config).read_text())))
 
 
 def _piper(voice: str, word: str) -> Floats:

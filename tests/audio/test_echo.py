@@ -1,5 +1,8 @@
+"""The host's own voice is cancelled, and a person is heard over it."""
+
 import runpy
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -7,13 +10,16 @@ import pytest
 from scipy.signal import fftconvolve, resample_poly
 
 import readroom
-from readroom.core.items import Sound
-from readroom.sources.playback import Playback
+from readroom.core.items import Hop, Sound
+from readroom.sources.playback import EarlyPlayback, Playback
 from readroom.sources.sequencer import Sequencer
 from readroom.training.extract import read_sound
+from testbed.echo_scenes import blocks, events_of, scenes, with_slip
 from testbed.scenes import SAMPLE, assert_well_formed, begun
+from testbed.shared_data import DATA, Runner
 
-RATE, BLOCK = 16000, 800
+RATE = 16000
+BLOCK = 800
 needs_canceller = pytest.mark.needs("pywebrtc_audio")
 
 
@@ -88,37 +94,72 @@ def test_a_change_of_volume_is_no_interruption(gain, host):
 @pytest.mark.needs("data")
 @pytest.mark.parametrize("late_s, lost_blocks", [(0.15, 0), (0, 4)], ids=["a late stamp", "lost sound"])
 def test_a_gap_in_the_microphones_sound_is_no_interruption(late_s, lost_blocks):
-    from testbed.echo_scenes import scenes
-    from testbed.shared_data import Runner
-
     runner = Runner(cues=["speech", "interruption"], playback_channel=1)
     for gap, scene in enumerate(scenes(6, held_out=False, seconds=12), 160):
-        blocks = enumerate(zip(scene.echo.reshape(-1, BLOCK), scene.played.reshape(-1, BLOCK)))
+        pairs = enumerate(zip(scene.echo.reshape(-1, BLOCK), scene.played.reshape(-1, BLOCK)))
         assert not runner.events(
             Sound(index * BLOCK / RATE + late_s * (index == gap), heard, RATE, played)
-            for index, (heard, played) in blocks
+            for index, (heard, played) in pairs
             if not gap <= index < gap + lost_blocks
         )
 
 
 @needs_canceller
 @pytest.mark.needs("data")
-def test_real_devices():
-    from benchmarks.interruptions import on_devices
+@pytest.mark.parametrize("name, times", [("farend_singletalk", []), ("doubletalk", [4.5]), ("nearend_singletalk", [])])
+def test_real_devices(name, times):
+    heard, played = (read_sound(DATA / f"sound/echo/{name}_{kind}.flac") for kind in ("mic", "lpb"))
+    events = Runner(cues=["interruption"]).events(blocks(heard, played))
+    assert [each.t for each in begun(events, "interruption")] == pytest.approx(times, abs=0.25)
 
-    assert [row[2] for row in on_devices()[:3]] in (["none", f"{t} s", "none"] for t in (4.3, 4.4, 4.5, 4.6, 4.7))
 
-
-def test_playback_is_lined_up_to_the_sample_and_can_be_cut_short(caplog):
+def test_playback_is_lined_up_to_the_sample_and_can_be_cut_short():
     playback, ramp = Playback(), np.arange(RATE, dtype=np.float32)
+
+    def take(t):
+        return playback.attach(Hop(t, np.zeros(512, np.float32))).played
+
     playback.add(Sound(1.01, ramp, RATE))
-    assert playback.take(1.0) is None
-    assert playback.take(1.032).tolist() == [0] * 160 + list(range(352))
-    assert playback.take(1.064).tolist() == list(range(352, 864))
+    assert take(1.0) is None
+    assert take(1.032).tolist() == [0] * 160 + list(range(352))
+    assert take(1.064).tolist() == list(range(352, 864))
     playback.add(Sound(1.5, ramp[:0], RATE))
-    assert playback.take(1.4) is not None and playback.take(1.6) is None and not caplog.text
-    playback.add(Sound(1.8e9, ramp, RATE))
-    assert "its echo can't be cancelled" in caplog.text
+    assert take(1.4) is not None and take(1.6) is None
+
+
+@needs_canceller
+@pytest.mark.parametrize("slip_s, clock_error_s", [(0.7, 0), (-0.3, 0), (0, 0.8), (0, 1.8e9), (0, -5000)])
+def test_the_echo_is_found_after_an_underrun_or_on_a_wrong_clock(slip_s, clock_error_s, host, person, caplog):
+    heard = with_slip(microphone(host), 2.0, slip_s)
+    heard[6 * RATE :][: len(person)] += 0.5 * person
+    events = events_of(heard, host, clock_error_s)
+    assert [each.type for each in begun(events, "interruption", "turn")] == ["interruption", "turn"]
+    assert all(each.onset > 7 for each in events)
+    assert ("from its stamps" in caplog.text) == (abs(clock_error_s) > 1)
+
+
+@needs_canceller
+def test_playback_that_is_not_heard_hides_nobody(host, person):
+    heard = microphone(0 * host, person, at_s=1.0)
+    (turn,) = begun(events_of(heard, host[4 * RATE :], clock_error_s=60), "turn")
+    assert turn.onset == pytest.approx(2.1, abs=0.15)
+
+
+@needs_canceller
+def test_a_recording_replays_the_finding_of_the_echo(host, person, tmp_path):
+    events = listen(with_slip(microphone(host, person), 2.0, 0.5), host, record=tmp_path / "r")
+    assert len(begun(events, "interruption")) == 1 and readroom.replay(tmp_path / "r").events == events
+
+
+@pytest.mark.parametrize("kind", [EarlyPlayback, Playback])
+def test_playback_that_no_microphone_takes_is_bounded_by_seconds(kind):
+    playback = kind()
+    tracemalloc.start()
+    for index in range(100):
+        playback.add(Sound(10.0 * index, np.ones(10 * RATE, np.float32), RATE))
+    held_bytes, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 100 < held_bytes / 4 / RATE < 160
 
 
 def played_at_each_hop(sequencer):

@@ -5,17 +5,20 @@ from collections import deque
 import numpy as np
 
 from readroom._core import Prosody
-from readroom.audio.echo import EchoCanceller, is_audible
+from readroom.audio.echo import EchoCanceller
 from readroom.audio.vad import SpeechDetector
 from readroom.core.items import Hop
 from readroom.core.numeric import Floats
 from readroom.core.state import Voice
 from readroom.runtime.networks import Networks
 from readroom.sources.framer import HOP, HOP_S, RATE_HZ
+from readroom.sources.playback import is_audible
 
 FRAME_S = 0.01
-KEPT_FRAMES = 600
+KEPT_FRAMES = 1000  # the turn detector takes 8 s, and looks back from the middle of a pause
 GAP_S = 1.5 * HOP_S  # hops that end further apart than this have sound missing between them
+SUSPECTED_FOR_S = 1.0  # a hint that the echo has moved counts for this long toward finding it
+BEFORE_SUSPECTED_S = 0.5  # an echo may be heard for this long before the first such hint
 
 # The columns of a frame, in the order in which the C++ core writes them.
 PITCH_HZ = 0
@@ -44,12 +47,13 @@ class AudioPipeline:
         self.speech_probability = 0.0
         self._cancels_echo = cancels_echo
         self._canceller: EchoCanceller | None = None
+        self._suspected_since_t = self._suspected_t = -np.inf  # the first and the last hint that the echo has moved
         self._network = networks["speech_detector"]
         self._restart()
 
     def hear(self, hop: Hop) -> None:
-        """Takes the next hop. After a gap in the sound, all that was kept is forgotten."""
-        if hop.t - self.t > GAP_S:
+        """Takes the next hop. After a gap in the sound, or a step back in time, all that was kept is forgotten."""
+        if not 0 < hop.t - self.t <= GAP_S:
             self._restart()
         self.t = hop.t
         to_detect, to_read = self._without_echo(hop)
@@ -62,7 +66,7 @@ class AudioPipeline:
     @property
     def may_be_echo(self) -> bool:
         """Whether what is left of the last hop may well be the host's own voice."""
-        return bool(self._canceller and self._canceller.is_doubtful)
+        return self._suspected_t == self.t > -np.inf or bool(self._canceller and self._canceller.is_doubtful)
 
     @property
     def voice(self) -> Voice | None:
@@ -94,6 +98,9 @@ class AudioPipeline:
 
     def _without_echo(self, hop: Hop) -> tuple[Floats, Floats]:
         """Returns the sound in which to look for a voice, and the sound in which to read it."""
+        self.echo_since_t = None
+        if hop.echo_delay:
+            self._follow_echo(hop)
         if hop.played is not None:
             self.told_t = hop.t
         if is_audible(hop.played):
@@ -101,3 +108,12 @@ class AudioPipeline:
             if self._cancels_echo and not self._canceller:
                 self._canceller = EchoCanceller()
         return self._canceller.clean(hop) if self._canceller else (hop.samples, hop.samples)
+
+    def _follow_echo(self, hop: Hop) -> None:
+        """Takes a hint that the echo has moved. Once it is found, what the canceller had learned is of no use."""
+        if hop.t - self._suspected_t > SUSPECTED_FOR_S:
+            self._suspected_since_t = hop.t
+        self._suspected_t = hop.t
+        if hop.echo_delay == "found":
+            self.echo_since_t = self._suspected_since_t - BEFORE_SUSPECTED_S
+            self._canceller = EchoCanceller() if self._cancels_echo else None

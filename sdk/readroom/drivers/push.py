@@ -8,7 +8,6 @@ import math
 import time
 from collections import deque
 from dataclasses import replace
-from typing import Literal
 
 from readroom.core.errors import InputError
 from readroom.core.items import Command, Frame, Item, Sound, SoundDirection, Wakeup
@@ -23,6 +22,31 @@ MAX_WAITING_BYTES = 512 << 20
 MAX_WAITING_FRAMES = 3600
 MAX_WAITING_SOUND_S = 120.0
 STUCK_S = 5.0  # a push waits no longer for perception to make room, and is dropped
+MIN_STALL_S = 1.2  # sound that is not pushed for this long has stopped, as when a microphone is muted
+STALL_RATIO = 1.5  # a host that pushes in longer bursts gets this many times its usual interval
+BURST_S = 0.25
+SILENCE_STEP_S = 0.1
+
+
+class _SoundPace:
+    """Tells from the pace of the host's pushes when its sound has stopped. Times are on `time.monotonic`."""
+
+    def __init__(self) -> None:
+        self.quiet_since = math.inf
+        """When sound was last pushed. Time that the host has since spent waiting for us is added."""
+        self._burst_at = math.inf
+        self._burst_s = 0.0  # how much sound the latest burst of pushes held
+        self._interval_s = 0.0  # between that burst and the one before
+
+    @property
+    def stalled_at(self) -> float:
+        return self.quiet_since + max(MIN_STALL_S, STALL_RATIO * min(self._burst_s, self._interval_s))
+
+    def add(self, sound: Sound, now: float) -> None:
+        if not 0 <= now - self._burst_at <= BURST_S:
+            self._interval_s, self._burst_at, self._burst_s = max(0.0, now - self._burst_at), now, 0.0
+        self._burst_s += len(sound.samples) / sound.rate
+        self.quiet_since = now
 
 
 class PushDriver(LiveDriver):
@@ -30,7 +54,7 @@ class PushDriver(LiveDriver):
 
     def __init__(self, engine: Engine, outlet: Outlet) -> None:
         super().__init__(engine, outlet, origin=None)
-        self._clock = HostClock()
+        self._clock, self._pace = HostClock(), _SoundPace()
         # The names that end in `at` or `due` hold times on `time.monotonic`.
         self._due: deque[float] = deque()  # when each waiting frame should be perceived
         self._last_frame = (-math.inf, math.inf)  # when the newest frame is due, and its capture time
@@ -38,6 +62,7 @@ class PushDriver(LiveDriver):
         self._pushed_at = 0.0
         self._dropped_frames = self._dropped_blocks = 0
         self._flushes_asked = self._flushes_done = 0
+        self._flushing = 0  # how many of the host's threads wait in `flush`
         self._rounds = 0  # how often the perception loop has looked for an item
         self._stuck_round = -1  # the one in which a push last gave up waiting
         if engine.language_stage:
@@ -61,6 +86,8 @@ class PushDriver(LiveDriver):
             if self._stopping:
                 raise InputError("the room is closed")
             self._pushed_at = time.monotonic()
+            if isinstance(piece, Sound):
+                self._pace.add(piece, self._pushed_at)
             if self._has_room():
                 self._add(self._clock.add(piece, self._pushed_at))
                 self._changed.notify_all()
@@ -68,11 +95,6 @@ class PushDriver(LiveDriver):
                 self._dropped_frames += 1
             else:
                 self._dropped_blocks += 1
-
-    def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
-        with self._changed:
-            self._add(self._clock.settle(time.monotonic()))
-            super().set_state(name, on)
 
     def command(self, command: Command) -> None:
         with self._changed:
@@ -89,10 +111,18 @@ class PushDriver(LiveDriver):
 
     def flush(self) -> None:
         """Waits until all that was pushed has been perceived, and its words reported."""
-        self._drain()
-        if self._engine.language_stage:
-            self._engine.language_stage.wait()
+        with self._changed:
+            began, self._flushing = time.monotonic(), self._flushing + 1
+        try:
             self._drain()
+            if self._engine.language_stage:
+                self._engine.language_stage.wait()
+                self._drain()
+        finally:
+            with self._changed:
+                self._flushing -= 1
+                self._pace.quiet_since += max(0.0, time.monotonic() - max(began, self._pace.quiet_since))
+                self._changed.notify_all()
 
     def _has_room(self) -> bool:
         is_full = len(self._due) >= MAX_WAITING_FRAMES or len(self.sequencer.hops) * HOP_S >= MAX_WAITING_SOUND_S
@@ -145,7 +175,22 @@ class PushDriver(LiveDriver):
                     self._has_news = False
                     return Wakeup()
                 self._flushes_done = self._flushes_asked
-                self._changed.wait(patience_s if patience_s > 0 else None)
+                if patience_s > 0:
+                    self._changed.wait(patience_s)
+                else:
+                    self._wait_for_sound(now)
+
+    def _wait_for_sound(self, now: float) -> None:
+        """Waits for a push. If the sound has stopped in mid-turn, silence takes its place until the turn ends."""
+        if self._flushing or not self._engine.is_mid_turn:
+            self._changed.wait()
+            return
+        due_at = max(self._pace.stalled_at, self._pace.quiet_since + self.sequencer.silence_s + SILENCE_STEP_S)
+        if now < due_at:
+            self._changed.wait(min(due_at - now, STUCK_S))
+        else:
+            self.sequencer.add_silence(SILENCE_STEP_S)
+            self._changed.wait(0 if self.sequencer.hops else SILENCE_STEP_S)
 
     def _drop_frame(self) -> None:
         self.sequencer.frames.popleft()

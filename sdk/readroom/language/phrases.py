@@ -9,6 +9,7 @@ from readroom.audio.pipeline import LOUDNESS_DB, MEL, AudioPipeline
 from readroom.conversation.conversation import Conversation
 from readroom.conversation.speech import Utterance
 from readroom.core.numeric import Floats
+from readroom.sources.framer import HOP_S
 
 PAUSE_S = 0.5  # a pause this long ends a phrase
 ANY_PAUSE_AFTER_S = 10.0  # once a phrase is this long, any pause ends it
@@ -44,6 +45,12 @@ class PhraseCutter:
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> list[Phrase]:
         """Takes the sound since the last call, and returns the phrases that have ended with it."""
+        if audio.echo_since_t is not None:
+            self._said = [each for each in self._said if each.onset < audio.echo_since_t]
+            self._blocks = self._blocks if self._said else []
+        if audio.t < self._taken_t:  # sound that was taken for missing has come after all
+            self._blocks = [block for block in self._blocks if block[0][-1] < audio.t - HOP_S]
+            self._taken_t = audio.t - HOP_S
         now = conversation.utterance
         self._played_t = audio.played_t if now else self._played_t
         if now and not (self._said and self._said[-1] is now):
@@ -90,11 +97,18 @@ class PhraseCutter:
             before = (runs[index - 1][-1].end_t or 0) if index else -math.inf
             after = runs[index + 1][0].onset if index + 1 < len(runs) else math.inf if run[-1].end_t else end_t
             inside = (times >= max(onset - MARGIN_S, before)) & (times < min(end_t + MARGIN_S, after))
-            person = next((each.speaker for each in run if each.speaker is not None), None)
+            person = _speaker_of(run, end_t)
             if end_t - onset >= SHORTEST_S and inside.sum() > 2:
                 mel, samples = frames[inside, MEL], frames[inside, SAMPLES].ravel()
                 phrases.append(Phrase(onset, float(end_t), person, mel, samples, self._played_t > onset))
         return phrases
+
+
+def _speaker_of(run: list[Utterance], end_t: float) -> int | None:
+    """Returns the run's one named speaker, if most of its speech was given to them."""
+    named = [each for each in run if each.speaker is not None]
+    named_s, all_s = (sum((each.end_t or end_t) - each.onset for each in part) for part in (named, run))
+    return named[0].speaker if named and 2 * named_s >= all_s else None
 
 
 def _by_speaker(said: list[Utterance]) -> list[list[Utterance]]:

@@ -51,6 +51,11 @@ class AudioFramer:
         return self._start_t + (self._hops + 1) * HOP_S
 
     @property
+    def end_t(self) -> float:
+        """Where the sound so far ends, by the count of its samples."""
+        return self._start_t + self._samples / self._rate if self._rate else self.next_t - HOP_S
+
+    @property
     def unfinished(self) -> Hop:
         """The samples of the next hop that have arrived so far."""
         return Hop(self.next_t, self._rest)
@@ -83,6 +88,11 @@ class AudioFramer:
         hops = self._cut(self._resample_gathered() + self._resample(None)) if self._resampler else []
         self._resampler, self._rate = None, 0
         return hops + self._cut([np.zeros(-len(self._rest) % HOP, np.float32)])
+
+    def rewind(self) -> None:
+        """Drops what is not yet a hop, and lets the next sound begin at its own stamp, however early that is."""
+        self.finish()
+        self._start_t, self._hops = -math.inf, 0
 
     def _lag_s(self, sound: Sound) -> float:
         """Returns how much later the block is stamped than the count of samples says."""

@@ -4,15 +4,18 @@ import math
 from bisect import insort
 from collections import deque
 from dataclasses import replace
-from typing import Literal
+
+import numpy as np
 
 from readroom.core.items import Command, DeviceChange, Frame, Hop, HostState, Item, Sound, SoundDirection
-from readroom.sources.framer import AudioFramer
+from readroom.sources.framer import HOP_S, JITTER_S, AudioFramer
 from readroom.sources.playback import Playback
 
 MAX_SKEW_S = 0.6  # picture and sound may arrive 0.5 s apart; one that is further behind is not waited for
 HOP_DELAY_S = 0.00525  # hops sort this much late: the resampler's look-ahead, and no multiple of a frame's time
 PLAYBACK_SKEW_S = 0.2  # playback that is under way may arrive this long after the sound that holds its echo
+MAX_SILENCE_S = 3.0  # missing sound is silence for this long, which ends any turn; after that there is no sound
+OVERDUE_S = 0.2  # sound is missing once it is this much further behind the picture than it may be
 MOST_STATES = 4096
 MAX_WAITING_DIRECTIONS = 8192
 
@@ -36,6 +39,9 @@ class Sequencer:
         self._first_t = math.inf
         self._newest_t = -math.inf
         self._frame_t = -math.inf  # of the newest frame
+        self._last_sound: Sound | None = None  # the newest real block, unless the sound has been ended
+        self._sound_end_t = -math.inf  # of that block
+        self._sound_lag_s = MAX_SKEW_S  # how far behind the picture the next block may come
 
     @property
     def newest_t(self) -> float | None:
@@ -44,15 +50,27 @@ class Sequencer:
             return None
         return round(self._newest_t - self.origin, 4)
 
+    @property
+    def silence_s(self) -> float:
+        """How much silence stands in for missing sound, since the newest real block."""
+        return self._framer.end_t - self._sound_end_t if self._last_sound else 0.0
+
     def add(self, piece: Frame | Sound) -> None:
         if isinstance(piece, Frame):
             self.frames.append(piece)
             self._frame_t = piece.t
         elif len(piece.samples):
-            played = [] if piece.played is None else self._loopback.add(Sound(piece.t, piece.played, piece.rate))
-            self._queue(self._framer.add(piece), played)
-            self.playback.follow(self._framer)
+            self._bridge_to(piece.t)
+            self._frame_sound(piece)
+            self._last_sound, self._sound_end_t = piece, self._framer.end_t
+            self._sound_lag_s = max(MAX_SKEW_S, self._frame_t - piece.t + JITTER_S)
         self._first_t, self._newest_t = min(self._first_t, piece.t), max(self._newest_t, piece.t)
+
+    def add_silence(self, seconds: float) -> None:
+        """Continues the sound with silence, because no more has come. If it comes after all, it keeps its own time."""
+        if (last := self._last_sound) and seconds > 0:
+            zeros = np.zeros(round(seconds * last.rate), np.float32)
+            self._frame_sound(Sound(self._framer.end_t, zeros, last.rate, None if last.played is None else zeros))
 
     def add_direction(self, direction: SoundDirection) -> None:
         """Queues a direction for just before the first frame or hop that is no earlier."""
@@ -67,9 +85,6 @@ class Sequencer:
             if (oldest := next(same)) is not self._commands[-1]:
                 self._commands.remove(oldest)
 
-    def set_state(self, name: Literal["speaking", "moving"], on: bool) -> None:
-        self.command(HostState(0.0, name, on))
-
     def report(self, name: str, state: str) -> None:
         """Queues a device's new state, ahead of all that waits."""
         self._device_changes.append((name, state))
@@ -77,12 +92,15 @@ class Sequencer:
     def end_sound(self) -> None:
         """Queues the sound that is not yet a whole hop, since no more will follow it."""
         self._queue(self._framer.finish(), self._loopback.finish())
+        self._last_sound = None
 
     def pop(self, wait: bool = True) -> Item | None:
         """Returns the next item, in stream time. With `wait`, it returns None while an earlier one may yet arrive."""
         if self._device_changes:
             return DeviceChange(self._stream_t, *self._device_changes.popleft())
         frame_t = self.frames[0].t if self.frames else math.inf
+        if self.frames and frame_t - self._sound_lag_s > self._sound_end_t + OVERDUE_S:
+            self._fill_until(frame_t - self._sound_lag_s)
         hop_t = self.hops[0].t + HOP_DELAY_S if self.hops else math.inf
         next_t = min(frame_t, hop_t)
         if self._commands and self._commands[0].t < next_t:
@@ -96,8 +114,8 @@ class Sequencer:
             direction = self._directions.pop(0)
             return replace(direction, t=round(direction.t - self.origin, 4))
         item = self.frames.popleft() if frame_t < hop_t else self.hops.popleft()
-        if isinstance(item, Hop) and (played := self.playback.take(item.t)) is not None:
-            item = replace(item, played=played)
+        if isinstance(item, Hop):
+            item = self.playback.attach(item)
         self._stream_t = round(item.t - self.origin, 4)
         return replace(item, t=self._stream_t)
 
@@ -105,10 +123,31 @@ class Sequencer:
         """Returns whether the other stream, or the playback for the next hop, is behind but still worth waiting for."""
         other_t = self._framer.next_t + HOP_DELAY_S if frame_t < hop_t else self._frame_t
         is_other_behind = max(frame_t, hop_t) == math.inf and other_t <= min(frame_t, hop_t)
-        if is_other_behind and self._newest_t - max(other_t, self._first_t) <= MAX_SKEW_S:
+        is_sound_missing = frame_t < hop_t and self.silence_s > 0
+        if is_other_behind and not is_sound_missing and self._newest_t - max(other_t, self._first_t) <= MAX_SKEW_S:
             return True
         is_playback_behind = self.playback.end_t + 1e-4 < hop_t - HOP_DELAY_S and hop_t <= frame_t
         return is_playback_behind and self._newest_t - self.playback.end_t <= PLAYBACK_SKEW_S
+
+    def _bridge_to(self, t: float) -> None:
+        """Fills a gap before a block with that stamp, or takes back the silence that stood in for the block."""
+        gap_s = t - self._framer.end_t
+        if self.silence_s > 0 and gap_s < -JITTER_S:
+            while self.hops and self.hops[-1].t - HOP_S >= max(t, self._sound_end_t):
+                self.hops.pop()
+            self._framer.rewind()
+            self._loopback.rewind()
+        elif self.silence_s > 0 or gap_s > JITTER_S:
+            self._fill_until(t)
+
+    def _fill_until(self, t: float) -> None:
+        if self._last_sound:
+            self.add_silence(min(t, self._sound_end_t + MAX_SILENCE_S) - self._framer.end_t)
+
+    def _frame_sound(self, sound: Sound) -> None:
+        played = [] if sound.played is None else self._loopback.add(Sound(sound.t, sound.played, sound.rate))
+        self._queue(self._framer.add(sound), played)
+        self.playback.follow(self._framer)
 
     def _queue(self, heard: list[Hop], played: list[Hop]) -> None:
         looped = {each.t: each.samples for each in played}
