@@ -66,7 +66,7 @@ class Plan:
             taught = {each.name for each in gestures}
             types = frozenset({*ALWAYS, *map(cls(options, allowed | taught).check, options.cues)} - taught)
         else:
-            types = (allowed - LANGUAGE - {"focus"}) | own
+            types = (allowed - LANGUAGE) | own
             if options.language:
                 types |= {events.Sentiment.type} & allowed
             if options.model is not None or adapter:  # these heads are ours and non-commercial: name them to get them
@@ -96,7 +96,7 @@ class Plan:
 
     def wanting(self, kinds: tuple[EventType, ...]) -> "Plan":
         """Returns the plan with those of these types that come from words, unless the options rule them out."""
-        free = (LANGUAGE | {"focus"}) - _ruled_out(self.options) if self.options.cues is None else frozenset()
+        free = LANGUAGE - _ruled_out(self.options) if self.options.cues is None else frozenset()
         names = {name for name in free if any(name == getattr(kind, "type", kind) for kind in kinds)}
         return replace(self, types=self.types | names) if names - self.types else self
 
