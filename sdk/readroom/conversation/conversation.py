@@ -8,6 +8,7 @@ from typing import Any
 from readroom.audio.pipeline import AudioPipeline
 from readroom.conversation.addressing import Looks
 from readroom.conversation.interruptions import INTERRUPTION, BargeInDetector, OverlapDetector
+from readroom.conversation.lip_match import LipMatcher
 from readroom.conversation.lips import Lips
 from readroom.conversation.speaker import SpeakerChooser
 from readroom.conversation.speech import SPEECH, HostVoice, SpeechDetector, Utterance
@@ -27,7 +28,14 @@ MAX_DIRECTIONS = 200
 class Conversation:
     """Follows who speaks, when their turn ends, and who interrupts. It uses only the past."""
 
-    def __init__(self, emitter: Emitter, audio: AudioPipeline, options: Options, turn_detector: Runs | None) -> None:
+    def __init__(
+        self,
+        emitter: Emitter,
+        audio: AudioPipeline,
+        options: Options,
+        turn_detector: Runs | None,
+        speaker_model: LipMatcher | None = None,
+    ) -> None:
         self.utterance: Utterance | None = None
         """The speech going on now."""
         self.looks = Looks(options.target_m)
