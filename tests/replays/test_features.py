@@ -14,7 +14,7 @@ import pytest
 import readroom
 from readroom.cli import main
 from readroom.core.items import Effort, Frame, Hop
-from readroom.core.state import Box, People, Person
+from readroom.core.state import Body, Box, People, Person, Reading
 from readroom.replays.extractor import FeatureExtractor, open_clip, options_for
 from readroom.replays.feature_folder import find_clips
 from readroom.sinks.attached import Step
@@ -255,8 +255,8 @@ def test_someone_with_only_a_box_has_a_row_and_someone_who_is_only_remembered_ha
 
 
 def test_a_label_is_no_formula(tmp_path):
-    reading = readroom.state.Reading("=1+1", {"=1+1": 1.0}, None, None, None, {})
-    body = readroom.state.Body(np.zeros((33, 3)), np.ones(33), 1, 0)
+    reading = Reading("=1+1", {"=1+1": 1.0}, None, None, None, {})
+    body = Body(np.zeros((33, 3)), np.ones(33), 1, 0)
     table, people = (
         PeopleTable([], ["=1+1"], False),
         People([Person(1, Box(0, 0, 1, 1), 0, body=body, emotion=reading)]),
