@@ -82,9 +82,3 @@ def chosen_tracks(arguments: Namespace) -> dict[str, Any]:
 
 def _track(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
-
-
-def printing_room(arguments: Namespace) -> Any:
-    from readroom.cli import printing
-
-    return printing.printing_room(arguments)

@@ -5,7 +5,6 @@ import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
-from types import SimpleNamespace
 
 from readroom.cli import outputs, serving
 from readroom.cli.printing import printing_room
@@ -29,9 +28,6 @@ def attach_outputs(room: Room, arguments: Namespace) -> None:
     serving.attach(room, arguments)
     outputs.attach_bag(room, arguments)
     outputs.attach_recording(room, arguments)
-
-
-OUTPUTS = [SimpleNamespace(add_arguments=add_output_arguments, attach=attach_outputs)]
 
 
 def add_device_arguments(parser: ArgumentParser) -> None:
