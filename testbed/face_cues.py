@@ -1,4 +1,4 @@
-"""Smiles and head pose on GENKI, closed eyes on CEW, and blinks on EyeBlink8."""
+"""Scores the face's cues on labelled data: GENKI, Pointing'04, CEW and EyeBlink8."""
 
 import csv
 import gzip
@@ -17,11 +17,16 @@ from readroom.cues.eyelids import BlinkCue
 from readroom.sources.media_file import MediaFile
 from testbed.shared_data import DATA, Runner, Tally, labelled
 
-BLINK_FPS, BLINK_SLACK_S = 30, 0.15
+BLINK_FPS = 30
+BLINK_SLACK_S = 0.15
+LAST_FITTED_POSE_SUBJECT = 7
 
 
 def genki(every: int = 2) -> tuple[Tally, float, float, int]:
-    """Smiles, their accuracy, the mean error of yaw, and the count. The odd rows: thresholds were set on the even."""
+    """Returns the tally of smiles, their accuracy, the mean error of yaw in degrees, and the number of photos.
+
+    It uses the odd rows, since the thresholds were set on the even ones.
+    """
     runner, smiles, errors = Runner(cues=["smile"]), Tally(), []
     rows = labelled(DATA / "faces/genki")[1::every]
     for row in rows:
@@ -33,8 +38,19 @@ def genki(every: int = 2) -> tuple[Tally, float, float, int]:
     return smiles, 1 - (smiles.false + smiles.missed) / len(rows), float(np.mean(errors)), len(rows)
 
 
+def head_poses() -> list[tuple[float, float | None]]:
+    """Returns the true and the measured yaw of each photo of the people that the yaw's curve was not fitted to."""
+    runner, folder, poses = Runner(cues=[]), DATA / "faces/head_poses", []
+    for row in labelled(folder):
+        if int(row["subject"]) > LAST_FITTED_POSE_SUBJECT:
+            ((_, people),) = runner.frames(MediaFile(folder / row["path"]))
+            found = next((person.head.yaw for person in people if person.head), None)
+            poses.append((-float(row["pan_deg"]), found))  # their pan is positive to the picture's left
+    return poses
+
+
 def closed_eyes() -> Tally:
-    """GENKI's photos stand for open eyes, though a few of its smiles shut them."""
+    """Scores `eyes_closed` on CEW. GENKI's photos stand for open eyes, though a few of its smiles shut them."""
     runner, tally = Runner(cues=["eyes_closed"]), Tally()
     for truth, folder, every in ((True, "closed_eyes", 1), (False, "genki", 8)):
         for path in sorted((DATA / "faces" / folder).glob("*.jpg"))[::every]:
@@ -43,7 +59,7 @@ def closed_eyes() -> Tally:
 
 
 def run_cue(cue: type[Cue[Any]], states: Iterable[tuple[float, Person]]) -> list[Event]:
-    """For data that holds measurements and no pictures."""
+    """Returns the events of one cue over a person's states, for data that holds measurements and no pictures."""
     emitter = Emitter(frozenset({cue.event.type}))
     watcher = cue(emitter, 1, Options(), {})
     for t, person in states:
@@ -53,7 +69,10 @@ def run_cue(cue: type[Cue[Any]], states: Iterable[tuple[float, Person]]) -> list
 
 
 def blinks(files: slice = slice(1, None)) -> Tally:
-    """On dlib's eye aspect ratio, so it tests the cue and not our eye network. The first series set thresholds."""
+    """Scores `blink` on dlib's eye aspect ratio, which tests the cue and not our eye network.
+
+    The first series is left out by default, since the thresholds were set on it.
+    """
     tally, nobody = Tally(), Person(1, Box(0, 0, 1, 1), 0)
     for path in sorted((DATA / "faces/blinks").glob("*.csv.gz"))[files]:
         with gzip.open(path, "rt") as file:

@@ -5,7 +5,7 @@ from readroom.core.numeric import Ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
-from readroom.measures.score import NO_FACE, TURNED_AWAY
+from readroom.measures.facing import face_not_read
 
 MAX_YAW_DEG = 35
 SMILE_IN_A_FROWN = Ramp(zero=0.9, one=0.5)  # a smile narrows the eyes and draws the brows down too
@@ -34,7 +34,7 @@ class BrowRaiseCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            return self.report(TURNED_AWAY if face else NO_FACE)
+            return self.report(face_not_read(person, self.options.mirrored))
         self.report((face.movements["brow_raise"], "the brows are not above their baseline"))
 
 
@@ -49,7 +49,7 @@ class FrownCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            return self.report(TURNED_AWAY if face else NO_FACE)
+            return self.report(face_not_read(person, self.options.mirrored))
         lowered = face.movements["brow_lower"], "the brows are not below their baseline"
         unsmiling = SMILE_IN_A_FROWN.score(face.movements["smile"]), "they are smiling"
         self.report(min(lowered, unsmiling))

@@ -10,6 +10,7 @@ from readroom.core.state import EngagementLevel, Person
 from readroom.core.tuning import RELEASE, Seconds, Tuning
 from readroom.cues.cue import Cue
 from readroom.cues.eye_contact import off_target_deg
+from readroom.measures.facing import face_not_read
 from readroom.measures.score import NO_FACE, Score
 
 OFF_TARGET_DEG = Ramp(zero=40.0, one=20.0)
@@ -65,24 +66,30 @@ class EngagementCue(Cue[EngagementTuning]):
         self._attention = attention + (self._attention - attention) * math.exp((self._t - t) / ATTENTION_LAG_S)
         self._t = t
         release = RELEASE * self.tuning.threshold
-        is_high, is_low = self.set_signal((self._attention, reason)), self._attention < release
+        is_high, is_low = self._attention >= self.tuning.threshold, self._attention < release
         if not is_low:
             self._attended_t = t
         reason_to_wait = self._reason_to_wait(person)
-        if is_high and reason_to_wait and self.current in (None, "disengaged", "engaging"):
+        if person.dwell_s >= FIRST_LEVEL_AFTER_S or self.now.still:
+            self._enter(self._next_level(is_high, is_low, must_wait=reason_to_wait is not None), person)
+        # The signal agrees with the level: a glance away does not sink it, nor does a passer-by's look raise it.
+        if self.current == "engaged":
+            self.set_signal((max(self._attention, self.tuning.threshold), reason))
+        elif is_high and reason_to_wait:
             self.set_signal((release, reason_to_wait))
-        if person.dwell_s < FIRST_LEVEL_AFTER_S and not self.now.still:
-            return
-        level = self._next_level(is_high, is_low, must_wait=reason_to_wait is not None)
+        else:
+            self.set_signal((self._attention, reason))
+
+    def _enter(self, level: EngagementLevel, person: Person) -> None:
         if level != self.current:
             confidence = self._attention if level in ("engaging", "engaged") else 1 - self._attention
-            self.instant(t, confidence, level=level, previous=self.current, dwell_s=round(person.dwell_s, 2))
-            self.current, self._changed_t = level, t
+            self.instant(self.now.t, confidence, level=level, previous=self.current, dwell_s=round(person.dwell_s, 2))
+            self.current, self._changed_t = level, self.now.t
 
     def _attention_now(self, person: Person) -> Score:
         off_deg = off_target_deg(person, self.options.target_m)
         if off_deg is None or person.distance_m is None:
-            return NO_FACE
+            return face_not_read(person, self.options.mirrored)
         looks, near = OFF_TARGET_DEG.score(off_deg), DISTANCE_M.score(person.distance_m)
         return looks * near, "they look elsewhere" if looks < near else "they are too far away"
 

@@ -4,16 +4,15 @@ import statistics
 from collections import deque
 from dataclasses import dataclass
 
-from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.numeric import Ramp, ramp
+from readroom.core.numeric import Baseline, Ramp, ramp
 from readroom.core.state import Person
 from readroom.core.tuning import Hold, Seconds, Tuning
 from readroom.cues.cue import Cue, SpanCue
 from readroom.measures.score import Score
 
 MAX_TURN_DEG = 45
-NO_EYES: Score = (0.0, "eyes not seen: the face is too small, or turned away")
+NO_EYES: Score = (0.0, "eyes not seen: the face is too small or turned away, or they are covered")
 
 LONGEST_BLINK_S = 0.6
 BEFORE_BLINK_S = 0.35  # a blink is a fall from the median aspect over this time
@@ -27,6 +26,8 @@ CLOSED_ASPECT = 0.11
 CLOSED_ASPECT_IN_A_STILL = 0.14
 CLOSED_ASPECT_LOOKING_DOWN = 0.05
 ASPECT_MARGIN = 0.06  # the score runs from 0 to 1 over this much on either side of the limit
+CLOSED_ASPECT_SMILING = 0.125  # a broad smile narrows open eyes
+BROAD_SMILE = Ramp(zero=0.5, one=0.9)
 HEAD_LOWERED_DEG = Ramp(zero=6.0, one=16.0)
 PITCH_BASELINE_S = 30.0
 
@@ -104,7 +105,7 @@ class BlinkCue(Cue[BlinkTuning]):
 
 
 class EyesClosedCue(SpanCue):
-    """Fires while the aspect stays under a limit, which is stricter for someone who may be looking down."""
+    """Fires while the aspect stays under a limit, which is stricter for someone who smiles or may be looking down."""
 
     event = EyesClosed
     wordings = "closes the eyes, eyes shut, eyes closed"
@@ -116,9 +117,10 @@ class EyesClosedCue(SpanCue):
 
     def update(self, person: Person) -> None:
         aspect = _measured_aspect(person)
-        if aspect is None or not person.head:
+        if aspect is None or not person.head or not person.face:
             return self.report(NO_EYES)
         limit = self._closed_aspect(person.head.pitch)
+        limit -= BROAD_SMILE.score(person.face.movements["smile"]) * max(0.0, limit - CLOSED_ASPECT_SMILING)
         reason = "they may only be looking down" if aspect < CLOSED_ASPECT_IN_A_STILL else "the eyes are open"
         score = ramp(aspect, limit + ASPECT_MARGIN, limit - ASPECT_MARGIN), reason
         if not self.open:

@@ -17,7 +17,7 @@ ZONES: tuple[ProximityZone, ...] = get_args(ProximityZone)
 BORDERS_M = (0.45, 1.2, 3.6)  # between each zone and the next
 PAST_BORDER_RATIO = Ramp(zero=1.0, one=1.24)  # so that someone who stands on a border does not waver
 CONFIDENCE_BY_FACE = 0.9
-CONFIDENCE_BY_BODY = 0.6  # a body's size says less than a face's
+CONFIDENCE_BY_BODY = 0.6  # the size of a body, or of a box around one, says less than a face's
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from readroom.core.events import Event
 from readroom.core.state import Face, Joint, Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
-from readroom.measures.score import NO_FACE, TURNED_AWAY
+from readroom.measures.facing import face_not_read
 from readroom.vision.body_shape import VISIBLE
 from readroom.vision.face_shape import UPPER_LIP
 
@@ -33,7 +33,7 @@ class SmileCue(SpanCue):
     def update(self, person: Person) -> None:
         face, head = person.face, person.head
         if not face or not head or abs(head.yaw) > MAX_YAW_DEG:
-            return self.report(TURNED_AWAY if face else NO_FACE)
+            return self.report(face_not_read(person, self.options.mirrored))
         score = face.movements["smile"]
         if score >= self.tuning.hysteresis.off and _is_mouth_covered(face, person):
             return self.report((0.0, "a hand covers the mouth"))

@@ -1,7 +1,6 @@
 """Measures the brows' movements from the person's own baseline, since brows sit at another height on every face."""
 
-from readroom.core.baseline import Baseline
-from readroom.core.numeric import Ramp
+from readroom.core.numeric import Baseline, Ramp
 from readroom.core.state import Face, Head
 from readroom.vision.face_shape import brow_heights
 

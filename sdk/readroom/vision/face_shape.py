@@ -9,6 +9,7 @@ from types import MappingProxyType
 from readroom._core import Means, frontalize
 from readroom.core.numeric import Floats, Ramp
 from readroom.core.state import Face, Gaze, Head
+from readroom.vision.head_pose import MAX_READABLE_YAW_DEG, true_pose
 
 # Indices into the mesh. Left and right are the picture's.
 LEFT_EYE_OUTER = 33
@@ -56,7 +57,8 @@ _EYE_LINE = Means(EYE_CORNERS, [LEFT_EYE_OUTER], [RIGHT_EYE_OUTER])
 def read_face(points: Floats, eye_aspect: float | None = None) -> tuple[Face, Head]:
     """Returns what one mesh shows of a face, and the head's angles.
 
-    `eye_aspect` is a better measurement than the mesh gives, if there is one.
+    `eye_aspect` is a better measurement than the mesh gives, if there is one. In a face that is turned so far
+    that half of it is hidden, every movement is 0.
     """
     *axes, left_corner, right_corner = _HEAD_AXES(points)
     width_px = max(math.dist(left_corner, right_corner), 1e-6)
@@ -71,8 +73,11 @@ def read_face(points: Floats, eye_aspect: float | None = None) -> tuple[Face, He
         "eyes_closed": CLOSED_EYE_ASPECT.score(eye_aspect),
     }
     points.flags.writeable = shape.flags.writeable = False
-    head = Head(yaw, pitch - FOREHEAD_SLOPE_DEG, roll)
-    return Face(points, shape, MappingProxyType(movements), eye_aspect, width_px, mesh_pose=head), head
+    mesh_pose = Head(yaw, pitch - FOREHEAD_SLOPE_DEG, roll)
+    head = true_pose(mesh_pose)
+    if abs(head.yaw) > MAX_READABLE_YAW_DEG:
+        movements = dict.fromkeys(movements, 0.0)
+    return Face(points, shape, MappingProxyType(movements), eye_aspect, width_px, mesh_pose=mesh_pose), head
 
 
 def brow_heights(shape: Floats) -> tuple[float, float]:
