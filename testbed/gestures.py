@@ -1,4 +1,4 @@
-"""How many real gestures are found: in J-HMDB's clips, in webcam pose series, and in photos."""
+"""Counts the real gestures that are found: in J-HMDB's clips, in webcam pose series, and in photos."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,9 +10,11 @@ from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from testbed.shared_data import DATA, Runner, Tally, labelled, spans
 
-WEBCAM_FPS, WEBCAM_SIZE, WEBCAM_HELD_OUT = 20, (640, 480), {"p0", "p1", "p5", "p9"}
-# For each cue: the classes that show it, and those that plainly don't. The others may, and are left out.
+WEBCAM_FPS = 20  # the series give neither their rate nor their size
+WEBCAM_SIZE_PX = (640, 480)
+WEBCAM_HELD_OUT = {"p0", "p1", "p5", "p9"}
 HAND_SHAPES = {"fist", "palm", "stop", "peace", "ok", "four", "three", "rock", "mute", "no_gesture"}
+# For each cue and set: the classes that show it, and those that plainly don't. The others may, and are left out.
 PHOTOS = {
     ("point", "drone"): ({"body-left", "body-right"}, {"body-take_off", "body-follow", "hand-up", "hand-palm"}),
     ("point", "hagrid"): ({"one"}, HAND_SHAPES | {"like", "dislike"}),
@@ -24,19 +26,22 @@ PHOTOS = {
 }
 
 
-class Split:
+class SplitTally:
+    """Holds a tally of everything, and one of the part that had no say in the thresholds."""
+
     def __init__(self) -> None:
         self.everyone, self.held_out = Tally(), Tally()
 
     def add(self, truth: bool, found: bool, is_held_out: bool) -> None:
+        """Counts one clip or photo."""
         for tally in (self.everyone, self.held_out) if is_held_out else (self.everyone,):
             tally.add(truth, found)
 
 
-def actions() -> dict[str, Split]:
-    """None is held out: there are too few, and all were in view when the rules were made."""
+def actions() -> dict[str, SplitTally]:
+    """Scores waves and claps on J-HMDB. No clip is held out: all were in view when the rules were made."""
     folder, runner = DATA / "video/actions", Runner(cues=["wave", "clap"])
-    results = {"wave": Split(), "clap": Split()}
+    results = {"wave": SplitTally(), "clap": SplitTally()}
     for row in labelled(folder):
         found = {event.type for event in runner.events(MediaFile(folder / row["path"]))}
         for cue, result in results.items():
@@ -45,17 +50,17 @@ def actions() -> dict[str, Split]:
 
 
 def webcam_series() -> Iterator[tuple[str, str, list[Frame]]]:
-    """Label, subject and frames."""
-    stored, (width, height) = np.load(DATA / "bodies/webcam_poses.npz"), WEBCAM_SIZE
+    """Yields the label, the subject and the frames of each series of webcam poses."""
+    stored, (width, height) = np.load(DATA / "bodies/webcam_poses.npz"), WEBCAM_SIZE_PX
     every = np.split(stored["steps"].cumsum(axis=0) / 1000 * (width, height, width, 1), stored["offsets"][1:-1])
     for label, subject, series in zip(stored["label"], stored["subject"], every):
         bodies = (Landmarks(body=joints) for joints in series)
         yield label, subject, [Frame(n / WEBCAM_FPS, width, height, landmarks=(x,)) for n, x in enumerate(bodies)]
 
 
-def webcam() -> tuple[dict[str, Split], float]:
-    """Also the share of the waving series' time in which `wave` is on."""
-    runner, results, is_on = Runner(cues=["wave", "clap"]), {"wave": Split(), "clap": Split()}, []
+def webcam() -> tuple[dict[str, SplitTally], float]:
+    """Scores waves and claps on the webcam series, and returns too the share of waving time with `wave` on."""
+    runner, results, is_on = Runner(cues=["wave", "clap"]), {"wave": SplitTally(), "clap": SplitTally()}, []
     for label, subject, frames in webcam_series():
         events = runner.events(frames)
         for cue, result in results.items():
@@ -65,10 +70,10 @@ def webcam() -> tuple[dict[str, Split], float]:
     return results, float(np.mean(is_on))
 
 
-def photos() -> dict[tuple[str, str], Split]:
-    """Every third photo is held out. The drone's are all of the same three people."""
+def photos() -> dict[tuple[str, str], SplitTally]:
+    """Scores the held gestures on photos. Every third is held out, but the drone's all show the same people."""
     runner = Runner(cues=sorted({cue for cue, _ in PHOTOS}))
-    results: dict[tuple[str, str], Split] = defaultdict(Split)
+    results: dict[tuple[str, str], SplitTally] = defaultdict(SplitTally)
     for name in ("drone", "hagrid"):
         classes = {cue: pair for (cue, data), pair in PHOTOS.items() if data == name}
         for row in labelled(folder := DATA / "photos" / name):

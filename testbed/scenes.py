@@ -1,4 +1,4 @@
-"""Pictures and landmarks whose content is known by construction."""
+"""Makes pictures and landmarks whose content is known by construction, and acts them out to a room."""
 
 import itertools
 import math
@@ -15,21 +15,26 @@ from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from readroom.testing import SAMPLE
 
-WIDTH, HEIGHT = 1280, 720
-EYES_PX, SHOULDERS_PX = 60, 220
+WIDTH = 1280
+HEIGHT = 720
+EYES_PX = 60  # between the outer eye corners
+SHOULDERS_PX = 220
 STANDING = {"elbow": (0.6, -0.8, 0), "wrist": (0.6, -1.5, 0)}
 
 
 def cli(*arguments, **options):
+    """Runs the `readroom` command in a process of its own, and returns the result."""
     command = [sys.executable, "-m", "readroom", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
 
 
 def ffmpeg(*arguments):
+    """Runs ffmpeg quietly, and raises if it fails."""
     subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
 
 
 def push(room, pieces, origin=0.0):
+    """Pushes frames and sound into a room, with `origin` added to their times."""
     for piece in pieces:
         if isinstance(piece, Frame):
             room.push_frame(piece.bgr, origin + piece.t)
@@ -42,10 +47,12 @@ def sine(t, hz):
 
 
 def begun(events, *types):
+    """Returns the starts and instants of these types."""
     return [event for event in events if event.type in types and event.phase != "end"]
 
 
 def assert_well_formed(events):
+    """Checks that time runs forward, that ids are unique, and that every start has its end."""
     assert [event.t for event in events] == sorted(event.t for event in events)
     open_ids = {}
     for event in events:
@@ -61,13 +68,13 @@ def assert_well_formed(events):
 
 @cache
 def portrait():
-    """The sample's subject, at rest in the middle."""
+    """Returns a picture of the sample's subject, at rest in the middle."""
     frames = (piece for piece in MediaFile(SAMPLE) if isinstance(piece, Frame))
     return next(itertools.islice(frames, 35, None)).bgr
 
 
 def placed(x, y, scale=1.0, canvas=None):
-    """Her head and shoulders on a grey 720p picture, with the face, about 95 * scale pixels wide, at x, y."""
+    """Returns the portrait on a grey 720p picture, with the face, about 95 * scale pixels wide, at x, y."""
     canvas = np.full((HEIGHT, WIDTH, 3), 120, np.uint8) if canvas is None else canvas
     move = np.array([[scale, 0, x - 110 * scale], [0, scale, y - 116 * scale]])
     cut = cv2.GaussianBlur(portrait()[:260, 130:350], (0, 0), 0.3 / scale)
@@ -76,7 +83,7 @@ def placed(x, y, scale=1.0, canvas=None):
 
 @cache
 def face_shape():
-    """In float, because `auto` would give each processor a slightly different face."""
+    """Returns the portrait's mesh. It is measured in float, since `auto` differs between processors."""
     with readroom.Room(cues=[], precision="fp32", device="cpu") as room:
         for index in range(10):
             room.push_frame(portrait(), index / 25)
@@ -85,6 +92,7 @@ def face_shape():
 
 
 def face(yaw=0.0, pitch=0.0, x=640, y=200, eyes_px=EYES_PX, brows=0.0, smiling=True, jaw=0.0):
+    """Returns a mesh that is turned by these degrees, with its brows raised and its jaw dropped by these eye spans."""
     shape = face_shape().copy()
     shape[[105, 66, 52, 334, 296, 282, 55, 107, 285, 336], 1] -= brows
     shape[[14, 17], 1] += jaw
@@ -95,14 +103,17 @@ def face(yaw=0.0, pitch=0.0, x=640, y=200, eyes_px=EYES_PX, brows=0.0, smiling=T
 
 
 def seen_face(aspect=0.3, eyes_right=0.0, **options):
-    """With irises."""
+    """Returns the landmarks of `face`, with irises that are `eyes_right` pixels off centre."""
     points = face(**options)
     irises = np.add([points[pair, :2].mean(axis=0) for pair in ([33, 133], [362, 263])], (eyes_right, -0.8))
     return Landmarks(face=points, irises=irises, eye_aspect=aspect)
 
 
 def body(left=None, right=None, lift=0.0, lean=0.0, x=640, hidden=()):
-    """Elbows and wrists are (outward, up, toward the camera), in shoulder widths from between the shoulders."""
+    """Returns the joints of someone who stands facing the camera.
+
+    Elbows and wrists are (outward, up, toward the camera), in shoulder widths from between the shoulders.
+    """
     joints = np.zeros((33, 4))
     joints[:11] = 0, 0.6, lean, 1
     for index, (arm, sign) in enumerate(((left, 1), (right, -1))):
@@ -117,7 +128,7 @@ def body(left=None, right=None, lift=0.0, lean=0.0, x=640, hidden=()):
 
 
 def hand(thumb=None, forefinger=False, spread=False):
-    """Fingers toward the picture's right. `thumb` is 1 for up and -1 for down."""
+    """Returns a hand that points to the picture's right, by default a fist. `thumb` is 1 for up and -1 for down."""
     points = np.zeros((21, 3))
     points[1:5, :2] = [(10, 10), (18, 25), (20, 42), (21, 58)] if thumb else [(10, 10), (25, 18), (35, 12), (32, 2)]
     for finger, height in enumerate((15, 5, -5, -15)):
@@ -129,7 +140,7 @@ def hand(thumb=None, forefinger=False, spread=False):
 
 
 def act(scene, seconds=4.0, fps=30, before=None, **options):
-    """The events of `scene`, a function from time to one `Landmarks`, several, or None."""
+    """Returns the events of `scene`, a function from time to one `Landmarks`, several, or None."""
     events = []
     with readroom.Room(**{"cues_only": True} | options) as room:
         room.on()(events.append)

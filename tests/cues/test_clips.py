@@ -1,16 +1,15 @@
-"""Real clips and labelled data from ../shared."""
+"""The cues on real clips and labelled data from ../shared."""
 
 from functools import cache
 
 import pytest
 
 import readroom
-from benchmarks import conversation, pitch, talking
 from readroom.core.items import Frame
 from readroom.sources.media_file import MediaFile
 from testbed import face_cues, gestures
 from testbed.scenes import assert_well_formed, begun
-from testbed.shared_data import CLIPS, Runner
+from testbed.shared_data import CLIPS, DATA, Runner
 
 pytestmark = [pytest.mark.needs("data"), pytest.mark.filterwarnings("error::readroom.MediaWarning")]
 GESTURES = ("wave", "hand_raised", "arms_crossed", "hand_on_face", "point", "clap", "shrug", "lean_in")
@@ -29,7 +28,7 @@ def runner():
 
 @cache
 def replayed(name):
-    """The events, and for each frame the ids that have a face."""
+    """Returns a clip's events, and for each frame the ids that have a face."""
     events, faces = [], []
     for item, found, people in runner().steps(MediaFile(CLIPS / name)):
         events += found
@@ -125,15 +124,6 @@ def test_an_empty_room_has_no_emotion():
         assert room.replay(CLIPS.parent / "sound/noise/1-116765-A.opus").emotion() is None
 
 
-def test_pitch():
-    gross, voicing = pitch.measure()
-    assert gross <= 0.01 and voicing <= 0.07
-
-
-def test_speech_detection():
-    assert conversation.speech_detection().f1 >= 0.9
-
-
 def test_smiles_and_yaw():
     _, accuracy, yaw_error, _ = face_cues.genki()
     assert accuracy >= 0.9 and yaw_error <= 6
@@ -156,7 +146,8 @@ def test_hands_in_photos():
     assert all(tally.false <= 0.03 * tally.others for tally in found.values())
 
 
-def test_the_liveliest_talkers_neither_wave_nor_clap():
-    counts, _ = talking.measure(clips=slice(41, 47))
-    assert counts.events["speech"] and not any(counts.events[cue] for cue in talking.GESTURES if cue != "point")
-    assert counts.events["point"] <= 1  # a raised forefinger, before it is known that she talks: see docs/accuracy.md
+@pytest.mark.parametrize("number", range(41, 47))
+def test_the_liveliest_talkers_make_no_signal_with_their_hands(number):
+    signals = ["wave", "clap", "thumbs_up", "thumbs_down", "point", "hand_raised"]
+    events = Runner(cues_only=True).events(MediaFile(DATA / f"video/talking/t{number}.mp4"))
+    assert begun(events, "speech") and not begun(events, *signals)

@@ -7,7 +7,9 @@ import pytest
 
 import readroom
 from readroom import Joint, Landmarks
+from readroom.core.items import Frame
 from testbed.scenes import act, begun, body, face, hand, seen_face, sine
+from testbed.shared_data import Runner
 
 HEAD = ("nod", "head_shake")
 FACE = ("smile", "frown", "brow_raise", "blink", "eyes_closed")
@@ -33,14 +35,16 @@ def clapping(t):
 
 
 def told(events, types):
+    """Returns each event of these types in words, such as "point right left"."""
     details = ([each.to_dict().get(key) for key in ("type", "side", "direction")] for each in begun(events, *types))
     return [" ".join(filter(None, each)) for each in details]
 
 
-@pytest.mark.parametrize("hz, degrees", [(0.5, 4), (0.5, 20), (2, 2.5), (2, 20), (5, 3), (5, 10)])
+@pytest.mark.parametrize("hz, degrees", [(0.5, 4), (0.5, 20), (2, 2.5), (2, 20), (2.5, 3), (2.5, 10), (5, 3), (5, 10)])
 @pytest.mark.parametrize("axis, expected", [("pitch", "nod"), ("yaw", "head_shake")])
-def test_nods_and_shakes_slow_or_fast_small_or_large(axis, expected, hz, degrees, fps):
-    hz = min(hz, fps / 4)  # a camera must see each stroke
+def test_nods_and_shakes_slow_or_fast_small_or_large(axis, expected, hz, degrees, fps, request):
+    if 2 * hz >= fps:
+        request.applymarker(pytest.mark.xfail(strict=True, reason="with two frames a cycle, each shows the same pose"))
     events = act(lambda t: Landmarks(face=face(**{axis: degrees * sine(t, hz)})), 7, fps, cues=HEAD)
     assert told(events, HEAD) == [expected]
 
@@ -191,6 +195,13 @@ def test_engagement_passes_through_its_four_levels(fps):
     assert found[2].dwell_s == pytest.approx(3, abs=0.3)
 
 
+def test_the_signal_of_engagement_agrees_with_its_level(fps):
+    poses = (face(yaw=50 * during(n / fps, 3, 4.3)) for n in range(6 * fps))
+    frames = (Frame(n / fps, 1280, 720, landmarks=(Landmarks(face=pose),)) for n, pose in enumerate(poses))
+    people = [people[0] for t, people in Runner(cues=["engagement"]).frames(frames) if t > 2.5]
+    assert {(each.engagement, each.signals["engagement"] >= 0.5) for each in people} == {("engaged", True)}
+
+
 def test_a_users_own_cue(fps):
     def add(room):
         @room.cue("hands_up", needs=["body"])
@@ -205,7 +216,7 @@ def test_a_users_own_cue(fps):
 
 
 def palm(degrees):
-    """An open right hand with its palm to the camera, turned at the wrist, where `body` puts that of `BESIDE_HEAD`."""
+    """Returns an open right palm that faces the camera, turned about the wrist of `BESIDE_HEAD`."""
     turn = np.radians(degrees - 90)
     cos, sin = math.cos(turn), math.sin(turn)
     return (hand(spread=True) - (500, 350, 0)) * (1, -1, 1) @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] + (442, 266, 0)

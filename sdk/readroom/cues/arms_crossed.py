@@ -37,6 +37,7 @@ class ArmsCrossedCue(SpanCue):
     event = ArmsCrossed
     wordings = "crosses the arms, arms folded, folds the arms"
     needs = frozenset({"body"})
+    while_walking = "never"
     tuning = Hold(on_after_s=0.3, off_after_s=0.5)
 
     def update(self, person: Person) -> None:

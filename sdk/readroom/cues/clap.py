@@ -67,6 +67,7 @@ class ClapCue(SpanCue):
     event = Clap
     needs = frozenset({"body"})
     reads_motion = True
+    while_walking = "never"
     tuning = Hold(on_after_s=0, off_after_s=0.5)
     wordings = "claps, clapping, applauds, applause, brings the hands together, palms together, hands together"
 

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from readroom.core.emitter import Emitter
 from readroom.core.events import Event
 from readroom.core.options import Options
 from readroom.core.state import Person, Side, Signal
 from readroom.core.tuning import Hold, Switch, Tuning
+from readroom.measures.facing import faces_camera
 from readroom.measures.score import Score
 from readroom.measures.talking import Talking
 from readroom.measures.walking import Walking
 from readroom.vision.landmarks import Part
 
+WALKING = "they are walking"
 T = TypeVar("T", bound=Tuning)
 
 
@@ -58,6 +60,8 @@ class Cue(Generic[T]):
     """The other cues that it reads, as `peers`. They run before it, even if their events are not wanted."""
     reads_motion: ClassVar[bool] = False
     """Whether it is also shown the frames from before a newcomer counted as present."""
+    while_walking: ClassVar[Literal["always", "if facing", "never"]] = "always"
+    """Whether it can begin in a walker. People do signal on their way to a device, but then they face it."""
     wordings: ClassVar[str] = ""
     """The ways in which a question may name it, between commas. Summaries use the first."""
     tuning: T
@@ -65,6 +69,8 @@ class Cue(Generic[T]):
 
     def __init__(self, emitter: Emitter, person: int, options: Options, peers: Mapping[str, "Cue[Any]"]) -> None:
         self.peers, self.now = peers, Moment(0.0)
+        self.standing: Score = (1.0, WALKING)
+        """The most that walking lets the cue score in this frame, when it is to begin."""
         self._emitter, self._person, self._default_tuning = emitter, person, self.tuning
         self._scores: dict[Side | None, Score] = {}
         self.retune(options)
@@ -83,6 +89,10 @@ class Cue(Generic[T]):
         if is_body_old and ("hands" not in self.needs or all(hand.t < now.t for hand in person.hands)):
             return  # nothing is new: bodies and hands are measured less often than frames come
         self.now = now
+        self.standing = 1.0, WALKING
+        is_allowed = self.while_walking == "always" or not now.walking
+        if not is_allowed and (self.while_walking == "never" or not faces_camera(person, self.options.mirrored)):
+            self.standing = 1 - now.walking, WALKING
         self.update(person)
 
     def reset(self) -> None:
@@ -147,6 +157,8 @@ class SpanCue(Cue[Hold]):
         """
         if side not in self._switches:
             self._switches[side] = Switch(self.tuning.hysteresis)
+        if side not in self.open and self.standing[0] < score[0]:
+            score = self.standing
         switch, value = self._switches[side], score[0]
         self._scores[side] = score
         if span and value >= switch.rule.off:

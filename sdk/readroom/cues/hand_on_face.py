@@ -31,6 +31,7 @@ class HandOnFaceCue(SpanCue):
     event = HandOnFace
     wordings = "touches the face, hand on the chin, covers the face, rubs the face"
     needs = frozenset({"body"})
+    while_walking = "never"
     tuning = Hold(on_after_s=0.5, off_after_s=0.4)
 
     def update(self, person: Person) -> None:

@@ -55,6 +55,7 @@ class HandRaisedCue(SpanCue):
     event = HandRaised
     wordings = "raises a hand, hand in the air, lifts an arm, raised hand, puts a hand up, holds up a hand"
     needs = frozenset({"body"})
+    while_walking = "if facing"
     tuning = Hold(on_after_s=0.1, off_after_s=0.3)
 
     def reset(self) -> None:

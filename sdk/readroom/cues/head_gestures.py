@@ -1,15 +1,23 @@
-"""Finds nods and head shakes, from strokes in the head's angles."""
+"""Finds nods and head shakes, from strokes in the head's angles.
 
+A gesture turns the head on the neck, and leaves the point between the ears nearly where it was. A head that is carried
+along, by its owner's steps or by a shaking camera, turns a little too, but that point then travels with it.
+"""
+
+import math
 import statistics
+from collections import deque
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from readroom._core import Means
 from readroom.core.events import Event
 from readroom.core.numeric import Ramp
-from readroom.core.state import Person
+from readroom.core.state import Face, Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
-from readroom.measures.score import CAMERA_MOVES, NO_FACE, Score
+from readroom.measures.facing import face_not_read
+from readroom.measures.score import CAMERA_MOVES, Score
 from readroom.measures.strokes import Stroke, StrokeDetector, dominance, evenness, latest_strokes, smallest
 
 MIN_STROKE_DEG = 2.4
@@ -22,6 +30,11 @@ STROKE_DEG = {
     4: Ramp(zero=-4.0, one=9.6),
 }
 DOMINANCE = Ramp(zero=0.6, one=2.6)  # of the gesture's axis over the other one
+
+KEPT_PIVOTS_S = 4.0
+FREE_PIVOT_TRAVEL_SPANS = 0.08  # nobody holds their neck quite still
+PIVOT_SPANS_PER_DEG = Ramp(zero=0.065, one=0.025)  # beyond that: about 0.015 in a gesture, and over 0.07 in a walk
+_PIVOT = Means([234, 454])  # of the mesh: just before each ear
 
 SINGLE_NOD_DOMINANCE = Ramp(zero=1.0, one=3.0)
 SINGLE_NOD_DURATION_S = Ramp(zero=1.3, one=0.5)
@@ -70,6 +83,7 @@ class HeadGestureCue(SpanCue):
 
     needs = frozenset({"face"})
     reads_motion = True
+    while_walking = "never"
     tuning = Hold(on_after_s=0, off_after_s=0.45)
     axis: ClassVar[str]
     other_axis: ClassVar[str]
@@ -87,6 +101,8 @@ class HeadGestureCue(SpanCue):
         self._sizes: dict[int, float] = {}  # of the last strokes of the open event, by their number
         self._counted = 0  # the strokes of the open event before those
         self._skipped: list[float] = []
+        self._pivots: deque[tuple[float, float, float]] = deque()  # the time, x and y
+        self._span_px = 1.0
 
     def update(self, person: Person) -> None:
         t = self.now.t
@@ -96,6 +112,8 @@ class HeadGestureCue(SpanCue):
         if sustaining := self.sustaining_score():
             candidates += [(sustaining, each) for each in latest_strokes(series, t, [2]) if _sustain_gesture(each)]
         score, strokes = max(candidates, default=(without_strokes, []))
+        if not self.open:
+            score = min(score, self.standing, key=lambda each: each[0])
         self.strokes = strokes if self.set_signal(score) else []
         swing = self._detector.swing(strokes) if strokes else []
         span = (swing[0].start, swing[-1].end) if swing else None
@@ -133,18 +151,35 @@ class HeadGestureCue(SpanCue):
             self._detector.clear()
             return CAMERA_MOVES
         if not person.face or not person.head:
-            return NO_FACE
+            return face_not_read(person, self.options.mirrored)
+        self._follow_pivot(person.face)
         if person.face.is_carried:  # its steps would look like sharp strokes
             self._skipped.append(self.now.t)
         else:
             trust = min(1.0, person.face.width_px / STEADY_FACE_PX)
-            along, across = (trust * getattr(person.head, axis) for axis in (self.axis, self.other_axis))
+            pose = person.face.mesh_pose or person.head  # toward profile, the true yaw magnifies the mesh's jitter
+            along, across = (trust * getattr(pose, axis) for axis in (self.axis, self.other_axis))
             self._detector.add(self.now.t, along, across, skipped=self._skipped)
             self._skipped = []
         return 0.0, "the head is not swinging"
 
+    def _follow_pivot(self, face: Face) -> None:
+        ((x, y, _),) = _PIVOT(face.points)
+        self._pivots.append((self.now.t, x, y))
+        self._span_px = face.width_px
+        while self.now.t - self._pivots[0][0] > KEPT_PIVOTS_S:
+            self._pivots.popleft()
+
+    def _turns_on_neck(self, strokes: list[Stroke]) -> Score:
+        """Scores whether the head stayed in its place during the strokes, given how far it turned."""
+        during = [(x, y) for t, x, y in self._pivots if strokes[0].start <= t <= strokes[-1].end]
+        travel_spans = math.hypot(*(max(axis) - min(axis) for axis in zip(*during))) / self._span_px
+        turn_deg = max(abs(each.size) for each in strokes)
+        return PIVOT_SPANS_PER_DEG.score((travel_spans - FREE_PIVOT_TRAVEL_SPANS) / turn_deg), "the whole body moves"
+
     def _score(self, strokes: list[Stroke], extra_dominance: float = 0.0) -> Score:
         return min(
+            self._turns_on_neck(strokes),
             (STROKE_DEG[len(strokes)].score(smallest(strokes)), "the strokes are too small"),
             (evenness(strokes), "the strokes are uneven"),
             (DOMINANCE.score(dominance(strokes) + extra_dominance), "the head also moves the other way"),

@@ -2,13 +2,12 @@
 
 import math
 
-from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.numeric import Ramp
+from readroom.core.numeric import Baseline, Ramp
 from readroom.core.state import Body, Person
 from readroom.core.tuning import Hold
 from readroom.cues.cue import SpanCue
-from readroom.measures.arms import shows_shoulders
+from readroom.measures.facing import shoulders_face_camera
 from readroom.measures.score import CAMERA_MOVES, NO_BODY
 from readroom.vision.body_shape import HIPS, SHOULDERS, VISIBLE
 
@@ -31,6 +30,7 @@ class LeanInCue(SpanCue):
     event = LeanIn
     wordings = "leans in, leans forward, leaning closer"
     needs = frozenset({"body", "face"})
+    while_walking = "never"
     tuning = Hold(on_after_s=0.4, off_after_s=0.4)
 
     def reset(self) -> None:
@@ -42,11 +42,13 @@ class LeanInCue(SpanCue):
         if self.now.moving:
             self.reset()
             return self.report(CAMERA_MOVES)
+        if self.now.walking == 1:  # they will be nearer, or further, without leaning
+            self._distance, self._proportion = Baseline(BASELINE_S), Baseline(BASELINE_S)
         if not (body := person.body):
             return self.report(NO_BODY)
-        score = 0.0
-        if shows_shoulders(body):
-            score = self._by_torso(body) if body.visibility[HIPS].min() >= VISIBLE else self._by_head(person, body)
+        if not shoulders_face_camera(person, self.options.mirrored):
+            return self.report((0.0, "they are not facing the camera"))
+        score = self._by_torso(body) if body.visibility[HIPS].min() >= VISIBLE else self._by_head(person, body)
         self.report((score, "no nearer than their baseline"))
 
     def _by_torso(self, body: Body) -> float:

@@ -63,6 +63,7 @@ class PointCue(SpanCue):
     event = Point
     wordings = "points, pointing, points a finger"
     needs = frozenset({"body", "hands"})
+    while_walking = "if facing"
     tuning = Hold(on_after_s=0.45, off_after_s=0.3)
 
     def reset(self) -> None:

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from readroom.core.baseline import Baseline
 from readroom.core.events import Event
-from readroom.core.numeric import Ramp
+from readroom.core.numeric import Baseline, Ramp
 from readroom.core.state import Joint, Person
 from readroom.core.tuning import Seconds, Tuning
 from readroom.cues.cue import Cue
@@ -43,6 +42,7 @@ class ShrugCue(Cue[ShrugTuning]):
     event = Shrug
     wordings = "shrugs, shrugging, lifts the shoulders"
     needs = frozenset({"body", "face"})
+    while_walking = "never"
     tuning = ShrugTuning()
 
     def reset(self) -> None:
@@ -52,17 +52,18 @@ class ShrugCue(Cue[ShrugTuning]):
         self._shoulder_px = 0.0
 
     def update(self, person: Person) -> None:
-        if body := person.body:
-            if not self._shoulder_px / MAX_WIDTH_RATIO < body.shoulder_px < self._shoulder_px * MAX_WIDTH_RATIO:
-                self.reset()
-            self._shoulder_px = body.shoulder_px
+        shoulder_px = person.body.shoulder_px if person.body else 0.0
+        is_same_size = self._shoulder_px / MAX_WIDTH_RATIO < shoulder_px < self._shoulder_px * MAX_WIDTH_RATIO
+        if self._shoulder_px and (not is_same_size or self.now.walking == 1):
+            self.reset()  # the baselines are of where they stood before
+        self._shoulder_px = shoulder_px
         t, rise = self.now.t, self._rise(person)
         if rise is None:
             self.set_signal((0.0, "needs the face, the ears and lowered arms, from a still camera"))
             self._raised_t = None
             return
         score = RISE_WIDTHS.score(rise)
-        is_raised = self.set_signal((score, "the shoulders are not raised"))
+        is_raised = self.set_signal(min((score, "the shoulders are not raised"), self.standing))
         if self._raised_t is None:
             if is_raised:
                 self._raised_t, self._peak = t, score

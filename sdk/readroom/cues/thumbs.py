@@ -36,6 +36,7 @@ class ThumbCue(SpanCue):
     """Fires on a lifted, still fist whose straight thumb stands out in one direction."""
 
     needs = frozenset({"body", "hands"})
+    while_walking = "if facing"
     tuning = Hold(on_after_s=0.5, off_after_s=0.3)
     direction: ClassVar[int]
     """1 for up, and -1 for down."""

@@ -249,6 +249,7 @@ class WaveCue(SpanCue):
     event = Wave
     needs = frozenset({"body", "hands"})
     reads_motion = True
+    while_walking = "if facing"
     tuning = Hold(on_after_s=0, off_after_s=0.5)
     wordings = (
         "waves, waving, waves a hand, greets, waves hello, waves goodbye, greeting gesture, hand back and forth, "
