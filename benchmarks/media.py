@@ -1,4 +1,4 @@
-"""What the guard against dark and inverted pictures withholds. For docs/media.md."""
+"""What the guard against dark and inverted pictures withholds."""
 
 import itertools
 import logging
@@ -16,7 +16,7 @@ import cv2
 from readroom.core.items import Frame
 from readroom.core.state import People
 from readroom.sources.media_file import MediaFile
-from readroom.vision.legibility import Legibility
+from readroom.vision.legibility import QualityGate
 from testbed.shared_data import CLIPS, DATA, Runner, is_held_out, labelled, publish, table
 
 SECONDS = 6
@@ -36,9 +36,9 @@ def listed(folder: str) -> list[Path]:
 
 def ordinary() -> None:
     counts: Counter[str] = Counter()
-    vet = Legibility.vet
+    vet = QualityGate.vet
 
-    def counted(self: Legibility, people: People, frame: Frame) -> People:
+    def counted(self: QualityGate, people: People, frame: Frame) -> People:
         kept = vet(self, people, frame)
         for before, after in zip(people, kept):
             counts.update(faces=bool(before.face), faces_lost=before.face is not after.face)
@@ -56,7 +56,7 @@ def ordinary() -> None:
         "Photos (HaGRID, drone)": (whole, listed("photos/hagrid") + listed("photos/drone")[::4]),
     }
     rows = []
-    with patch.object(Legibility, "vet", counted):
+    with patch.object(QualityGate, "vet", counted):
         for name, (runner, paths) in sets.items():
             counts.clear()
             for path in paths:
@@ -66,12 +66,12 @@ def ordinary() -> None:
                     print(f"{path}: {lost} withheld", file=sys.stderr)
             parts = (part for part in ("faces", "bodies") if counts[part])
             rows.append(f"- {name}: " + ", ".join(f"{counts[f'{x}_lost']} of {counts[x]:,} {x}" for x in parts))
-    publish("media.md", "ordinary", "\n".join(rows))
+    publish("ordinary", "\n".join(rows))
 
 
 def spoiled() -> None:
     def kinds(path: Path, is_guarded: bool = True) -> set[str]:
-        with nullcontext() if is_guarded else patch.object(Legibility, "vet", lambda _, people, frame: people):
+        with nullcontext() if is_guarded else patch.object(QualityGate, "vet", lambda _, people, frame: people):
             return {getattr(each, "label", each.type) for each in runner.events(start_of(path))} - STATES
 
     runner, counts = Runner(), Counter[tuple[str, str]]()
@@ -88,7 +88,7 @@ def spoiled() -> None:
                 if left:
                     print(f"{path}, {name}: {left}", file=sys.stderr)
     rows = [[name, len(paths), counts[name, "without"], counts[name, "with"]] for name in changes]
-    publish("media.md", "spoiled", table(["", "Clips", "Made up without the guard", "With it"], rows))
+    publish("spoiled", table(["", "Clips", "Made up without the guard", "With it"], rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Posters, people who hold still, visitors who return, and frames that change their size: docs/presence.md.
+"""Posters, people who hold still, visitors who return, and frames that change their size.
 
 Thresholds were chosen on the talking clips with even numbers, which `--even` measures. The rest are published.
 Name parts to run only those: posters, passing, living, returning, resizing.
@@ -20,14 +20,12 @@ import numpy as np
 from readroom import Landmarks
 from readroom.core.items import Frame
 from readroom.core.numeric import Image
-from readroom.events import Event
-from readroom.sources.media_file import MediaFile
 from readroom.vision.liveness import Liveness, face_of
 from readroom.vision.region import Region
 from testbed.poster_films import FAULTS, FPS, HEIGHT, WALL, WIDTH, Faults, filmed, hung, in_front
-from testbed.shared_data import CLIPS, DATA, Runner, labelled, publish, table
+from testbed.presence import frames_of, runner, stays
+from testbed.shared_data import CLIPS, DATA, labelled, publish, table
 
-PAGE = "presence.md"
 IS_EVEN = "--even" in sys.argv
 HEADS_PX = (40, 70, 130)
 STILL = ["still.mp4", "webcam_reading.mp4", "mead/*neutral*", "cremad/*NEU*.flv", "grid/*.mpg", "signing/*"]
@@ -38,22 +36,6 @@ class Shot(NamedTuple):
     t: float
     bgr: Image
     face: Region
-
-
-@cache
-def runner(*cues: str, max_people: int = 4) -> Runner:
-    return Runner(cues=list(cues), max_people=max_people)
-
-
-def frames_of(path: Path, seconds: float = math.inf) -> Iterator[Frame]:
-    """At 15 a second or a little under."""
-    last_t = -math.inf
-    for piece in MediaFile(path):
-        if isinstance(piece, Frame) and piece.t - last_t > 0.9 / FPS:
-            if piece.t > seconds:
-                return
-            last_t = piece.t
-            yield piece
 
 
 @cache
@@ -97,13 +79,6 @@ def photos() -> Iterator[Shot]:
         yield clip[len(clip) // 2]
 
 
-def stays(events: Sequence[Event]) -> list[tuple[int | None, float, float]]:
-    """For each presence: who, its onset, and when its end was told."""
-    ends = {each.id: each.t for each in events if each.phase == "end"}
-    starts = (each for each in events if each.type == "presence" and each.phase == "start")
-    return [(each.person, each.onset, ends[each.id]) for each in starts]
-
-
 def posters() -> None:
     rows, supply = [], itertools.cycle(list(photos()))
     cases = [(name, faults, (), 12) for name, faults in FAULTS.items()]
@@ -115,14 +90,13 @@ def posters() -> None:
             for frame, new, people in runner(*cues).steps(filmed([wall] * 8 * FPS, faults, seed)):
                 events += new
                 if isinstance(frame, Frame) and frame.bgr is not None and people and people[0].face:
-                    liveness.look(frame.bgr, face_of(Landmarks(face=people[0].face.points)), frame.t)
+                    liveness.compare(frame.bgr, face_of(Landmarks(face=people[0].face.points)), frame.t)
             found.append(stays(events))
             lifelike += liveness.has_shown_life
         found = [each for each in found if each]
         in_time = sum(each[0][2] - each[0][1] <= 5 for each in found)
         rows.append((name, len(found), in_time, sum(len(each) > 1 for each in found), lifelike))
     publish(
-        PAGE,
         "posters",
         table(["Camera", "Posters found", "Dropped within 5 s", "Came back", "Seemed to show life"], rows),
     )
@@ -149,14 +123,14 @@ def passing() -> None:
             back += sum(who == 1 for who, _, _ in later) > 1 or len({who for who, _, _ in later}) > 2
         rows.append((len(cases), found, back))
     films, found, back = np.sum(rows, axis=0)
-    publish(PAGE, "passing", f"Of {films} films, they are found in {found}, and the poster comes back in {back}.")
+    publish("passing", f"Of {films} films, they are found in {found}, and the poster comes back in {back}.")
 
 
 def until_life(film: Sequence[Shot]) -> tuple[float, bool]:
     """The seconds until its first sign of life, if there is one, and whether it was taken for a poster."""
     liveness, wait_s = Liveness(), math.inf
     for shot in film:
-        liveness.look(shot.bgr, shot.face, shot.t)
+        liveness.compare(shot.bgr, shot.face, shot.t)
         if liveness.has_shown_life:
             wait_s = min(wait_s, shot.t - film[0].t)
         if liveness.is_alive or liveness.flat_picture:
@@ -185,7 +159,7 @@ def living() -> None:
             soon = [sum(wait_s <= limit_s for wait_s, _ in waits) for limit_s in (0.5, 1.8)]
             rows.append((f"{name}, {view}", len(waits), sum(is_dropped for _, is_dropped in waits), *soon))
     header = ["People", "Arrivals", "Dropped", "Life shown within 0.5 s", "Within 1.8 s"]
-    publish(PAGE, "living", table(header, rows))
+    publish("living", table(header, rows))
 
 
 def returning() -> None:
@@ -209,7 +183,7 @@ def returning() -> None:
         other = sum(keeps_id(*pair, gap_s, light) for pair in pairs)
         name = f"{gap_s} s" + ("" if light == 1 else f", then {1 - light:.0%} darker")
         rows.append((name, f"{same} of {len(clips)}", f"{other} of {len(pairs)}"))
-    publish(PAGE, "returning", table(["Hidden for", "The same person keeps the id", "Another person gets it"], rows))
+    publish("returning", table(["Hidden for", "The same person keeps the id", "Another person gets it"], rows))
 
 
 def resizing() -> None:
@@ -228,7 +202,7 @@ def resizing() -> None:
             film = (resized(each, *scales[int(each.t) % 3 if name == "Changing" else 2]) for each in frames)
             tally.update(each.type for each in runner(*cues).events(film) if each.phase != "end")
     steady, changing = counts.values()
-    publish(PAGE, "resizing", ", ".join(f"`{cue}` {changing[cue]} ({steady[cue]})" for cue in cues) + ".")
+    publish("resizing", ", ".join(f"`{cue}` {changing[cue]} ({steady[cue]})" for cue in cues) + ".")
 
 
 if __name__ == "__main__":

@@ -11,44 +11,32 @@ import numpy as np
 
 from benchmarks.peers import RATE, Peer, cpu_s
 from benchmarks.talking import FOLDER as TALKING
+from readroom import Event
 from readroom._core import Prosody
 from readroom.core.items import Frame, Sound
 from readroom.core.options import Options
 from readroom.core.rates import EVERY_FRAME
 from readroom.diagnostics.bench.stages import measure_stages
 from readroom.engine.plan import Plan
-from readroom.events import Event
 from readroom.runtime import processor
 from readroom.sources.framer import HOP
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
+from testbed.same_events import unmatched
 from testbed.shared_data import CLIPS, Runner, labelled, publish, table
 
-ROUNDS, WITHIN_S = 3, 0.2
+ROUNDS = 3
 SET = ["grid/*.mpg", "signing/*", "wave.mp4", "webcam_reading.mp4", "interview.mp4"]
-TALKING_EVERY, TALKING_S = 8, 6.0
+TALKING_EVERY = 8
+TALKING_S = 6.0
 PROFILED = ["webcam_reading.mp4", "interview.mp4", "six_visitors.mp4"]
 FACE_CUES = ["smile", "frown", "brow_raise", "nod", "head_shake", "proximity", "engagement"]
-NAMING = ("type", "phase", "person", "side", "label", "level", "zone", "direction")
 
 
 def clips() -> Iterator[list[Frame | Sound]]:
     yield from (list(MediaFile(path)) for pattern in SET for path in sorted(CLIPS.glob(pattern)))
     for row in labelled(TALKING)[::TALKING_EVERY]:
         yield list(takewhile(lambda piece: piece.t < TALKING_S, MediaFile(TALKING / row["path"])))
-
-
-def unmatched(reference: Sequence[Event], found: Sequence[Event]) -> tuple[list[Event], list[Event]]:
-    """Those that are lost and those that are added. A match says the same thing of the same person, close in time."""
-    lost, added = [], list(found)
-    for event in reference:
-        same = [each for each in added if all(getattr(each, k, None) == getattr(event, k, None) for k in NAMING)]
-        nearest = min(same, key=lambda each: abs(each.t - event.t), default=None)
-        if nearest and abs(nearest.t - event.t) <= WITHIN_S + 1e-6:
-            added.remove(nearest)
-        else:
-            lost.append(event)
-    return lost, added
 
 
 def vision() -> None:
@@ -90,11 +78,11 @@ def vision() -> None:
         f"The default keeps {1 - lost.total() / count:.1%} of the every-frame mode's {count} events, within 200 ms. "
         f"Lost or moved: {listed[0]}. Added or moved: {listed[1]}."
     )
-    publish("speed.md", "vision", f"{table(header, rows)}\n\n{kept}\n\nOn {processor.name()}.")
+    publish("vision", f"{table(header, rows)}\n\n{kept}\n\nOn {processor.name()}.")
 
 
 def profile() -> None:
-    """Where a frame's time goes. Each figure is the least of some rounds."""
+    """Publishes where a frame's time goes. Each figure is the least of some rounds."""
     columns = []
     for name in PROFILED:
         scene = list(takewhile(lambda piece: piece.t < 30, MediaFile(CLIPS / name)))
@@ -104,7 +92,7 @@ def profile() -> None:
     rows = [
         [stage, *(f"{each[stage]:.2f}" for each in columns)] for stage in stages if any(each[stage] for each in columns)
     ]
-    publish("speed.md", "profile", table(["CPU ms a frame", *PROFILED], rows))
+    publish("profile", table(["CPU ms a frame", *PROFILED], rows))
 
 
 def prosody() -> None:
@@ -121,7 +109,7 @@ def prosody() -> None:
     seconds = np.median(rounds, axis=0)
     names = ["readroom", "openSMILE eGeMAPS", "Praat"]
     rows = [[name, f"{1000 * s * RATE / len(samples):.2f}", f"{s / seconds[0]:.1f}"] for name, s in zip(names, seconds)]
-    publish("speed.md", "prosody", table(["Library", "CPU ms for a second of sound", "Times ours"], rows))
+    publish("prosody", table(["Library", "CPU ms for a second of sound", "Times ours"], rows))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import readroom
-from benchmarks import parity
+from testbed import parity
 from testbed.scenes import SAMPLE, assert_well_formed, begun
 from testbed.shared_data import CLIPS
 

@@ -55,7 +55,7 @@ def test_a_glimpse_is_nobody():
 
 def test_a_poster_that_is_detected_now_and_then_does_not_flicker(monkeypatch):
     look = OnnxBackend.look
-    monkeypatch.setattr(OnnxBackend, "look", lambda self, bgr, t: look(self, bgr, t) if t % 4 < 0.5 else [])
+    monkeypatch.setattr(OnnxBackend, "look", lambda self, frame, scene: frame.t % 4 < 0.5 and look(self, frame, scene))
     start, end = Runner(cues=[]).events(film(lambda t: placed(400, 300), 10, fps=10))
     assert (start.phase, end.phase) == ("start", "end") and 4 < end.t < 5
 
@@ -113,5 +113,6 @@ def test_an_empty_still_scene_runs_almost_nothing(calls):
 def test_only_the_chosen_cues_are_paid_for(cues, extra, calls):
     # Her hands are out of view. Only in float does the pose network put a wrist at the edge, where one is looked for.
     Runner(cues=cues, precision="fp32").events(film(lambda t: portrait(), 2, fps=30))
-    assert set(calls) == {"face_detector", "face_mesh"} | extra
+    assert set(calls) == {"person_detector", "face_detector", "face_mesh"} | extra
+    assert calls.count("person_detector") <= 3
     assert calls.count("face_detector") < 8 and calls.count("pose") < 20 and 10 <= calls.count("face_mesh") < 30

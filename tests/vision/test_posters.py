@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
-from benchmarks.presence import frames_of, runner, stays
 from readroom import Landmarks
 from readroom.runtime.networks import Networks
 from testbed.poster_films import FAULTS, FPS, Faults, filmed
+from testbed.presence import frames_of, runner, stays
 from testbed.scenes import act, face
 from testbed.shared_data import CLIPS
 from testbed.visitors import BLUE, blinks, figure

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import readroom
-from benchmarks.presence import runner
 from readroom.core.items import Frame
 from readroom.core.options import Options
 from readroom.questions.facts import Facts
@@ -14,6 +13,7 @@ from readroom.questions.log_trace import trace_of
 from readroom.ros import messages
 from readroom.ros.mapping import Humans
 from readroom.sinks.attached import Step
+from testbed.presence import runner
 from testbed.visitors import figure, wall
 
 

@@ -4,14 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.presence import runner, stays
 from readroom import Landmarks
 from readroom.core.items import Frame
-from readroom.core.options import Options
-from readroom.vision.admission import Admission
-from readroom.vision.camera import CameraModel
-from readroom.vision.tracker import Tracker
+from testbed.presence import runner, stays
 from testbed.scenes import HEIGHT, WIDTH, act, assert_well_formed, begun, body, face
+from testbed.shared_data import Runner
 from testbed.visitors import BLUE, RED, blinks, figure, wall
 
 FPS = 10
@@ -49,10 +46,9 @@ def test_without_a_picture_there_are_no_clothes_to_go_by():
 
 
 def test_the_trackers_times_can_be_set():
-    camera, seen = CameraModel(WIDTH, HEIGHT, 70), [Landmarks(face=face())]
-    options = Options(tuning={"presence": {"lost_after_s": 4.95, "on_after_s": 0.95}})
-    tracker = Tracker(options, Admission(options, camera), iter([1]))
-    present = [step for step in range(90) if tracker.update(seen * (step <= 20), None, step / 10, camera, False)]
+    frames = (Frame(step / 10, WIDTH, HEIGHT, landmarks=(Landmarks(face=face()),) * (step <= 20)) for step in range(90))
+    seen = Runner(cues=[], tuning={"presence": {"lost_after_s": 4.95, "on_after_s": 0.95}}).frames(frames)
+    present = [round(10 * t) for t, people in seen if people]
     assert (present[0], present[-1]) == (10, 69)
 
 

@@ -12,20 +12,19 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.speed import unmatched
 from readroom.behavior.observer import Observer
-from readroom.core.emitter import Emitter
 from readroom.core.items import Frame, Sound
 from readroom.core.options import Options
 from readroom.core.rates import EVERY_FRAME, LEVELS
 from readroom.core.state import Box, Person
 from readroom.diagnostics.bench.stages import TimedNetworks
-from readroom.drivers.replay import steps
+from readroom.drivers.replay import replay_pieces
 from readroom.engine.models import Models
 from readroom.engine.plan import Plan
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
 from readroom.vision.face_shape import read_face
+from testbed.same_events import unmatched
 from testbed.scenes import SAMPLE, cli, face, placed, portrait
 from testbed.shared_data import Runner
 
@@ -34,7 +33,7 @@ def watched(pictures, rates=LEVELS[0], executor=None, **options):
     """Everyone's face points in each frame, and how often each network ran."""
     plan = Plan.of(Options.of(options))
     networks = TimedNetworks(plan)
-    engine = Models(plan, networks).engine(plan, Emitter(plan.types))
+    engine = Models(plan, networks).engine(plan)
     engine.schedule.rates, engine.schedule.executor = rates, executor
     seen = []
     for index, picture in enumerate(pictures):
@@ -122,12 +121,12 @@ def test_speech_after_a_hush_is_heard_as_soon_with_fewer_runs_of_the_detector(no
     def heard():
         plan = Plan.of(Options(cues=["speech"]))
         networks = TimedNetworks(plan)
-        engine = Models(plan, networks).engine(plan, Emitter(plan.types))
-        onsets = [event.onset for _, events in steps(engine, [sound]) for event in events]
+        run = replay_pieces(plan, [sound], Models(plan, networks))
+        onsets = [event.onset for step in run if not step.is_last for event in step.events]
         return onsets, networks.calls["speech_detector"]
 
     onsets, few = heard()
-    monkeypatch.setattr("readroom.audio.silence_gate.SILENT_HOPS", 1e9)
+    monkeypatch.setattr("readroom.audio.vad.SILENT_HOPS", 1e9)
     expected, many = heard()
     assert expected and onsets == pytest.approx(expected, abs=0.07) and few < 0.6 * many
 

@@ -2,188 +2,140 @@
 
 import math
 import operator
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from readroom._core import Means, Patch
 from readroom.core.numeric import Image
 from readroom.runtime.networks import Networks
-from readroom.vision import measure
-from readroom.vision.admission import Admission
+from readroom.vision.camera import CameraModel
 from readroom.vision.detect import FACES
 from readroom.vision.eyes import EyeTrack
+from readroom.vision.landmarks import head_of_face
+from readroom.vision.lens_view import measure_face
+from readroom.vision.measure import Measured
 from readroom.vision.region import Region
-from readroom.vision.schedule import Job, Schedule
-from readroom.vision.search import Pace, Search
 
-PACE = Pace(alone_s=0.095, in_company_s=0.29, unchanged_s=10.0)
-TILE_PX = 480  # a 40-pixel face is then 16 pixels to the detector
-ADMIT_SCORE, KEEP_SCORE = 0.8, 0.5
-SAME_FACE = 0.3  # centres nearer than this share of a region
-LOST_S = 2.0  # how long to keep looking where a face was lost
-HINT_EVERY_S, LONGEST_HINT_WAIT_S = 0.19, 0.55  # the wait grows while a body shows no face
-TORSO_EVERY_S, CLOSE_UP_EVERY_S = 1.1, 0.55
-CLOSE_UP_PX = 256  # a picture this small may be a face cut out of a larger one
-CLOSE_UP_TRIES = ((1.4, 0.0), (1.1, 0.0), (1.8, 0.0), (1.4, 0.5), (1.4, -0.5))  # scale and angle
+ADMIT_SCORE = 0.8
+KEEP_SCORE = 0.5
 HEAD_OF_REGION = 0.6
-PATCH_PX, PATCH_OF_REGION = 40, 0.62
-FIRST_RUNS, AT_REST = 5, 0.015
-UNCHANGED, LONGEST_PROPAGATION_S = 0.2, 0.15
-TURNING_DEG_S, TURNING_S = 25.0, 0.25  # a head that swings is measured on every frame, or the tips of a nod are missed
+FIRST_RUNS = 5  # from a rough detection, the mesh takes several runs to settle
+SETTLED_SHIFT = 0.015  # of the region
+CENTRED_SHIFT = 0.06  # of the region
+CENTRED_SIZE_CHANGE = 0.1
+
+PATCH_PX = 40
+PATCH_OF_REGION = 0.62
+UNCHANGED = 0.2  # the patch's change, as a share of its contrast
+LONGEST_CARRY_S = 0.15
+TURNING_DEG_S = 25.0  # a head that swings is measured on every frame, or the tips of a nod are missed
+MIN_TURN_DEG = 1.5
+TURNING_S = 0.25
+
+STEP_BACK = 2.2  # the detector misses a face that fills its view
+CROP_PX = 256  # a picture this small and square may be a face cut out of a larger one
+CROP_GUESSES = ((1.4, 0.0), (1.1, 0.0), (1.8, 0.0), (1.4, 0.5), (1.4, -0.5))  # each a scale and an angle
 _NOSE_AND_CHEEKS = Means([1], [234, 454])
 
 
-def _turn_deg(before: measure.Measured, after: measure.Measured) -> float:
-    a, b = (list(map(operator.sub, *_NOSE_AND_CHEEKS(each.points))) for each in (before, after))
-    return math.degrees(math.dist(a[:2], b[:2]) / max(math.hypot(*b), 1e-6))
-
-
 class FaceTrack:
-    def __init__(self, bgr: Image, found: measure.Measured, t: float) -> None:
-        self.eyes = EyeTrack()
-        self.is_new, self._turned_t = True, -math.inf
+    """Follows one face by its mesh, or by its pixels while those only shift."""
+
+    def __init__(self, bgr: Image, found: Measured, t: float) -> None:
+        self.eyes, self.region, self.points = EyeTrack(), found.region, found.points
+        self._is_new, self._turned_t = True, -math.inf
         self._measured, self.measured_t = found, t
         self._patch = Patch(PATCH_PX)
-        self.take(bgr, found, t)
+        self._take(bgr, found, t)
 
     @property
     def head(self) -> Region:
-        return self.region.scaled(HEAD_OF_REGION)
+        return head_of_face(self.points)
 
-    def take(self, bgr: Image, found: measure.Measured, t: float) -> None:
-        self.is_lost = found.score < KEEP_SCORE
-        if not self.is_lost:
-            if not self.is_new and _turn_deg(self._measured, found) > max(1.5, TURNING_DEG_S * (t - self.measured_t)):
-                self._turned_t = t
-            self.region, self.points = found.region, found.points
-            self._measured, self.measured_t = found, t
-            self._patch.remember(bgr, found.region.scaled(PATCH_OF_REGION))
-
-    def rescale(self, x: float, y: float) -> None:
-        self.region, self.points = self.region.stretched(x, y), self.points * np.array([x, y, x], np.float32)
-        self._measured = measure.Measured(self.points, self._measured.score, self.region)
-        self.eyes, self.is_new = EyeTrack(), True  # so that both are measured at once
-
-    def propagate(self, bgr: Image, t: float) -> bool:
-        """Moves the last mesh along with the face's pixels, if they have only shifted."""
-        if self.is_new or t - self.measured_t > LONGEST_PROPAGATION_S or t - self._turned_t < TURNING_S:
+    def carry(self, bgr: Image, t: float) -> bool:
+        """Moves the last mesh along with the face's pixels if they have only shifted, and says whether they have."""
+        if self._is_new or t - self.measured_t > LONGEST_CARRY_S or t - self._turned_t < TURNING_S:
             return False
         x, y, change = self._patch.follow(bgr, self.region.scaled(PATCH_OF_REGION))
         if not change < UNCHANGED:
             return False
         self.region, start = self.region.moved(x, y), self._measured.region
-        self.points = self._measured.points + np.array(
-            [self.region.x - start.x, self.region.y - start.y, 0], np.float32
-        )
+        shift = np.array([self.region.x - start.x, self.region.y - start.y, 0], np.float32)
+        self.points = self._measured.points + shift
         return True
 
-
-class FaceTracker:
-    def __init__(self, networks: Networks, admission: Admission, schedule: Schedule) -> None:
-        self._networks, self._admission, self._schedule = networks, admission, schedule
-        self._search = Search(PACE, TILE_PX)
-        self._lost: list[tuple[Region, float]] = []
-        self._hint_t = self._torsos_t = self._close_up_t = -math.inf
-        self._hint_wait_s, self._hints_used, self._owes_close_up = HINT_EVERY_S, 0, False
-        self._posters: dict[int, Region] = {}
-        self.tracks: list[FaceTrack] = []
+    def measure(self, networks: Networks, camera: CameraModel, bgr: Image, t: float) -> None:
+        """Runs the mesh where the face last was. Sets `is_lost` if it is no longer there."""
+        for _ in range(FIRST_RUNS if self._is_new else 1):
+            before = self.region
+            self._take(bgr, _centred_mesh(networks, camera, bgr, before), t)
+            if self.region.near(before, SETTLED_SHIFT):
+                break
+        self._is_new = False
 
     def rescale(self, x: float, y: float) -> None:
-        self._lost = [(place.stretched(x, y), when) for place, when in self._lost]
-        for track in self.tracks:
-            track.rescale(x, y)
+        """Follows frames that have become `x` times as wide and `y` times as high."""
+        self.region, self.points = self.region.stretched(x, y), self.points * np.array([x, y, x], np.float32)
+        self._measured = Measured(self.points, self._measured.score, self.region)
+        self.eyes, self._is_new = EyeTrack(), True  # so that both are measured at once
 
-    def jobs(self, bgr: Image, t: float) -> list[Job]:
-        """The measurements that this frame needs before `update`."""
-
-        def follow(track: FaceTrack) -> None:
-            # From a rough detection the mesh takes several runs to settle. Until then it is not propagated.
-            for _ in range(FIRST_RUNS if track.is_new else 1):
-                before = track.region
-                track.take(bgr, self._settle(bgr, before), t)
-                if track.region.near(before, AT_REST):
-                    break
-            track.is_new = False
-
-        propagates = self._schedule.rates.propagates
-        return [partial(follow, track) for track in self.tracks if not (propagates and track.propagate(bgr, t))]
-
-    def update(self, bgr: Image, t: float, bare_heads: Sequence[Region]) -> None:
-        """`bare_heads` are those of bodies with no face yet: good places to look."""
-        before, self.tracks = self.tracks, []
-        for track in before:
-            if track.is_lost or self._is_followed(track.region):
-                self._lost.append((track.region, t))
-            elif self._admission.in_zone(track.head):
-                self.tracks.append(track)
-        self._note_posters(t)
-        patience = self._schedule.rates.search
-        is_time = self._search.is_time(t, bool(self.tracks or bare_heads), patience)
-        views = self._search.due(bgr, t, self._followed(t, bare_heads), patience) if is_time else []
-        for view in views + self._hint(t, bare_heads):
-            self._look(bgr, t, view)
-        height, width = bgr.shape[:2]
-        whole = Region(width / 2, height / 2, max(height, width))
-        self._owes_close_up = (self._owes_close_up or whole in views) and not self.tracks and not self._posters
-        if self._owes_close_up and t - self._close_up_t >= CLOSE_UP_EVERY_S * patience:
-            self._owes_close_up, self._close_up_t = False, t
-            self._look_at_close_up(bgr, t, whole)
-
-    def _note_posters(self, t: float) -> None:
-        before, self._posters = self._posters, self._admission.posters
-        if self._posters.keys() - before.keys():  # it may have kept someone's place
-            self._search.look_again()
-        for number in sorted(before.keys() - self._posters.keys()):  # it has moved, or someone is in front of it
-            self._lost.append((before[number].scaled(1 / HEAD_OF_REGION), t))
-
-    def _followed(self, t: float, bare_heads: Sequence[Region]) -> list[Region]:
-        """What moves under a face is nearly always its own body, so it is searched less often."""
-        heads = [track.region.scaled(1.2) for track in self.tracks] + [head.scaled(2) for head in bare_heads]
-        if t - self._torsos_t >= TORSO_EVERY_S * self._schedule.rates.search:
-            self._torsos_t = t
-            return heads
-        return heads + [Region(head.x, head.y + 1.4 * head.size, 2.4 * head.size) for head in heads]
-
-    def _settle(self, bgr: Image, region: Region) -> measure.Measured:
-        """Measures again if the face was off centre, which would bend the mesh and turn the head."""
-        found = measure.face(self._networks, bgr, region)
-        centred = found.region.near(region, 0.06) and 0.9 < found.region.size / region.size < 1.1
-        return found if centred or found.score < 0.01 else measure.face(self._networks, bgr, found.region)
-
-    def _hint(self, t: float, bare_heads: Sequence[Region]) -> list[Region]:
-        self._lost = [(place, when) for place, when in self._lost if t - when < LOST_S]
-        hints = [place.scaled(3 + 2 * (t - when)) for place, when in self._lost]  # they may have walked on
-        hints += [head.scaled(5) for head in bare_heads]
-        just_lost = bool(self._lost) and self._lost[-1][1] == t
-        if self._lost or not bare_heads:
-            self._hint_wait_s = HINT_EVERY_S
-        if not hints or (t - self._hint_t < self._hint_wait_s * self._schedule.rates.search and not just_lost):
-            return []
-        self._hint_t, self._hints_used = t, self._hints_used + 1
-        self._hint_wait_s = min(1.2 * self._hint_wait_s, max(HINT_EVERY_S, LONGEST_HINT_WAIT_S / len(hints)))
-        return [hints[len(self._lost) - 1 if just_lost else self._hints_used % len(hints)]._replace(angle=0)]
-
-    def _look(self, bgr: Image, t: float, view: Region) -> None:
-        for detection in sorted(FACES.find(self._networks, bgr, view), key=lambda each: -each.box.size):
-            self._admit(bgr, t, detection.region)
-
-    def _look_at_close_up(self, bgr: Image, t: float, whole: Region) -> None:
-        """The detector misses a face that fills the picture, unless it steps back."""
-        self._look(bgr, t, whole.scaled(2.2))
-        if whole.size <= CLOSE_UP_PX and min(bgr.shape[:2]) > 0.7 * whole.size:
-            for scale, angle in CLOSE_UP_TRIES:
-                if not self.tracks:
-                    self._admit(bgr, t, whole.scaled(scale)._replace(angle=angle))
-
-    def _admit(self, bgr: Image, t: float, region: Region) -> None:
-        if self._is_followed(region) or self._admission.is_poster(region.scaled(HEAD_OF_REGION)):
+    def _take(self, bgr: Image, found: Measured, t: float) -> None:
+        self.is_lost = found.score < KEEP_SCORE
+        if self.is_lost:
             return
-        found = self._settle(bgr, region)
-        if found.score >= ADMIT_SCORE and not self._is_followed(found.region):
-            self._admission.admit(self.tracks, FaceTrack(bgr, found, t), t)
-            self._lost = [(place, when) for place, when in self._lost if not place.near(found.region, 1 + t - when)]
+        swing_deg = max(MIN_TURN_DEG, TURNING_DEG_S * (t - self.measured_t))
+        if not self._is_new and _turn_deg(self._measured, found) > swing_deg:
+            self._turned_t = t
+        self.region, self.points = found.region, found.points
+        self._measured, self.measured_t = found, t
+        self._patch.remember(bgr, found.region.scaled(PATCH_OF_REGION))
 
-    def _is_followed(self, region: Region) -> bool:
-        return any(region.near(track.region, SAME_FACE) for track in self.tracks)
+
+IsKnown = Callable[[Region], bool]
+"""Says whether a head needs no measuring, because it is followed already or is a poster's."""
+
+
+def find_faces(
+    networks: Networks, camera: CameraModel, bgr: Image, t: float, view: Region, is_known: IsKnown
+) -> Iterator[FaceTrack]:
+    """Yields the new faces in a view, the largest first."""
+    for detection in sorted(FACES.find(networks, bgr, view), key=lambda each: -each.box.size):
+        yield from _confirmed(networks, camera, bgr, t, detection.region, is_known)
+
+
+def find_close_up(
+    networks: Networks, camera: CameraModel, bgr: Image, t: float, is_known: IsKnown
+) -> Iterator[FaceTrack]:
+    """Yields a face that fills the picture."""
+    height, width = bgr.shape[:2]
+    whole = Region(width / 2, height / 2, max(height, width))
+    yield from find_faces(networks, camera, bgr, t, whole.scaled(STEP_BACK), is_known)
+    if whole.size <= CROP_PX and min(height, width) > 0.7 * whole.size:
+        for scale, angle in CROP_GUESSES:
+            yield from _confirmed(networks, camera, bgr, t, whole.scaled(scale)._replace(angle=angle), is_known)
+
+
+def _confirmed(
+    networks: Networks, camera: CameraModel, bgr: Image, t: float, region: Region, is_known: IsKnown
+) -> Iterator[FaceTrack]:
+    """Yields the face in a region, if the mesh agrees that there is a new one."""
+    if not is_known(region.scaled(HEAD_OF_REGION)):
+        found = _centred_mesh(networks, camera, bgr, region)
+        if found.score >= ADMIT_SCORE and not is_known(head_of_face(found.points)):
+            yield FaceTrack(bgr, found, t)
+
+
+def _centred_mesh(networks: Networks, camera: CameraModel, bgr: Image, region: Region) -> Measured:
+    """Runs the mesh, and again if the face was off centre, which would bend the mesh and turn the head."""
+    found = measure_face(networks, bgr, region, camera)
+    is_centred = (
+        found.region.near(region, CENTRED_SHIFT) and abs(found.region.size / region.size - 1) < CENTRED_SIZE_CHANGE
+    )
+    return found if is_centred or found.score < 0.01 else measure_face(networks, bgr, found.region, camera)
+
+
+def _turn_deg(before: Measured, after: Measured) -> float:
+    """Returns roughly how far the head has turned between two meshes."""
+    a, b = (list(map(operator.sub, *_NOSE_AND_CHEEKS(each.points))) for each in (before, after))
+    return math.degrees(math.dist(a[:2], b[:2]) / max(math.hypot(*b), 1e-6))

@@ -1,16 +1,17 @@
 """What a back end, or a host with its own networks, hands over for each person in a frame."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 import numpy as np
 
 from readroom._core import Means
 from readroom.core.errors import InputError
-from readroom.core.numeric import Floats, Image
+from readroom.core.numeric import Floats
 from readroom.vision.body_shape import head_of
 from readroom.vision.region import Region
 
@@ -18,6 +19,7 @@ Part = Literal["face", "eyes", "body", "hands"]
 HEAD_PER_EYES = 1.65  # a head's size over the distance between the outer eye corners
 FACE_CENTRE = [1, 33, 263, 234, 454]  # the nose, the outer eye corners and the cheeks
 _CENTRE_AND_EYES = Means(FACE_CENTRE, [33], [263])
+MAX_FRACTION = 4.0
 SHAPES = {
     "face": [(468, 3), (478, 3)],
     "irises": [(2, 2)],
@@ -45,6 +47,7 @@ class Landmarks:
     left_hand: Floats | None = None
     right_hand: Floats | None = None
     is_face_carried: bool = field(default=False, init=False)
+    are_eyes_covered: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         if self.face is None and self.body is None:
@@ -74,29 +77,32 @@ class Landmarks:
     @cached_property
     def head(self) -> Region:
         if self.face is not None:
-            (x, y, _), *eyes = _CENTRE_AND_EYES(self.face)
-            return Region(x, y, max(HEAD_PER_EYES * math.dist(*eyes), 1e-3))
+            return head_of_face(self.face)
         assert self.body is not None
         return head_of(self.body)
 
 
-class Backend(Protocol):
-    def look(self, bgr: Image, t: float) -> list[Landmarks]: ...
-
-    def close(self) -> None: ...
-
-
-def pair_up(costs: Sequence[Sequence[float]], limit: float) -> dict[int, int]:
-    """Rows to columns, cheapest first, leaving out pairs that cost `limit` or more."""
-    pairs: dict[int, int] = {}
-    cells = ((cost, row, column) for row, each in enumerate(costs) for column, cost in enumerate(each) if cost < limit)
-    for _, row, column in sorted(cells):
-        if row not in pairs and column not in pairs.values():
-            pairs[row] = column
-    return pairs
+def head_of_face(mesh: Floats) -> Region:
+    """Returns the head's centre and width, from its mesh."""
+    (x, y, _), *eyes = _CENTRE_AND_EYES(mesh)
+    return Region(x, y, max(HEAD_PER_EYES * math.dist(*eyes), 1e-3))
 
 
-def match_heads(faces: Sequence[Region], bodies: Sequence[Region]) -> dict[int, int]:
-    """Which body is under each face."""
-    apart = [[math.dist(face[:2], body[:2]) / max(face.size, body.size) for body in bodies] for face in faces]
-    return pair_up(apart, limit=1.0)
+def check_pixels(people: Sequence[Landmarks], width: int, height: int) -> None:
+    """Refuses landmarks that can't be in pixels of a picture of this size.
+
+    Raises:
+        InputError: The points of a part are all in one place, or are fractions of the picture.
+    """
+    for landmarks, name in itertools.product(people, SHAPES):
+        if (points := getattr(landmarks, name)) is None or name == "irises":
+            continue
+        places = points[:, :2]
+        if not np.ptp(places, axis=0).any():
+            raise InputError(f"the points of {name} are all in one place; leave out a part that was not found")
+        # MediaPipe's fractions run past 0 and 1 for the joints that are outside the picture.
+        if np.abs(np.median(places, axis=0)).max() < MAX_FRACTION and np.ptp(places, axis=0).max() < 2 * MAX_FRACTION:
+            raise InputError(
+                f"the points of {name} are fractions of the picture, as MediaPipe gives them, and must be in pixels: "
+                f"multiply x and z by the width ({width}), and y by the height ({height})"
+            )

@@ -33,7 +33,9 @@ class _Verdict:
     wait_s: float = FIRST_WAIT_S
 
 
-class Legibility:
+class QualityGate:
+    """Judges each person's light and way up, and takes the landmarks from those that can't be believed."""
+
     def __init__(self, networks: Networks | None) -> None:
         """Without `networks`, only a body tells which way up someone is."""
         self._networks = networks
@@ -54,7 +56,11 @@ class Legibility:
                 is_amiss = True
                 if person.face and not frame.still:
                     self._note(DARK_NOTE if verdict.is_dark else INVERTED_NOTE)
-        return People((self.believed(each, each.id) for each in people), people.untracked) if is_amiss else people
+        return (
+            People((self.believed(each, each.id) for each in people), people.untracked, people.outside)
+            if is_amiss
+            else people
+        )
 
     def believed(self, person: Person, identity: int) -> Person:
         """In the dark the body goes too: with no mouth to show that they talk, their gestures pass for waves."""

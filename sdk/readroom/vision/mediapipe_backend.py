@@ -1,21 +1,24 @@
 """The reference back end: MediaPipe 0.10.21 itself. It finds `max_people` faces, but the body and hands of one."""
 
+import math
 from collections.abc import Set
 from importlib import metadata
 from typing import Any
 
 import numpy as np
 
+from readroom._core import assign
 from readroom.core.errors import ModelError
 from readroom.core.numeric import Floats, Image
 from readroom.vision.body_shape import head_of
-from readroom.vision.landmarks import Landmarks, Part, match_heads
+from readroom.vision.landmarks import Landmarks, Part
 from readroom.vision.measure import depth_in_pixels, visible_within
 
 VERSION = "0.10.21"  # later releases hold no models, and report usage to Google
 
 
 def require() -> None:
+    """Raises `ModelError` unless the one release of MediaPipe that serves is installed."""
     try:
         found = metadata.version("mediapipe")
     except metadata.PackageNotFoundError:
@@ -28,6 +31,8 @@ def require() -> None:
 
 
 class MediaPipeBackend:
+    """Runs MediaPipe's own face mesh and Holistic on one stream."""
+
     def __init__(self, parts: Set[Part], max_people: int) -> None:
         from mediapipe import solutions
 
@@ -37,7 +42,8 @@ class MediaPipeBackend:
         if "body" in parts:
             self._holistic = solutions.holistic.Holistic(smooth_landmarks=False)
 
-    def look(self, bgr: Image, t: float) -> list[Landmarks]:
+    def look(self, bgr: Image) -> list[Landmarks]:
+        """Returns everyone's landmarks in the next picture."""
         rgb = np.ascontiguousarray(bgr[..., ::-1])
         meshes = self._mesh.process(rgb).multi_face_landmarks if self._mesh else None
         found = [Landmarks(face=_pixels(mesh, bgr)) for mesh in meshes or []]
@@ -49,8 +55,9 @@ class MediaPipeBackend:
         visibility = np.array([point.visibility for point in whole.pose_landmarks.landmark])
         body = np.column_stack([points, visible_within(bgr, points, visibility)])
         left, right = (hand and _pixels(hand, bgr) for hand in (whole.left_hand_landmarks, whole.right_hand_landmarks))
-        under = match_heads([each.head for each in found], [head_of(body)])
-        owner = found.pop(next(iter(under))) if under else None
+        head = head_of(body)
+        under = assign([[math.dist(head[:2], each.head[:2]) / max(head.size, each.head.size) for each in found]], 1.0)
+        owner = found.pop(under[0]) if under else None
         face, irises = (owner.face, owner.irises) if owner else (None, None)
         found.append(Landmarks(face=face, irises=irises, body=body, left_hand=left, right_hand=right))
         if not owner and self._mesh and whole.face_landmarks:  # too small for the mesh's own detector

@@ -6,74 +6,99 @@ from readroom.core.items import Frame
 from readroom.core.options import Options
 from readroom.core.state import People, Person
 from readroom.runtime.networks import Networks
-from readroom.vision.admission import Admission
 from readroom.vision.camera import CameraModel
-from readroom.vision.landmarks import Backend, Part
-from readroom.vision.legibility import Legibility
+from readroom.vision.landmarks import Part
+from readroom.vision.legibility import QualityGate
 from readroom.vision.mediapipe_backend import MediaPipeBackend
 from readroom.vision.onnx_backend import OnnxBackend
+from readroom.vision.scene import Scene
 from readroom.vision.schedule import Schedule
 from readroom.vision.tracker import Tracker
 
 MOST_STRETCH = 1.4  # from 4:3 to 16:9 is the same view; from wide to tall is another
 
 
-def _is_same_view(before: CameraModel, after: CameraModel) -> bool:
-    return 1 / MOST_STRETCH < after.width / after.height * before.height / before.width < MOST_STRETCH
-
-
 class VisionPipeline:
+    """Finds, follows and measures the people of one stream."""
+
     def __init__(self, options: Options, parts: Set[Part], networks: Networks, ids: Iterator[int]) -> None:
         self._options, self._parts, self._networks, self._ids = options, parts, networks, ids
         self.schedule = Schedule()
-        self._view: tuple[CameraModel, Admission, Tracker] | None = None
-        self._backend: Backend | None = None
-        self._legibility = Legibility(networks if options.backend == "onnx" else None)
+        self.tracker: Tracker | None = None
+        self._scene: Scene | None = None
+        self._backend: OnnxBackend | MediaPipeBackend | None = None
+        self._quality = QualityGate(networks if options.backend == "onnx" else None)
+
+    @property
+    def is_camera_moving(self) -> bool:
+        """Whether the picture shows that the camera is on the move."""
+        return self._scene is not None and self._scene.is_camera_moving
 
     def look(self, frame: Frame) -> People:
-        """`frame` is upright."""
-        is_known = self._view and (self._view[0].width, self._view[0].height) == (frame.width, frame.height)
-        camera = self._view[0] if self._view and is_known else CameraModel.of(self._options, frame.width, frame.height)
-        if self._view is None or not _is_same_view(self._view[0], camera):
-            self.close()
-            admission = Admission(self._options, camera)
-            self._view = camera, admission, Tracker(self._options, admission, self._ids)
-        before, admission, tracker = self._view
-        if camera is not before:
-            admission.rescale(camera)
-            tracker.rescale(camera.width / before.width, camera.height / before.height)
-            self._view = camera, admission, tracker
-        tracker.watch_posters(frame.bgr, frame.t)
-        seen = list(frame.landmarks)
-        if frame.bgr is not None:
-            self._backend = self._backend or self._open_backend(admission)
-            seen = self._backend.look(frame.bgr, frame.t)
-        return self._legibility.vet(tracker.update(seen, frame.bgr, frame.t, camera, frame.still), frame)
+        """Returns the people in an upright frame."""
+        tracker = self._tracker_for(frame)
+        if frame.bgr is None:
+            self._scene = None
+            tracker.begin(frame, None)
+            tracker.add_landmarks(frame.landmarks)
+        else:
+            self._scene = self._scene or Scene(frame.width, frame.height)
+            people = [track.rect for track in tracker.in_view()]
+            self._scene.step(frame.bgr, frame.t, people, wants_flow=bool(tracker.box_only_tracks()))
+            tracker.begin(frame, self._scene, self.schedule.rates.search)
+            self._backend = self._backend or self._open_backend(tracker)
+            if isinstance(self._backend, OnnxBackend):
+                self._backend.look(frame, self._scene)
+            else:
+                tracker.add_landmarks(self._backend.look(frame.bgr))
+        return self._quality.vet(tracker.finish(), frame)
 
     def configure(self, options: Options) -> None:
         """Takes a new zone and tuning, from the next frame on."""
         self._options = options
-        if self._view:
-            _, admission, tracker = self._view
-            admission.configure(options)
-            tracker.configure(options)
+        if self.tracker:
+            self.tracker.configure(options)
+
+    def note_speaker(self, person: int) -> None:
+        """Notes that this person has spoken, so that they are never taken for a poster."""
+        for track in self.tracker.tracks if self.tracker else ():
+            if track.id == person:
+                track.liveness.is_alive = True
 
     def earlier(self, person: int) -> list[tuple[float, Person]]:
-        """The frames in which a newcomer was seen before they counted. They are given once."""
-        earlier = self._view[2].earlier(person) if self._view else []
-        return [(t, self._legibility.believed(each, person)) for t, each in earlier]
+        """Returns, once, the frames in which a newcomer was seen before they counted."""
+        earlier = self.tracker.earlier(person) if self.tracker else []
+        return [(t, self._quality.believed(each, person)) for t, each in earlier]
 
     def last_seen(self) -> dict[int, float]:
-        """When each person who is still counted as present was last seen."""
-        return self._view[2].last_seen() if self._view else {}
+        """Returns when each person who still counts as present was last seen in the zone."""
+        tracks = self.tracker.tracks if self.tracker else []
+        return {track.id: track.inside_t for track in tracks if track.id and track.is_followed}
 
     def close(self) -> None:
         """Forgets everyone. The next frame starts afresh."""
-        if self._backend:
+        if isinstance(self._backend, MediaPipeBackend):
             self._backend.close()
-        self._view = self._backend = None
+        self.tracker = self._scene = self._backend = None
 
-    def _open_backend(self, admission: Admission) -> Backend:
+    def _tracker_for(self, frame: Frame) -> Tracker:
+        """Returns the tracker, scaled to the frame's size, or a new one if the frame is of another view."""
+        before = self.tracker and self.tracker.camera
+        if self.tracker and before and (before.width, before.height) == (frame.width, frame.height):
+            return self.tracker
+        camera = CameraModel.of(self._options, frame.width, frame.height)
+        if self.tracker and before:
+            x, y = frame.width / before.width, frame.height / before.height
+            if 1 / MOST_STRETCH < x / y < MOST_STRETCH:
+                self.tracker.rescale(camera)
+                if isinstance(self._backend, OnnxBackend):
+                    self._backend.rescale(x, y)
+                return self.tracker
+        self.close()
+        self.tracker = Tracker(self._options, camera, self._ids)
+        return self.tracker
+
+    def _open_backend(self, tracker: Tracker) -> OnnxBackend | MediaPipeBackend:
         if self._options.backend == "mediapipe":
             return MediaPipeBackend(self._parts, self._options.max_people)
-        return OnnxBackend(self._networks, self._parts, admission, self.schedule)
+        return OnnxBackend(self._networks, self._parts, tracker, self.schedule)

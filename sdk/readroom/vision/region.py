@@ -9,6 +9,7 @@ import numpy as np
 
 from readroom._core import crop_into, place
 from readroom.core.numeric import Floats, Image
+from readroom.vision.rect import Rect
 
 
 class _Buffers(threading.local):
@@ -58,6 +59,18 @@ class Region(NamedTuple):
     def locate(self, points: Floats, side: int) -> Floats:
         """From pixels of the picture to pixels of a `cut`."""
         return ((points - (self.x, self.y)) @ self.axes().T / self.size**2 + 0.5) * side
+
+    def rect(self) -> Rect:
+        """Returns the region as an upright rectangle, ignoring its angle."""
+        return Rect.around(self.x, self.y, self.size, self.size)
+
+    def placed(self, relative: Rect) -> Rect:
+        """Converts a rectangle that is measured in this region's size, from its centre, to pixels."""
+        return Rect(*[edge * self.size + centre for edge, centre in zip(relative, self[:2] * 2)])
+
+    def relative(self, rect: Rect) -> Rect:
+        """Converts a rectangle from pixels to this region's size, measured from its centre."""
+        return Rect(*[(edge - centre) / self.size for edge, centre in zip(rect, self[:2] * 2)])
 
     def near(self, other: "Region", share: float) -> bool:
         """Whether the centres are within this share of the larger size."""

@@ -13,7 +13,7 @@ from readroom.vision.track import Track
 
 
 class RescaledTrack:
-    """A `Track` that goes on in the pixels in which it began, so that nothing that it smooths or holds jumps."""
+    """Keeps a `Track` in the pixels in which it began, so that nothing that it smooths or holds jumps."""
 
     def __init__(self, mirrored: bool) -> None:
         self._track, self._scale = Track(mirrored), 1.0
@@ -21,18 +21,23 @@ class RescaledTrack:
     def rescale(self, factor: float) -> None:
         self._scale = 1.0 if math.isclose(self._scale * factor, 1) else self._scale * factor
 
-    def update(self, seen: Landmarks, t: float) -> None:
-        self._track.update(seen if self._scale == 1 else mapped(seen, np.eye(2) / self._scale), t)
+    def update(self, seen: Landmarks, t: float, camera: CameraModel) -> None:
+        if self._scale == 1:
+            self._track.update(seen, t, camera)
+        else:
+            self._track.update(mapped(seen, np.eye(2) / self._scale), t, self._as_at_first(camera))
 
     def person(self, identity: int, since: float, t: float, camera: CameraModel) -> Person:
         if self._scale == 1:
             return self._track.person(identity, since, t, camera)
-        first = CameraModel(round(camera.width / self._scale), round(camera.height / self._scale), camera.fov_deg)
-        return _scaled(self._track.person(identity, since, t, first), self._scale)
+        return _scaled(self._track.person(identity, since, t, self._as_at_first(camera)), self._scale)
+
+    def _as_at_first(self, camera: CameraModel) -> CameraModel:
+        return camera.resized(round(camera.width / self._scale), round(camera.height / self._scale))
 
 
 def mapped(seen: Landmarks, axes: Floats, origin: Floats | float = 0.0) -> Landmarks:
-    """With x and y along the rows of `axes`, which may turn and scale them. Depth is scaled alike."""
+    """Returns the landmarks with x and y along the rows of `axes`, which may turn and scale them, depth too."""
     parts = {name: value for name, value in vars(seen).items() if name != "head"}
     for name in SHAPES:
         if (points := parts.get(name)) is not None:

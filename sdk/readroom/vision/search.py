@@ -1,114 +1,130 @@
-"""Decides when and where a detector runs: seldom, and where the picture has changed."""
+"""Decides when the detectors run, and where: seldom, and only as the picture calls for it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from readroom.core.numeric import Image
+from readroom.vision.rect import Rect
 from readroom.vision.region import Region
+from readroom.vision.scene import Grey, Scene
 
-THUMBNAIL_PX = 64
-CHANGED_GREY_LEVELS = 14
-CHANGED_THUMBNAIL_PX = 3
+CHANGED_CELLS = 6  # pixels of the scene's thumbnail that must change for a look
+LOOKS_AFTER_CHANGE = 2  # so that someone who has come to rest is not missed by one unlucky look
+
+BOXES_EVERY_S = 0.19
+BOXES_IN_COMPANY_S = 1.5  # while everyone in view is followed by their face, or stays in one place
+BOXES_REFRESH_S = 8.0  # while only the people themselves change
+BOXES_UNCHANGED_S = 30.0
+
+FACES_ALONE_S = 0.095
+FACES_IN_COMPANY_S = 0.39
+FACES_UNCHANGED_S = 30.0
+TILE_PX = 480  # a 40-pixel face is then 16 pixels to the face detector
 MAX_TILES_ACROSS = 4
-EMPTY_PATIENCE = 3  # nobody enters an empty room without changing the picture
-FOLLOW_UPS = 1  # after a change, so that a subject who has come to rest is not missed by one unlucky look
+WHOLE_VIEW_PRIORITY = 4
 
 
-@dataclass(frozen=True)
-class Pace:
-    alone_s: float
-    """Between looks while nobody is followed."""
-    in_company_s: float
-    unchanged_s: float
-    """After this long, a part is searched again even though nothing has changed in it."""
+class PersonSchedule:
+    """Decides when the person detector looks at the whole picture."""
+
+    def __init__(self) -> None:
+        self._t = -math.inf
+        self._seen: Grey | None = None
+        self._owed = 0
+        self._is_asked = False
+
+    def look_soon(self) -> None:
+        """Asks for a look at the quickest pace, as when a new face has no box yet."""
+        self._is_asked = True
+
+    def is_due(self, scene: Scene, t: float, steady: Sequence[Rect], unsteady: Sequence[Rect], patience: float) -> bool:
+        """Says whether to look now, given the boxes of the people who can be followed without it, and of the others."""
+        waited_s = (t - self._t) / max(patience, 1)
+        if self._seen is not None and not scene.is_cut:
+            if waited_s < BOXES_EVERY_S:
+                return False
+            changes = scene.changes_since(self._seen)
+            if np.count_nonzero(changes & scene.mask_without(steady)) >= CHANGED_CELLS:
+                self._owed = LOOKS_AFTER_CHANGE
+            if self._is_asked or any(not scene.is_unchanged(rect, self._seen) for rect in unsteady):
+                wait_s = BOXES_EVERY_S
+            elif self._owed:
+                wait_s = BOXES_IN_COMPANY_S if steady else BOXES_EVERY_S
+            else:
+                wait_s = BOXES_REFRESH_S if np.count_nonzero(changes) >= CHANGED_CELLS else BOXES_UNCHANGED_S
+            if waited_s < wait_s:
+                return False
+        self._t, self._seen, self._owed, self._is_asked = t, scene.thumbnail, max(self._owed - 1, 0), False
+        return True
 
 
 @dataclass
-class _Part:
+class _View:
+    """A part of the picture, and what it held when the face detector last looked at it."""
+
     region: Region
-    cells: tuple[slice, slice]
-    seen: NDArray[np.uint8]
+    priority: float
+    seen: Grey
     t: float
-    weight: float
     owed: int = 0
 
 
-class Search:
-    """Covers the picture with one whole view and, if `tile_px` is given, closer views for small subjects."""
+class FaceSchedule:
+    """Covers the picture with one whole view and with tiles, to find the faces that have no box around them."""
 
-    def __init__(self, pace: Pace, tile_px: float | None = None) -> None:
-        self._pace, self._tile_px = pace, tile_px
-        self._parts: list[_Part] = []
-        self._last_t = -math.inf
-        self._size = 0, 0
+    def __init__(self) -> None:
+        self._views: list[_View] = []
+        self._t = -math.inf
+        self._whole: Rect | None = None
 
     def look_again(self) -> None:
-        """At every part, in turn, whether or not it has changed."""
-        for part in self._parts:
-            part.owed = max(part.owed, 1)
+        """Asks for a look at every view in turn, whether or not it has changed."""
+        for view in self._views:
+            view.owed = max(view.owed, 1)
 
-    def is_time(self, t: float, in_company: bool, patience: float) -> bool:
-        """Whether to ask what is `due`. `patience` multiplies the time between looks."""
-        return t - self._last_t >= patience * (self._pace.in_company_s if in_company else self._pace.alone_s)
+    def due(self, scene: Scene, t: float, followed: Sequence[Rect], patience: float) -> list[Region]:
+        """Returns the views to look at now: all for a new picture, and then one at most.
 
-    def due(self, bgr: Image, t: float, followed: Sequence[Region], patience: float) -> list[Region]:
-        """Everything on the first frame of a size; then one part at most. Change inside `followed` does not count."""
-        self._last_t = t
-        height, width = bgr.shape[:2]
-        scale = THUMBNAIL_PX / max(height, width)
-        thumbnail = _thumbnail(bgr, scale)
-        if self._size != (width, height):
-            self._size, self._parts = (width, height), []
-            for index, region in enumerate(self._cover(width, height)):
-                self._parts.append(_Part(region, _cells(region, scale), thumbnail, t, 1 if index else 4))
-            return [part.region for part in self._parts]
-        free = np.ones(thumbnail.shape, bool)
-        for region in followed:
-            free[_cells(region, scale)] = False
-        for part in self._parts:
-            if cv2.norm(thumbnail, part.seen, cv2.NORM_INF) <= CHANGED_GREY_LEVELS:
-                continue
-            changed = (cv2.absdiff(thumbnail, part.seen) > CHANGED_GREY_LEVELS) & free
-            if changed[part.cells].sum() >= CHANGED_THUMBNAIL_PX:
-                part.owed = 1 + FOLLOW_UPS
-        longest_s = patience * self._pace.unchanged_s * (1 if followed else EMPTY_PATIENCE)
-        waiting = [part for part in self._parts if part.owed or (t - part.t) * part.weight > longest_s]
+        Change inside the `followed` rectangles does not count.
+        """
+        if self._whole != scene.whole or scene.is_cut:
+            self._whole, self._t = scene.whole, t
+            whole, *tiles = _cover(scene.whole)
+            self._views = [_View(whole, WHOLE_VIEW_PRIORITY, scene.thumbnail, t)]
+            self._views += [_View(tile, 1, scene.thumbnail, t) for tile in tiles]
+            return [view.region for view in self._views]
+        if t - self._t < patience * (FACES_IN_COMPANY_S if followed else FACES_ALONE_S) and not scene.has_jump:
+            return []
+        self._t, free = t, scene.mask_without(followed)
+        for view in self._views:
+            if (
+                np.count_nonzero((scene.changes_since(view.seen) & free)[scene.cells(view.region.rect())])
+                >= CHANGED_CELLS
+            ):
+                view.owed = LOOKS_AFTER_CHANGE
+        longest_s = patience * FACES_UNCHANGED_S
+        waiting = [view for view in self._views if view.owed or (t - view.t) * view.priority > longest_s]
         if not waiting:
             return []
-        part = max(waiting, key=lambda part: (t - part.t) * part.weight)
-        part.seen, part.t, part.owed = thumbnail, t, max(part.owed - 1, 0)
-        return [part.region]
-
-    def _cover(self, width: int, height: int) -> list[Region]:
-        longest = max(width, height)
-        regions = [Region(width / 2, height / 2, longest)]
-        if self._tile_px and longest > 1.4 * self._tile_px:
-            size = max(self._tile_px, longest / MAX_TILES_ACROSS * 1.1)
-            regions += [Region(x, y, size) for y in _centres(height, size) for x in _centres(width, size)]
-        return regions
+        view = max(waiting, key=lambda view: (t - view.t) * view.priority)
+        view.seen, view.t, view.owed = scene.thumbnail, t, max(view.owed - 1, 0)
+        return [view.region]
 
 
-def _centres(length: int, size: float) -> list[float]:
-    """Of tiles that overlap by a tenth at least."""
+def _cover(whole: Rect) -> list[Region]:
+    """Returns the whole picture and, if it is large, tiles of it."""
+    longest = max(whole.width, whole.height)
+    regions = [Region(*whole.centre, longest)]
+    if longest > 1.4 * TILE_PX:
+        size = max(TILE_PX, longest / MAX_TILES_ACROSS * 1.1)
+        regions += [Region(x, y, size) for y in _centres(whole.height, size) for x in _centres(whole.width, size)]
+    return regions
+
+
+def _centres(length: float, size: float) -> list[float]:
+    """Returns the centres of tiles that cover a length, and overlap by a tenth at least."""
     if length <= size:
         return [length / 2]
     return np.linspace(size / 2, length - size / 2, 1 + math.ceil((length - size) / (0.9 * size))).tolist()
-
-
-def _thumbnail(bgr: Image, scale: float) -> NDArray[np.uint8]:
-    width, height = (max(1, round(side * scale)) for side in bgr.shape[1::-1])
-    sampled = cv2.cvtColor(cv2.resize(bgr, (width * 2, height * 2)), cv2.COLOR_BGR2GRAY)
-    return cv2.resize(sampled, (width, height), interpolation=cv2.INTER_AREA)
-
-
-def _cells(region: Region, scale: float) -> tuple[slice, slice]:
-    rows, columns = (
-        slice(max(0, int((centre - region.size / 2) * scale)), max(0, math.ceil((centre + region.size / 2) * scale)))
-        for centre in (region.y, region.x)
-    )
-    return rows, columns

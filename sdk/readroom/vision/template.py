@@ -61,8 +61,8 @@ class Template:
         self._parts: dict[int, _Part] = {}
         self._changes: Floats | None = None
 
-    def compare(self, bgr: Image, head: Region, in_halves: bool = True) -> Comparison:
-        """`head` is roughly where to look. Without `in_halves`, what is covered counts as other."""
+    def compare(self, bgr: Image, head: Region) -> Comparison:
+        """Finds the face again near `head`, and returns how it has changed."""
         view = _view(bgr, head)
         warp, changes = self._part(_FACE).fit(view)
         change = float(changes[_FACE].max())
@@ -72,7 +72,7 @@ class Template:
             return Comparison(FaceChange.MOVED_WITHIN, _moved(head, warp), change)
         if change < CLEAR_CHANGE:
             return Comparison(FaceChange.UNCLEAR, _moved(head, warp), change)
-        for half in _HALVES if in_halves else ():
+        for half in _HALVES:
             warp, changes = self._part(half).fit(view)
             if changes[half].max() < 1 and changes.max() > INTRUSION:
                 return Comparison(FaceChange.UNCLEAR, _moved(head, warp), change)

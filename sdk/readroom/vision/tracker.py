@@ -1,274 +1,404 @@
-"""Gives each person one id for as long as they stay, from position, motion, size and the colour of their clothes.
+"""Keeps a track for everyone who is seen, and gives each person one id for as long as they stay.
 
-Someone who is back within ten seconds, near the same place and in the same clothes, keeps it. There is no face
-recognition.
+A frame goes through `begin`, then whatever was found in it (`add_boxes`, `add_heads`), then `finish`.
 """
 
 import math
-from collections import deque
+import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
-from readroom.core.numeric import Floats, Image
+from readroom._core import overlap
+from readroom.core.items import Frame
 from readroom.core.options import Options
-from readroom.core.state import People, Person
+from readroom.core.state import Outsider, People, Person
 from readroom.core.tuning import Seconds, Tuning
-from readroom.vision.admission import Admission
+from readroom.vision.admission import nearest, reason_outside
+from readroom.vision.appearance import Appearance
+from readroom.vision.association import HIDDEN_S, OTHER_PERSON, head_misfit, match_boxes, match_heads
 from readroom.vision.camera import CameraModel
-from readroom.vision.clothes import Clothes
-from readroom.vision.landmarks import Landmarks, pair_up
+from readroom.vision.landmarks import Landmarks
 from readroom.vision.liveness import Liveness, face_of
+from readroom.vision.person_detector import BoxDetection, is_same_person
+from readroom.vision.person_track import STRONG_SCORE, PersonTrack
 from readroom.vision.posters import Posters
+from readroom.vision.rect import Rect
 from readroom.vision.region import Region
-from readroom.vision.rescaling import RescaledTrack
+from readroom.vision.returning import RETURN_WITHIN_S, earlier_selves
+from readroom.vision.scene import Scene
 
-FACELESS_LATER_S = 0.26  # a body alone must be seen for so much longer before it counts
-UNCONFIRMED_GONE_S = 0.25
-MOST_EARLIER = 45  # frames of a newcomer that are kept for the cues
-HIDDEN_S = 0.5  # unseen for this long, someone else may be in their place
-RETURN_WITHIN_S = 10.75  # ten seconds, and the time that it takes to lose a face and to find it again
-REMEMBERED_LONGER_S = 2.0  # for someone who is back in time to be confirmed
-RETURN_HEADS, RETURN_HEADS_PER_S, RETURN_SIZE_RATIO = 2.0, 0.25, 1.8  # how far from where they were last seen
-OTHER_CLOTHES, CLEARLY_OTHER_CLOTHES = 11.0, 13.0  # in levels: for someone who has left, and for someone still present
+MOST_TRACKS = 64
+MIN_HEIGHT_SHARE = 0.12  # of the picture: a smaller box is nearly always a mistake
+PART_SHARE = 0.75  # a box that has this much of itself inside someone else's is taken for a part of them
+NEW_OVERLAP = 0.4  # a box that overlaps a track by more starts no other
+POSTER_SHARE = 0.5  # a box that has this much of itself on a known poster must walk before it counts
+SAME_HEAD = 0.6  # head widths between the centres of two heads that are one
+
+BODY_ALONE_LATER_S = 0.26  # a body that neither a face nor the detector backs must be seen for this much longer
+CONFIRMING_LOOKS = 3
+SURE_SCORE = 0.48  # of the detector, on average, for a box that does not move
+STIRRING_SCORE = 0.3
+MOVING_SCORE = 0.26
+SMALL_HEIGHT_SHARE = 0.25
+SMALL_PENALTY = 0.05
+MOVED_SIZES = 0.2  # of their box
 EMERGING_S = 0.5  # the longest wait for a newcomer's clothes to come into view
-OVERLAP_HEADS = 2.0
-REACH_HEADS, REACH_HEADS_PER_S = 1.5, 4.5  # how far off their course they may turn up: half a walking pace
-MAX_COAST_S, VELOCITY_LAG_S = 1.2, 0.25
-COLOUR_EVERY_S, OTHER_COLOUR = 0.3, 60.0  # mean difference in levels that counts as much as being out of reach
-MOVED_HEADS, UNCHANGED_LEVELS = 0.3, 8.0
+CONFIRMING_S = 2.0  # how much longer someone is remembered, in case they are back in time and not yet confirmed
+
+LANDMARKS_STAND_S = 0.25  # how long someone counts as in view after their face or body was seen
+BOX_STANDS_S = 0.45  # the same for their box: two looks of the detector
+WEAK_FOR_S = 2.0  # how long weak detections alone may keep someone in view
+MIN_SHARE_IN_PICTURE = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
 class PresenceTuning(Tuning):
+    """How long someone must be seen before they count, and unseen before they have left."""
+
     on_after_s: Seconds = 0.19
     lost_after_s: Seconds = 2.0
 
-    def wait_s(self, has_face: bool) -> float:
-        """How long a newcomer must be seen before they count."""
-        return 2 * self.threshold * (self.on_after_s + (0 if has_face else FACELESS_LATER_S))
-
-
-class _Identity:
-    def __init__(self, head: Region, t: float, mirrored: bool) -> None:
-        self.id: int | None = None
-        self.head = self.first_head = head
-        self.since = self.seen_t = t
-        self.state = RescaledTrack(mirrored)
-        self.face: Region | None = None
-        self.face_t = -math.inf
-        self.has_moved = self.was_poster = False
-        self.clothes, self.liveness = Clothes(), Liveness()
-        self.velocity = (0.0, 0.0)
-        self.colour: Floats | None = None
-        self.patch: tuple[Region, Image] | None = None
-        self.colour_t = -math.inf
-        self.earlier: deque[tuple[float, Person]] = deque(maxlen=MOST_EARLIER)
-
-    def cost(self, head: Region, colour: Floats | None, t: float) -> float:
-        """Below 1 for someone who could be this person."""
-        unseen_s, size = t - self.seen_t, max(head.size, self.head.size)
-        heading = [at + speed * min(unseen_s, MAX_COAST_S) for at, speed in zip(self.head[:2], self.velocity)]
-        # They may have kept going, or stopped where they were hidden.
-        apart = min(math.dist(head[:2], heading), math.dist(head[:2], self.head[:2]) + unseen_s * size / 2) / size
-        cost = apart / (REACH_HEADS + REACH_HEADS_PER_S * unseen_s) + 0.4 * abs(math.log(head.size / self.head.size))
-        if colour is not None and self.colour is not None:
-            cost += min(float(np.abs(colour - self.colour).sum()) / 3 / OTHER_COLOUR, 1) * min(0.25 + unseen_s, 0.8)
-        return cost + 0.1 * min(unseen_s, 1)
-
-    def update(self, seen: Landmarks, bgr: Image | None, t: float) -> None:
-        head, step_s = seen.head, t - self.seen_t
-        if step_s > 0:
-            share = 1 - math.exp(-step_s / VELOCITY_LAG_S)
-            x, y = (v + share * ((a - b) / step_s - v) for v, a, b in zip(self.velocity, head[:2], self.head[:2]))
-            self.velocity = x, y
-        self.head, self.seen_t = head, t
-        if seen.face is not None:
-            self.face, self.face_t = face_of(seen), t
-        self.has_moved |= not head.near(self.first_head, MOVED_HEADS)
-        self.state.update(seen, t)
-        if bgr is not None and t - self.colour_t >= COLOUR_EVERY_S:
-            colour, self.colour_t = _colour(bgr, head), t
-            self.clothes.add(bgr, head)
-            self.colour = colour if self.colour is None else self.colour + 0.25 * (colour - self.colour)
-            self.patch = None if self.has_moved else (head, head.cut(bgr, 12))
-
-    def person(self, identity: int, t: float, camera: CameraModel, is_judged: bool) -> Person:
-        person = self.state.person(identity, self.since, t, camera)
-        is_flat = is_judged and self.face is not None and not self.liveness.has_shown_life
-        return replace(person, has_shown_life=False) if is_flat else person
-
-    def rescale(self, x: float, y: float) -> None:
-        self.head, self.first_head = self.head.stretched(x, y), self.first_head.stretched(x, y)
-        self.velocity = self.velocity[0] * x, self.velocity[1] * y
-        self.patch = self.patch and (self.patch[0].stretched(x, y), self.patch[1])
-        self.state.rescale(x)
-        self.liveness.rescale(x, y)
-
-    def could_return_as(self, newcomer: "_Identity") -> bool:
-        away_s = newcomer.since - self.seen_t
-        return -HIDDEN_S < away_s <= RETURN_WITHIN_S and any(
-            head.near(self.head, RETURN_HEADS + RETURN_HEADS_PER_S * away_s)
-            and 1 / RETURN_SIZE_RATIO < head.size / self.head.size < RETURN_SIZE_RATIO
-            for head in (newcomer.first_head, newcomer.head)
-        )
-
-    def looks_unchanged(self, bgr: Image | None) -> bool:
-        """A face that is detected only now and then has not left: its pixels are still there."""
-        if bgr is None or self.patch is None or self.has_moved:
-            return False
-        return bool(cv2.absdiff(self.patch[0].cut(bgr, 12), self.patch[1]).mean() < UNCHANGED_LEVELS)
-
 
 class Tracker:
-    def __init__(self, options: Options, admission: Admission, ids: Iterator[int]) -> None:
-        self._options, self._admission, self._ids = options, admission, ids
-        self._tuning = PresenceTuning().tuned("presence", options.tuning)
-        self._tracks: list[_Identity] = []
-        self._absent: list[_Identity] = []
-        self._posters: Posters[_Identity] = Posters()
-        self._frame_t = -math.inf
+    """Holds the tracks of one view."""
+
+    def __init__(self, options: Options, camera: CameraModel, ids: Iterator[int]) -> None:
+        self.camera, self._ids = camera, ids
+        self.tracks: list[PersonTrack] = []
+        self.posters: Posters[PersonTrack] = Posters()
+        self._absent: list[PersonTrack] = []
+        self._pets: list[Rect] = []
+        self._frame = Frame(-math.inf, camera.width, camera.height)
+        self._last_t = self._cut_t = -math.inf
+        self._scene: Scene | None = None
+        self._patience = 1.0
+        self.configure(options)
 
     def configure(self, options: Options) -> None:
-        self._options, self._tuning = options, PresenceTuning().tuned("presence", options.tuning)
+        """Takes a new zone and tuning."""
+        self.options, self._tuning = options, PresenceTuning().tuned("presence", options.tuning)
 
-    def watch_posters(self, bgr: Image | None, t: float) -> None:
-        """Before the networks run, so that they are spared the posters."""
-        heads = [track.head for track in self._tracks if track.seen_t == self._frame_t]
-        for track, is_alive in self._posters.watch(bgr, t, heads):  # they may have been taken for one wrongly
-            track.seen_t = t
-            track.liveness.is_alive |= is_alive
-            if track.id and track not in self._absent and all(each.id != track.id for each in self._tracks):
-                self._absent = [*(each for each in self._absent if each.id != track.id), track]
-        self._admission.posters = self._posters.in_view()
+    def rescale(self, camera: CameraModel) -> None:
+        """Follows the same view in frames of another size."""
+        x, y = camera.width / self.camera.width, camera.height / self.camera.height
+        for track in {*self.tracks, *self._absent, *self.posters.taken_for()}:
+            track.rescale(x, y)
+        self.posters.rescale(x, y)
+        self.camera, self._pets = camera, []
 
-    def update(
-        self, seen: Sequence[Landmarks], bgr: Image | None, t: float, camera: CameraModel, still: bool
-    ) -> People:
-        seen = sorted((each for each in seen if self._admission.in_zone(each.head)), key=lambda each: each.head.x)
-        for track in [track for track in self._tracks if self._is_gone(track, bgr, t)]:
+    def begin(self, frame: Frame, scene: Scene | None, patience: float = 1.0) -> None:
+        """Moves every track on to a new frame. `patience` is how much less often than usual the detectors look."""
+        t, step_s = frame.t, frame.t - self._frame.t
+        moving = self.box_only_tracks()
+        self._last_t, self._frame, self._scene, self._patience = self._frame.t, frame, scene, max(patience, 1)
+        if scene and scene.is_cut:
+            self._cut_t = t
+        for track in self.tracks:
+            track.is_cut_off = track.is_cut_off or self._has_jumped(track)
+            if not track.is_cut_off:
+                track.predict(scene, t, step_s, self._in_front_of(track) if track in moving else None)
+        for track in [track for track in self.tracks if self._is_gone(track)]:
             self._dismiss(track)
-        known = list(self._tracks)
-        in_doubt = len(known) > 1 or any(t - track.seen_t > UNCONFIRMED_GONE_S for track in known)
-        colours = [_colour(bgr, each.head) if in_doubt and bgr is not None else None for each in seen]
-        costs = [
-            [
-                math.inf if self._is_stranger(track, each.head, bgr, t) else track.cost(each.head, colour, t)
-                for track in known
-            ]
-            for each, colour in zip(seen, colours)
+        self._absent = [track for track in self._absent if t - track.seen_t < RETURN_WITHIN_S + CONFIRMING_S]
+        self._watch_posters()
+
+    def add_boxes(self, detections: Sequence[BoxDetection]) -> None:
+        """Takes all that the person detector found in this frame."""
+        bgr, t, whole = self._frame.bgr, self._frame.t, self.whole
+        assert bgr is not None
+        people = [each for each in detections if not each.is_pet]
+        self._pets = [pet.rect for pet in detections if pet.is_pet and pet.score >= _best_score_at(pet.rect, people)]
+        open_tracks = [track for track in self.tracks if not track.is_cut_off]
+        pairs = match_boxes(people, open_tracks, bgr, t)
+        for detection, track in pairs.items():
+            if detection.score >= STRONG_SCORE or t - max(track.strong_t, track.landmarks_t) < WEAK_FOR_S:
+                track.see_box(detection, whole, t)
+        for track in open_tracks:
+            if track.has_box and track.detected_t < t:
+                track.scores.append(0.0)
+        for detection in people:
+            if detection not in pairs and self._could_be_someone_new(detection):
+                self._start(detection.rect).see_box(detection, whole, t)
+
+    def add_heads(self, heads: Sequence[Region], is_face: Sequence[bool]) -> list[PersonTrack | None]:
+        """Takes heads that no track has claimed in this frame, and returns whose each is, or None for a repeat."""
+        t = self._frame.t
+        free = [track for track in self.tracks if track.face_t < t and not track.is_cut_off]
+        pairs = match_heads(heads, free, self._frame.bgr, self.whole, t)
+        for index, track in pairs.items():
+            track.see_head(heads[index], is_face[index], t)
+        for index, head in enumerate(heads):
+            is_repeat = any(track.landmarks_t == t and track.head.near(head, SAME_HEAD) for track in self.tracks)
+            if index not in pairs and not is_repeat and len(self.tracks) < MOST_TRACKS:
+                pairs[index] = self._start(head)
+                pairs[index].see_head(head, is_face[index], t)
+        return [pairs.get(index) for index in range(len(heads))]
+
+    def add_landmarks(self, people: Sequence[Landmarks]) -> None:
+        """Takes everyone's landmarks from a host or from MediaPipe, which don't say who is who."""
+        people = sorted((each for each in people if not self.is_poster(each)), key=lambda each: each.head.x)
+        tracks = self.add_heads([each.head for each in people], [each.face is not None for each in people])
+        for track, landmarks in zip(tracks, people):
+            if track:
+                track.see_landmarks(landmarks, self._frame.t, self.camera)
+
+    def is_poster(self, seen: Landmarks) -> bool:
+        """Says whether this is one of the faces that were found to be pictures."""
+        if self.posters.is_at(seen.head):
+            return True
+        bgr, is_new = self._frame.bgr, not any(track.head.near(seen.head, SAME_HEAD) for track in self.in_view())
+        if bgr is None or seen.face is None or not is_new:
+            return False
+        return self.posters.recognise(bgr, face_of(seen), self._frame.t)
+
+    def is_on_poster(self, track: PersonTrack) -> bool:
+        """Says whether a track is only the box around a poster that is in view."""
+        if track.is_confirmed or track.face_t == self._frame.t:
+            return False
+        return any(head_misfit(head, track.rect, self.whole) < 1 for head in self.posters.in_view().values())
+
+    def finish(self) -> People:
+        """Confirms, admits and drops, and returns the people of this frame."""
+        frame, t = self._frame, self._frame.t
+        self._look_at_pixels()
+        self._merge_twins()
+        newcomers = [track for track in self.tracks if not track.is_confirmed and self._has_earned_a_place(track)]
+        for track in [track for track in newcomers if not self._has_returned(track)]:
+            self._confirm_stranger(track)
+        seen = [track for track in self.in_view() if track.is_confirmed]
+        reasons = {track: reason_outside(self.options.zone, track.head, self.camera) for track in seen}
+        present = [track for track in seen if reasons[track] is None]
+        self._admit(present)
+        could_be_flat = frame.bgr is not None and not frame.still
+        for track in self.tracks:
+            if not track.is_confirmed and track.landmarks_t == t:
+                track.earlier.append((t, track.person(t, self.camera, True, could_be_flat)))
+        followed = sorted((track for track in self.tracks if track.is_followed), key=lambda track: track.since)
+        outside = [
+            Outsider(track.box(self.camera), self._fractions(track.head), self.camera.distance_m(track.head), reason)
+            for track, reason in reasons.items()
+            if reason
         ]
-        pairs = pair_up(costs, limit=1.0)
-        for index, match in pairs.items():
-            known[match].update(seen[index], bgr, t)
-        for index, each in enumerate(seen):
-            if index not in pairs:
-                self._add(each, bgr, t)
-        is_judged = bgr is not None and not still
-        if bgr is not None and is_judged:
-            self._drop_posters(bgr, t)
-        self._absent = [track for track in self._absent if t - track.seen_t < RETURN_WITHIN_S + REMEMBERED_LONGER_S]
-        for track in [track for track in self._tracks if track.id is None]:
-            self._confirm(track, t, still)
-            if track.id is None and track.seen_t == t:
-                track.earlier.append((t, track.person(0, t, camera, is_judged)))
-        self._frame_t = t
-        people = (track.person(track.id, t, camera, is_judged) for track in self._tracks if track.id)
-        return People(people, self._admission.untracked(t, [track.head for track in self._tracks]))
+        people = (track.person(t, self.camera, track in present, could_be_flat) for track in followed)
+        return People(people, sum(not track.is_followed for track in seen), outside)
+
+    def in_view(self) -> list[PersonTrack]:
+        """Returns the tracks that are seen now, or were a moment ago."""
+        return [track for track in self.tracks if self._is_in_view(track)]
+
+    def box_only_tracks(self) -> list[PersonTrack]:
+        """Returns the tracks in view that only the person detector can go on following."""
+        return [track for track in self.in_view() if track.has_box and track.face_t < self._frame.t]
 
     def earlier(self, person: int) -> list[tuple[float, Person]]:
-        kept = next(each for each in self._tracks if each.id == person).earlier
+        """Returns, once, the frames in which a newcomer was seen before they counted."""
+        kept = next(each for each in self.tracks if each.id == person).earlier
         return [kept.popleft() for _ in range(len(kept))]
 
-    def last_seen(self) -> dict[int, float]:
-        return {track.id: track.seen_t for track in self._tracks if track.id}
+    @property
+    def whole(self) -> Rect:
+        """The whole picture."""
+        return Rect(0, 0, self.camera.width, self.camera.height)
 
-    def rescale(self, x: float, y: float) -> None:
-        """The same view now comes `x` times as wide and `y` times as high."""
-        for track in {*self._tracks, *self._absent, *self._posters.taken_for()}:
-            track.rescale(x, y)
-        self._posters.rescale(x, y)
+    def _fractions(self, head: Region) -> tuple[float, float]:
+        return head.x / self.camera.width, head.y / self.camera.height
 
-    def _is_gone(self, track: _Identity, bgr: Image | None, t: float) -> bool:
-        missed = track.seen_t < self._frame_t  # at a low frame rate, the time since the last frame is no absence
-        if track.id is None:
-            return t - track.seen_t > UNCONFIRMED_GONE_S and missed
-        if t - track.seen_t <= self._tuning.lost_after_s or not missed:
+    def _is_in_view(self, track: PersonTrack) -> bool:
+        if track.is_cut_off:
             return False
-        is_taken = any(each.seen_t == self._frame_t and each.head.near(track.head, 0.6) for each in self._tracks)
-        return is_taken or self._admission.is_poster(track.head) or not track.looks_unchanged(bgr)
+        if track.seen_t == self._frame.t:
+            return True
+        stands_s = BOX_STANDS_S * self._patience if track.has_box else LANDMARKS_STAND_S
+        return self._frame.t - track.seen_t <= stands_s and track.rect.share_in(self.whole) > MIN_SHARE_IN_PICTURE
 
-    def _is_stranger(self, track: _Identity, head: Region, bgr: Image | None, t: float) -> bool:
-        """Whether this head, which turns up while they are hidden, is over quite other clothes."""
-        if bgr is None or t - track.seen_t < HIDDEN_S or track.seen_t == self._frame_t:
+    def _has_jumped(self, track: PersonTrack) -> bool:
+        """Says whether the picture has jumped so that this track can't simply go on."""
+        bgr, scene = self._frame.bgr, self._scene
+        if bgr is None or scene is None or not scene.has_jump:
             return False
-        company = (each for each in self._tracks if each is not track and each.since <= track.seen_t)
-        if any(each.head.near(at, OVERLAP_HEADS) for each in company for at in (head, track.head)):
-            return False  # what is below the chin may be the neighbour's
-        return CLEARLY_OTHER_CLOTHES < track.clothes.difference(Clothes.at(bgr, head)) < math.inf
+        if scene.is_cut or track.face_t == self._last_t:
+            return scene.jumped_in(track.head.rect())
+        if not scene.jumped_in(track.rect):
+            return False
+        # A box is rough enough to survive a bump of the camera, as long as it holds the same colours.
+        return (track.appearance.difference(Appearance.at(bgr, track.head, track.rect.y1)) or 0) > OTHER_PERSON
 
-    def _dismiss(self, track: _Identity) -> None:
-        self._tracks.remove(track)
+    def _is_gone(self, track: PersonTrack) -> bool:
+        if not track.is_confirmed and track.is_cut_off:
+            return True
+        if track.seen_t == self._last_t:  # at a low frame rate, the time since the last frame is no absence
+            return False
+        if track.is_confirmed:
+            return self._frame.t - track.seen_t > self._tuning.lost_after_s
+        return not self._is_in_view(track)
+
+    def _in_front_of(self, track: PersonTrack) -> list[Rect]:
+        """Returns the boxes of the nearer people who cover some of this one."""
+        nearer = (each for each in self.tracks if each.is_confirmed and each.head.size > track.head.size)
+        return [each.rect for each in nearer if overlap(each.rect, track.rect) and self._is_in_view(each)]
+
+    def _could_be_someone_new(self, detection: BoxDetection) -> bool:
+        rect, whole = detection.rect, self.whole
+        if detection.score < STRONG_SCORE or rect.height < MIN_HEIGHT_SHARE * whole.height:
+            return False
+        others = [track for track in self.in_view() if track.has_box]
+        if any(rect.share_in(track.rect) > PART_SHARE or overlap(rect, track.rect) > NEW_OVERLAP for track in others):
+            return False
+        is_a_group = sum(
+            track.rect.share_in(rect) > PART_SHARE and track.rect.height > 0.6 * rect.height for track in others
+        )
+        return not is_a_group and len(self.tracks) < MOST_TRACKS
+
+    def _start(self, first: Rect | Region) -> PersonTrack:
+        self.tracks.append(PersonTrack(first, self._frame.t, self.options.mirrored))
+        return self.tracks[-1]
+
+    def _dismiss(self, track: PersonTrack) -> None:
+        self.tracks.remove(track)
+        track.is_followed = False
         if track.id:
             self._absent.append(track)
 
-    def _add(self, seen: Landmarks, bgr: Image | None, t: float) -> None:
-        if any(t - track.seen_t < UNCONFIRMED_GONE_S and track.head.near(seen.head, 0.6) for track in self._tracks):
-            return  # the same person twice
-        if bgr is not None and seen.face is not None and self._posters.recognise(bgr, face_of(seen), t):
-            return
-        if len(self._tracks) >= self._options.max_people:
-            stalest = min(self._tracks, key=lambda track: track.seen_t)
-            if t - stalest.seen_t > HIDDEN_S:
-                self._dismiss(stalest)
-        track, before = _Identity(seen.head, t, self._options.mirrored), list(self._tracks)
-        track.update(seen, bgr, t)
-        self._admission.admit(self._tracks, track, t)
-        self._absent += [each for each in before if each.id and each not in self._tracks]
+    def _merge_twins(self) -> None:
+        """Joins a new face to the box that it turns out to be in, and drops a new box that is on someone known."""
+        t, seen = self._frame.t, self.in_view()
+        for track in [track for track in seen if not track.is_confirmed]:
+            others = [each for each in seen if each is not track and each in self.tracks]
+            if track.face_t < t:
+                better = (
+                    each for each in others if each.is_confirmed or each.face_t == t or each.first_t <= track.first_t
+                )
+                if any(is_same_person(track.rect, each.rect) for each in better):
+                    self.tracks.remove(track)
+                continue
+            faceless = (each for each in others if each.is_confirmed and each.has_box and each.face_t < t)
+            misfits = {each: head_misfit(track.head, each.rect, self.whole) for each in faceless}
+            if not track.has_box and min(misfits.values(), default=math.inf) < 1:
+                self._take_over(track, min(misfits, key=misfits.__getitem__))
 
-    def _drop_posters(self, bgr: Image, t: float) -> None:
-        for track in list(self._tracks):
-            if not self._admission.is_poster(track.head):
-                track.liveness.look(bgr, track.face if track.face_t == t else None, t)
-            if picture := track.liveness.flat_picture:
-                self._tracks.remove(track)
-                self._posters.add(*picture, track, t)
-                track.liveness, track.was_poster = Liveness(), True
-
-    def _confirm(self, track: _Identity, t: float, still: bool) -> None:
-        """Gives a newcomer an id once they have been seen for long enough: their own, if they were here just now."""
-        wait_s = 0 if still else self._tuning.wait_s(track.face is not None)
-        seen_s = track.seen_t - track.since
-        if seen_s < wait_s:
+    def _look_at_pixels(self) -> None:
+        """Keeps those whose pixels have not changed, notes how the others look, and drops posters."""
+        bgr, t, scene = self._frame.bgr, self._frame.t, self._scene
+        if bgr is None or scene is None:
             return
-        hidden = [each for each in self._tracks if each.id and each.seen_t < track.since]
-        others = {
-            each: each.clothes.difference(track.clothes) / (CLEARLY_OTHER_CLOTHES if each in hidden else OTHER_CLOTHES)
-            for each in (*hidden, *self._absent)
-            if each.could_return_as(track)
-        }
-        before = min((each for each in others if others[each] < 1), key=others.__getitem__, default=None)
-        track.liveness.is_alive |= bool(before and before.liveness.is_alive and before.was_poster)
-        if self._posters.was_at(track.head) and not track.liveness.is_alive:
-            return  # it may be that poster, in another light
+        for track in list(self.tracks):
+            if track.seen_t == t:
+                track.remember_pixels(bgr, scene, t, bool(self._in_front_of(track)))
+            elif track.seen_t == self._last_t and track.is_unchanged(scene):
+                track.stand_still(t)
+            elif track.is_settled(t):
+                track.seen_t = t
+            if self._frame.still or track.is_cut_off:
+                continue
+            track.liveness.look(bgr, track.landmarks if track.face_t == t else None, t, scene)
+            picture = track.liveness.flat_picture
+            if picture and not (track.is_confirmed and track.liveness.has_shown_life):
+                self.tracks.remove(track)
+                self.posters.add(*picture, track, t)
+                track.liveness, track.was_poster, track.is_followed = Liveness(), True, False
+
+    def _watch_posters(self) -> None:
+        """Lets whoever was wrongly taken for a poster come back under their id, once that poster changes."""
+        for track in self.tracks:
+            if track.face_t < self._last_t and self.is_on_poster(track):
+                track.first_t = track.since = self._frame.t  # whoever this turns out to be, they were not here before
+        heads = [track.head for track in self.tracks if track.seen_t == self._last_t]
+        for track, is_alive in self.posters.watch(self._frame.bgr, self._frame.t, heads):
+            track.seen_t = self._frame.t
+            track.liveness.is_alive |= is_alive
+            if track.id and all(each.id != track.id for each in self.tracks):
+                self._absent = [*(each for each in self._absent if each.id != track.id), track]
+
+    def _wait_s(self, track: PersonTrack) -> float:
+        """Returns how long a newcomer must be seen before they count."""
+        later_s = 0 if track.has_box or track.face_t > -math.inf else BODY_ALONE_LATER_S
+        return 0 if self._frame.still else 2 * self._tuning.threshold * (self._tuning.on_after_s + later_s)
+
+    def _has_earned_a_place(self, track: PersonTrack) -> bool:
+        """Says whether there is enough evidence that a track is a person: a face, a body, motion, or sure boxes."""
+        if track.seen_t - track.first_t < self._wait_s(track):
+            return False
+        if not track.has_box and any(track.head.rect().share_in(pet) > PART_SHARE for pet in self._pets):
+            return False
+        has_body = track.landmarks_t > -math.inf
+        if track.face_t > -math.inf or not track.has_box:
+            return True
+        if len(track.scores) < 2 and not has_body and not self._frame.still:
+            return False
+        has_moved = math.hypot(*track.travel) > MOVED_SIZES
+        needed = MOVING_SCORE if has_moved else STIRRING_SCORE if track.has_stirred or has_body else SURE_SCORE
+        if track.rect.height < SMALL_HEIGHT_SHARE * self.camera.height and not has_body:
+            needed = min(needed + SMALL_PENALTY, SURE_SCORE)
+        return statistics.fmean(list(track.scores)[-CONFIRMING_LOOKS:]) >= needed
+
+    def _earlier_selves(self, track: PersonTrack) -> dict[PersonTrack, float]:
+        hidden = [each for each in self.tracks if each.is_confirmed and each.seen_t < track.first_t]
+        return earlier_selves(track, [*hidden, *self._absent], self._cut_t)
+
+    def _has_returned(self, track: PersonTrack) -> bool:
+        """Confirms a newcomer under their own id if they were here just now, and says whether they were."""
+        misfits = self._earlier_selves(track)
+        before = min((each for each in misfits if misfits[each] < 1), key=misfits.__getitem__, default=None)
         if before is None:
-            # They may be coming out from behind something, with their clothes still hidden.
-            if seen_s >= wait_s + EMERGING_S or min(others.values(), default=math.inf) == math.inf:
-                track.id = next(self._ids)
-        elif before in hidden:
-            track.id, track.since = before.id, before.since
-            track.liveness.is_alive |= before.liveness.is_alive
-            self._tracks.remove(track)
-            self._tracks[self._tracks.index(before)] = track
+            return False
+        track.liveness.is_alive |= before.liveness.is_alive and (before.was_poster or before in self.tracks)
+        if self._may_be_a_poster(track):
+            return True
+        self._take_over(track, before)
+        if track.liveness.is_alive:
+            self.posters.forget(before)
+        return True
+
+    def _take_over(self, track: PersonTrack, before: PersonTrack) -> None:
+        """Makes a new track the continuation of an earlier one, whose stay goes on if it has not ended."""
+        track.id, track.is_confirmed = before.id, True
+        if before in self.tracks:
+            track.since, track.is_followed = before.since, before.is_followed
+            self.tracks.remove(before)
         else:
-            track.id = before.id
             self._absent.remove(before)
-        if before and track.liveness.is_alive:
-            self._posters.forget(before)
+
+    def _may_be_a_poster(self, track: PersonTrack) -> bool:
+        """Says whether this could be a known poster in another light, or a part of one that something covers."""
+        if track.liveness.is_alive or track.has_walked:
+            return False
+        is_on_one = any(track.rect.share_in(each.rect) > POSTER_SHARE for each in self.posters.taken_for())
+        return is_on_one or self.posters.was_at(track.head)
+
+    def _confirm_stranger(self, track: PersonTrack) -> None:
+        # They may be someone we know, coming out from behind something with their clothes still hidden.
+        may_be_known = not track.has_box and any(not each.is_cut_off for each in self._earlier_selves(track))
+        if self._may_be_a_poster(track) or (
+            may_be_known and track.seen_t - track.first_t < self._wait_s(track) + EMERGING_S
+        ):
+            return
+        track.is_confirmed = True
+        # Those from whom the picture cut straight to a stranger are not hidden, but gone.
+        for other in [each for each in self.tracks if each.is_cut_off and track.first_t - each.seen_t < HIDDEN_S]:
+            self._dismiss(other)
+
+    def _admit(self, present: Sequence[PersonTrack]) -> None:
+        """Gives the `max_people` places to the nearest of those who are present in the zone, or just were."""
+        t = self._frame.t
+        for track in present:
+            track.inside_t = track.seen_t
+        candidates = [
+            track
+            for track in self.tracks
+            if track in present or (track.is_followed and track.seen_t - track.inside_t <= self._tuning.lost_after_s)
+        ]
+        just_seen = [track for track in candidates if t - track.inside_t <= HIDDEN_S or track in present]
+        chosen = nearest(candidates, just_seen, self.options.max_people)
+        for track in self.tracks:
+            if track in chosen and not track.is_followed:
+                track.id = track.id or next(self._ids)
+                # A newcomer's stay began when they were first seen, unless they have had to wait for a place.
+                if track.has_waited:
+                    track.since = t
+                    track.earlier.clear()
+            track.is_followed = track in chosen
+            track.has_waited |= track.is_confirmed and not track.is_followed
 
 
-def _colour(bgr: Image, head: Region) -> Floats:
-    """Of their chest: less telling than `Clothes`, but cheap enough for every frame."""
-    return Region(head.x, head.y + 1.6 * head.size, head.size).tensor(bgr, 4).reshape(3, -1).sum(axis=1) * (255 / 16)
+def _best_score_at(rect: Rect, detections: Sequence[BoxDetection]) -> float:
+    return max((each.score for each in detections if overlap(each.rect, rect) > 0.5), default=0.0)
