@@ -37,9 +37,9 @@ NOTE_TITLES = """
 for (const name of ["clearRect", "roundRect", "fillText"]) {
   const draw = CanvasRenderingContext2D.prototype[name];
   CanvasRenderingContext2D.prototype[name] = function (...given) {
-    if (this.canvas.id === "picture" && name === "clearRect") window.titles = [];
-    if (this.canvas.id === "picture" && name === "roundRect") window.lastBox = given.slice(0, 4);
-    if (this.canvas.id === "picture" && name === "fillText") titles.push([given[0], ...lastBox]);
+    if (this.canvas.id === "titles" && name === "clearRect") window.titles = [];
+    if (this.canvas.id === "titles" && name === "roundRect") window.lastBox = given.slice(0, 4);
+    if (this.canvas.id === "titles" && name === "fillText") titles.push([given[0], ...lastBox]);
     return draw.apply(this, given);
   };
 }"""

@@ -46,6 +46,7 @@ const picture = (() => {
     writeOrHide($("#no-picture"), shown ? null : outage(view) ?? "No picture");
     write($("#clock"), formatTime(view.t, true));
     const { pen, width, height } = clearCanvas($("#picture"));
+    const titlePen = clearCanvas($("#titles")).pen; // a canvas of their own lies above the zone's lines
     $("#zones").hidden = !size || Boolean(outage(view));
     if (!size) return;
     const scale = Math.min((width - 2 * MARGIN_PX) / size[0], (height - 2 * MARGIN_PX) / size[1]);
@@ -55,19 +56,29 @@ const picture = (() => {
     for (const [name, px] of Object.entries(area)) $("#zones").style[name] = `${px}px`;
     $("#stage").style.setProperty("--shape", Math.max(size[0] / size[1], 1));
     if (!shown) return;
-    pen.translate(area.left, area.top);
+    for (const each of [pen, titlePen]) each.translate(area.left, area.top);
     pen.save();
     fillRounded(pen, 0, 0, area.width, area.height, 0, theme("page"));
     pen.clip();
     if (shown.image) pen.drawImage(shown.image, 0, 0, area.width, area.height);
+    dimOutsideZone(pen, area);
     if ($("#marks").checked) {
       const titles = [
         ...shown.marks.map((marks) => drawPerson(pen, marks, view, area, scale)),
         ...view.outside.map((outsider) => drawOutsider(pen, outsider, area)),
       ];
-      drawTitles(pen, titles, area);
+      drawTitles(titlePen, titles, area);
     }
     pen.restore();
+  }
+
+  function dimOutsideZone(pen, area) {
+    const [x0, y0, x1, y1] = inPixels(setup.current().zone.region, area);
+    pen.beginPath();
+    pen.rect(0, 0, area.width, area.height);
+    pen.rect(x0, y0, x1 - x0, y1 - y0);
+    pen.fillStyle = `${theme("page")}80`;
+    pen.fill("evenodd");
   }
 
   // Draws a person's box and landmarks, and returns their title.

@@ -35,6 +35,7 @@ const zones = (() => {
       const rectangle = layer.children[index];
       rectangle.style.inset = [y0, 1 - x1, 1 - y1, x0].map((share) => `${100 * share}%`).join(" ");
       rectangle.dataset.whole = isSame(all[index], WHOLE_PICTURE);
+      rectangle.dataset.side = x0 + x1 > 1 ? "right" : "left"; // a tag that is too wide must grow into the picture
     });
     $("#whole-picture").disabled = isSame(all[0], WHOLE_PICTURE);
     const { min_distance_m: nearM, max_distance_m: farM } = setup.current().zone;
