@@ -10,7 +10,9 @@ import pytest
 
 import readroom
 from readroom import Zone
+from readroom.core.items import Frame
 from readroom.core.state import Signal
+from readroom.sinks.attached import Step
 from readroom.testing import ScriptedRoom
 from readroom.web import Server, status
 from testbed.scenes import HEIGHT, WIDTH, seen_face
@@ -19,7 +21,7 @@ from testbed.web_clients import get, post, stream, until
 
 @pytest.fixture
 def room():
-    with ScriptedRoom(cues=["focus", "yes_no", "nod", "emotion", "transcript"]) as room:
+    with ScriptedRoom(language=True) as room:
         yield room
 
 
@@ -157,6 +159,16 @@ def test_hanging_up_ends_the_wait(room, server, questions, closed):
         assert not questions[0].done()
         (client if closed == "client" else server).close()
         until(questions[0].done)
+
+
+def test_the_dashboard_shows_nobody_once_frames_have_stopped(room, monkeypatch):
+    server = Server(room, port=0, dashboard=True)
+    room.arrive()
+    server.step(Step(Frame(0.0, WIDTH, HEIGHT), [], room.people, None, None, 0.0))
+    for timeout_s, count in ((1e6, 1), (0, 0)):
+        monkeypatch.setattr(status, "INPUT_TIMEOUT_S", timeout_s)
+        with stream(server.url, f"/view?token={server.token}") as messages:
+            assert len(next(data for name, data, _ in messages if name == "view")["people"]) == count
 
 
 def test_a_paused_room_serves_nothing_and_is_healthy(monkeypatch):

@@ -24,7 +24,7 @@ speechSynthesis.speak = (utterance) => (window.finish = () => utterance.onend())
 @pytest.fixture
 def room(monkeypatch):
     """Yields a room whose `asked` lists those from whom an answer has been expected."""
-    with ScriptedRoom(cues=["focus", "engagement", "yes_no"]) as room:
+    with ScriptedRoom() as room:
         room.asked, expect_answer = [], room.expect_answer
 
         def noting(person, *rest):

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from readroom.core.errors import InputError
-from readroom.core.options import Zone
+from readroom.core.options import Zone, plain_option
 from readroom.room import Room
 from readroom.room.answers import PendingAnswer
 
@@ -82,7 +82,7 @@ def control(room: Room, body: bytes, is_client_waiting: Callable[[], bool]) -> d
     return {
         "paused": room.paused,
         "focus": focus.id if focus else None,
-        "tuning": {cue: dict(settings) for cue, settings in (room.options.tuning or {}).items()},
+        "tuning": plain_option(room.options, "tuning") or {},
         "zone": zone_json(room.options.zone) if room.options.zone else None,
         **answer,
     }

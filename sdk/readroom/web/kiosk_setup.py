@@ -13,7 +13,7 @@ from tomlkit.items import Array, InlineTable, Table
 
 from readroom.core.errors import InputError
 from readroom.core.files import write_whole
-from readroom.core.options import Options, Zone
+from readroom.core.options import Options, Zone, plain_option
 from readroom.core.tuning import Tuning
 from readroom.engine.plan import TUNINGS
 from readroom.gestures.taught import load_gestures
@@ -111,7 +111,7 @@ def _changes(written: Mapping[str, Any], options: Options) -> list[tuple[tuple[s
         key = name.replace("_", "-") if name.replace("_", "-") in written_zone else name
         if written_zone.get(key, defaults[name]) != value:
             changes.append((("zone", key), value))
-    for cue, settings in (options.tuning or {}).items():
+    for cue, settings in (plain_option(options, "tuning") or {}).items():
         written_settings = _table(_table(written, "tuning"), cue)
         for name, value in settings.items():
             if written_settings.get(name) != value:

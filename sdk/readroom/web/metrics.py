@@ -11,7 +11,7 @@ LABEL_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 def metrics_text(status: RoomStatus) -> str:
     """Returns the body of `/metrics`."""
     health = status.health()
-    people = status.current_people()
+    people = status.served_people()
     stats = health["stats"]
     devices = health["devices"]
     devices_up = {name: int(devices[name] == "connected") for name in SENSORS if name in devices}

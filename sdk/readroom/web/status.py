@@ -81,7 +81,22 @@ class RoomStatus:
 
     def people(self) -> dict[str, Any]:
         """Returns the body of `/people`."""
-        people = self.current_people()
+        return self._people_json(self.served_people())
+
+    def people_on_screen(self) -> dict[str, Any]:
+        """Returns the people for the dashboard, with those whom the zone keeps out.
+
+        Once frames have stopped there are none, although the room, whose time has stopped too, still has them.
+        """
+        has_camera_stopped = time.monotonic() - self._last_input_at.get("camera", math.inf) > INPUT_TIMEOUT_S
+        people = People() if has_camera_stopped else self.served_people()
+        return self._people_json(people) | {"outside": [_outsider_json(each) for each in people.outside]}
+
+    def served_people(self) -> People:
+        """Returns the room's people, or nobody from the moment that it is paused."""
+        return People() if self.room.paused else self.room.people
+
+    def _people_json(self, people: People) -> dict[str, Any]:
         speaker = self.room.speaker if people else None
         focus = self.room.focus if people else None
         return {
@@ -91,15 +106,6 @@ class RoomStatus:
             "focus": focus.id if focus else None,
             "untracked": people.untracked,
         }
-
-    def outsiders(self) -> list[dict[str, Any]]:
-        """Returns those who are seen but whom the zone keeps out, for the dashboard."""
-        return [_outsider_json(each) for each in self.current_people().outside]
-
-    def current_people(self) -> People:
-        """Returns the room's people, or nobody while it is paused or pictures have stopped coming."""
-        has_camera_stopped = time.monotonic() - self._last_input_at.get("camera", math.inf) > INPUT_TIMEOUT_S
-        return People() if self.room.paused or has_camera_stopped else self.room.people
 
     def _count(self, name: str, change: int) -> None:
         with self._lock:

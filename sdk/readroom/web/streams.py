@@ -43,7 +43,7 @@ def dashboard_stream(status: RoomStatus, preview: Preview, setup: KioskSetup) ->
                 sent_voice_t = -math.inf
             if voice := preview.voice_after(sent_voice_t):
                 sent_voice_t = voice[-1][0]
-            view = status.people() | status.health() | {"outside": status.outsiders(), "setup": setup.state()}
+            view = status.people_on_screen() | status.health() | {"setup": setup.state()}
             if view["paused"]:  # asked last, since a picture may have been taken just before the pause
                 view |= {"voice": [], "picture": None}
             else:

@@ -57,10 +57,10 @@ function outsideReason({ reason, distance_m: metres }) {
 function absenceText(view) {
   if (view.paused) return "The room is paused.";
   const reasons = [...new Set(view.outside.map(({ reason }) => outsideReason({ reason })))].join(", or ");
-  const count = view.outside.length;
-  const subject = count === 1 ? "Someone is" : `${count} people are`;
-  if (count) return `${subject} seen, but ${reasons}, so no events come from them.`;
-  return view.people.length || view.untracked ? "" : "Nobody in view";
+  const seen = (count) => (count === 1 ? "Someone is seen" : `${count} people are seen`);
+  if (reasons) return `${seen(view.outside.length)}, but ${reasons}, so no events come from them.`;
+  if (view.people.length) return "";
+  return view.untracked ? `${seen(view.untracked)}, but not followed.` : "Nobody in view";
 }
 
 // Clears a canvas, and returns a pen that draws on it in CSS pixels, with its size in those.
