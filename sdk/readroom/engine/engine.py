@@ -6,6 +6,7 @@ from dataclasses import replace
 from readroom.audio.pipeline import AudioPipeline
 from readroom.behavior.observer import Observer
 from readroom.conversation.conversation import Conversation
+from readroom.conversation.lip_match import SpeakerModel
 from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.events import Event
@@ -53,6 +54,7 @@ class Engine:
         behavior: Observer | None,
         language_stage: LanguageStage | None = None,
         trace: Trace | None = None,
+        speaker_model: SpeakerModel | None = None,
     ) -> None:
         self.people = People()
         self.is_paused = False
@@ -67,7 +69,9 @@ class Engine:
         """For those who arrived in the last step: the frames in which they were seen before they counted."""
         self._audio = AudioPipeline(networks, not plan.options.echo_cancelled) if plan.listens else None
         detector = networks.turn_detector if plan.ends_turns else None
-        self._conversation = Conversation(emitter, self._audio, plan.options, detector) if self._audio else None
+        self._conversation: Conversation | None = None
+        if self._audio:
+            self._conversation = Conversation(emitter, self._audio, plan.options, detector, speaker_model)
         self._turns: Turns | None = None
         if self._conversation and plan.gives_turns:
             self._turns = Turns(emitter, self._conversation, behavior, language_stage)
@@ -78,7 +82,7 @@ class Engine:
         self._presences: dict[int, tuple[int, float]] = {}  # for each person: the event's id, and when last seen
         self.frame_t = -math.inf
         """The time of the last frame that was looked at."""
-        self._moving = False
+        self._is_host_moving = False
         self._turned: tuple[Frame, Frame] | None = None
 
     @property
@@ -151,6 +155,11 @@ class Engine:
         self._end_everything()
         return self._written()
 
+    @property
+    def _is_moving(self) -> bool:
+        """Whether the camera moves, by the host's word or as vision sees it."""
+        return self._is_host_moving or self._vision.is_camera_moving
+
     def _end_everything(self) -> None:
         self._stop_listening()
         if self.language_stage:
@@ -179,7 +188,7 @@ class Engine:
 
     def _set(self, state: HostState) -> None:
         if state.name == "moving":
-            self._moving = state.on
+            self._is_host_moving = state.on
         elif state.name == "paused":
             self._set_paused(state)
         elif self._conversation:
@@ -225,8 +234,8 @@ class Engine:
         if self._conversation:
             self._conversation.see(people, t)
         if self.behavior:
-            self.behavior.see(frame, people, self._moving)
-        now = Moment(t, frame.still, self._moving)
+            self.behavior.see(frame, people, self._is_moving)
+        now = Moment(t, frame.still, self._is_moving)
         is_silent = bool(self.voice and self._conversation and self._conversation.is_silent)
         known = [self._completed(person, {}) for person in people]
         for person in known:
@@ -250,6 +259,8 @@ class Engine:
             self._stop_listening()
         self._audio.hear(hop)
         self._conversation.hear(self.schedule.executor)
+        if speaker := self.speaker:
+            self._vision.note_speaker(speaker.id)
         if self.behavior:
             self.behavior.hear(self._audio, self._conversation)
         if self.language_stage:
@@ -290,12 +301,12 @@ class Engine:
                 event_id = self._emitter.start(events.Presence, person.id, person.since, confidence, box=person.box)
                 self._cues[person.id] = CueSet(self._plan.cues, self._emitter, person.id, self.options)
                 self.earlier[person.id] = self._vision.earlier(person.id)
-                self._cues[person.id].catch_up(self.earlier[person.id], self._moving)
+                self._cues[person.id].catch_up(self.earlier[person.id], self._is_moving)
             self._presences[person.id] = event_id, last_seen[person.id]
 
     def _signals(self, person: Person) -> dict[str, Signal]:
         signals = self._cues[person.id].signals
-        signals["presence"] = Signal(1) if person.face or person.body else Signal(0, reason="not seen")
+        signals["presence"] = Signal(1) if person.in_view else Signal(0, reason="not seen")
         if self._conversation:
             signals["speech"] = self._conversation.signal(person.id) if self.voice else Signal(0, reason="no sound")
         return signals

@@ -47,6 +47,7 @@ class Models:
         self._classifier = classifier
         self._emotion = plan.load_emotion_model() if plan.reads_emotion and not classifier else None
         self._laughter = Model.load(LAUGHTER_MODEL) if "laughter" in plan.types and not classifier else None
+        self._speaker = None if classifier else plan.load_speaker_model()
         self._adapters: list[Adapter] = []
 
     def prepare(self, plan: Plan) -> None:
@@ -83,7 +84,7 @@ class Models:
             observer = Observer(self.networks, reader)
         if plan.transcribes:
             language_stage = LanguageStage(self._transcriber(plan), self.understanding(), emitter, reader, worker)
-        return Engine(plan, self.networks, emitter, observer, language_stage, trace)
+        return Engine(plan, self.networks, emitter, observer, language_stage, trace, self._speaker)
 
     def _transcriber(self, plan: Plan) -> Transcribe:
         return self.model_cache.transcriber_for(plan.options.transcriber, plan.options.spoken_language)

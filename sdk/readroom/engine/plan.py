@@ -7,6 +7,7 @@ from typing import Any
 
 from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, Model
 from readroom.conversation import conversation
+from readroom.conversation.lip_match import SPEAKER_MODEL, SpeakerModel
 from readroom.core import events
 from readroom.core.errors import InputError
 from readroom.core.events import Event
@@ -52,7 +53,7 @@ class Plan:
     @classmethod
     def of(cls, options: Options) -> "Plan":
         """Returns the plan for these options. It loads the files that they name, and refuses a bad one."""
-        for path in (options.model, options.adapter):
+        for path in (options.model, options.adapter, options.speaker_model):
             if options.commercial and path is not None:
                 terms.check_file(path)
         gestures = load_gestures(options.gestures or ())
@@ -123,6 +124,16 @@ class Plan:
         model = Model.load(options.model or (COMMERCIAL_MODEL if options.commercial else EMOTION_MODEL))
         if options.commercial:
             terms.check_card(options.model, model.card)
+        return model
+
+    def load_speaker_model(self) -> SpeakerModel | None:
+        """Loads the user's speaker network, or else the shipped one. It returns None where a rule must do."""
+        options = self.options
+        if options.speaker_model is None:
+            return None if options.commercial or options.cues_only else SpeakerModel.load(SPEAKER_MODEL)
+        model = SpeakerModel.load(options.speaker_model)
+        if options.commercial:
+            terms.check_card(options.speaker_model, model.card)
         return model
 
     @property

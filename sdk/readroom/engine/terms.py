@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from readroom.behavior.model import EMOTION_MODEL, LAUGHTER_MODEL
+from readroom.conversation.lip_match import SPEAKER_MODEL
 from readroom.core.errors import InputError
 from readroom.language.adapter import WORDS_ADAPTER
 
-NON_COMMERCIAL = (EMOTION_MODEL, LAUGHTER_MODEL, WORDS_ADAPTER)
+NON_COMMERCIAL = (EMOTION_MODEL, LAUGHTER_MODEL, WORDS_ADAPTER, SPEAKER_MODEL)
 RESTRICTED = re.compile(r"\bNC\b|non-?commercial|research|evaluation only|quotes television", re.IGNORECASE)
 
 

@@ -31,7 +31,7 @@ from readroom.sources.camera import RESOLUTION, CameraName
 from readroom.sources.channels import Channels, Downmix
 from readroom.sources.devices import Devices
 from readroom.timeline import Timeline
-from readroom.vision.landmarks import Landmarks, Part
+from readroom.vision.landmarks import Landmarks, Part, check_pixels
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -223,6 +223,7 @@ class Room(RoomControls):
         if not isinstance(people, Sequence) or not all(isinstance(each, Landmarks) for each in people):
             raise InputError("people must be a list of readroom.Landmarks, empty when nobody is there")
         items.check_size(width, height)
+        check_pixels(people, width, height)
         self._push(items.Frame(items.check_time(t), width, height, landmarks=tuple(people)))
 
     def push_playback(self, samples: Any, rate: int, t: float) -> None:
