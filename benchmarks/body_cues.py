@@ -1,4 +1,4 @@
-"""Body cues on Kinect skeletons, projected to a camera with noise and pushed as landmarks."""
+"""Scores the body's cues on Kinect skeletons, projected to a camera with noise and pushed as landmarks."""
 
 import sys
 from collections.abc import Iterator
@@ -11,9 +11,12 @@ from readroom.training.point_series import Series, read_series
 from readroom.vision.camera import CameraModel
 from testbed.shared_data import DATA, Runner, Tally
 
-CAMERA, DISTANCE_MM = CameraModel(1280, 720, 70), 2800
-NOISE_MM, DEPTH_NOISE_MM = 10, 40
-JOINTS = [11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+CAMERA = CameraModel(1280, 720, 70)
+DISTANCE_MM = 2800
+NOISE_MM = 10
+DEPTH_NOISE_MM = 40
+LEAD_IN_S = 0.5  # a body counts as present after this long, so its first pose is held for as long
+JOINTS = [11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]  # MediaPipe's indices of the skeleton's joints below the head
 # Thresholds were set on these people, and the published figures are from the others.
 DEVELOPMENT = {"1", "3", "5", "adults-565", "adults-734", "adults-888", "adults-970"}
 DEVELOPMENT |= {"children-106", "children-290", "children-474"}
@@ -29,10 +32,10 @@ WITHOUT_LETTERS = "hand_raised, without letters"
 
 
 def frames_of(series: Series, fps: float, random: np.random.Generator) -> Iterator[Frame]:
+    """Yields a skeleton's movement as the noisy landmarks that a camera before it would give."""
     points = series.points - series.points[0, 1:3].mean(axis=0)
-    # A track counts after half a second, so the first pose is held for that long, as if they had been standing there.
-    for t in np.arange(0, len(points) / series.fps + 0.5, 1 / fps):
-        now = points[min(max(0, round((t - 0.5) * series.fps)), len(points) - 1)]
+    for t in np.arange(0, len(points) / series.fps + LEAD_IN_S, 1 / fps):
+        now = points[min(max(0, round((t - LEAD_IN_S) * series.fps)), len(points) - 1)]
         now = now + random.normal(size=now.shape) * (NOISE_MM, NOISE_MM, DEPTH_NOISE_MM)
         pixels = np.column_stack([-now[:, :2] / (DISTANCE_MM + now[:, 2:]), now[:, 2] / DISTANCE_MM]) * CAMERA.focal_px
         pixels[:, :2] += CAMERA.width / 2, CAMERA.height / 3
@@ -43,7 +46,7 @@ def frames_of(series: Series, fps: float, random: np.random.Generator) -> Iterat
 
 
 def measure(fps: float = 15, development: bool = False) -> dict[str, Tally]:
-    """A clip is a hit if the cue starts in it. Every other action counts against it, even one that lifts a hand."""
+    """Returns each cue's tally of clips in which it starts. Any other action counts against it, even a like one."""
     runner, random = Runner(cues=list(POSITIVE)), np.random.default_rng(0)
     tallies = {cue: Tally() for cue in (*POSITIVE, WITHOUT_LETTERS)}
     for name in ("utd_mhad", "kinder_gator"):

@@ -1,4 +1,4 @@
-"""How much of what people really do each cue finds. talking.py has the false events an hour."""
+"""Measures how much of what people really do each cue finds. talking.py counts the false events."""
 
 from benchmarks import body_cues, conversation, engagement
 from readroom.sources.media_file import MediaFile
@@ -11,15 +11,18 @@ DELIBERATE += [("nod.mp4", "yes_no"), ("shake.mp4", "yes_no")]
 
 
 def share(count: int, total: int) -> str:
+    """Returns a count in words, such as "3 of 4 (75%)"."""
     return f"{count} of {total} ({count / total:.0%})" if total else "none"
 
 
 def row(cue: str, data: str, everyone: Tally, held_out: Tally) -> list[object]:
+    """Returns one row of the table of real recordings."""
     found = (share(each.hits, each.hits + each.missed) for each in (everyone, held_out))
     return [f"`{cue}`", data, *found, share(everyone.false, everyone.others)]
 
 
 def on_real_recordings() -> str:
+    """Returns the table of cues that are scored on clips, photos and webcam poses."""
     smiles, smile_accuracy, yaw_error, photos = face_cues.genki()
     webcam, waving = gestures.webcam()
     measured = [(cue, "J-HMDB clips", each) for cue, each in gestures.actions().items()]
@@ -36,6 +39,7 @@ def on_real_recordings() -> str:
 
 
 def deliberate() -> str:
+    """Returns how many events each clip of a deliberate gesture gives, and how soon."""
     runner, rows = Runner(cues_only=True), []
     for name, cue in DELIBERATE:
         events = [each for each in runner.events(MediaFile(CLIPS / name)) if each.type == cue and each.phase != "end"]
@@ -45,6 +49,7 @@ def deliberate() -> str:
 
 
 def on_measurements() -> str:
+    """Returns the table of cues that are scored on other people's measurements, without our networks."""
     engaged, right, faces = engagement.measure()
     measured = {
         "speech": ("TEN VAD, 10 ms frames", conversation.speech_detection()),

@@ -1,4 +1,4 @@
-"""Engagement on the head poses in ROS4HRI's bags, beside the level that each bag's name expects."""
+"""Scores engagement on the head poses in ROS4HRI's bags, against the level that each bag's name expects."""
 
 import math
 import tarfile
@@ -19,6 +19,7 @@ from testbed.shared_data import DATA, Tally
 
 
 def people_in(bag: Path) -> list[list[tuple[float, Person]]]:
+    """Returns the times and states of each face in a bag."""
     tracks: dict[str, list[tuple[float, Person]]] = {}
     with AnyReader([bag], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
         for connection, stamp, raw in reader.messages([each for each in reader.connections if each.topic == "/tf"]):
@@ -31,7 +32,7 @@ def people_in(bag: Path) -> list[list[tuple[float, Person]]]:
 
 
 def _person(transform: Any, dwell_s: float) -> Person:
-    """The transform is from the camera's optical frame, and x points out of the face."""
+    """Returns the person whose face has this transform from the camera's optical frame, with x out of the face."""
     place = np.array([getattr(transform.translation, axis) for axis in "xyz"])
     facing = Rotation.from_quat([getattr(transform.rotation, axis) for axis in "xyzw"]).apply([1, 0, 0])
     yaw, pitch = (
@@ -41,7 +42,10 @@ def _person(transform: Any, dwell_s: float) -> Person:
 
 
 def measure() -> tuple[Tally, int, int]:
-    """By the level in which a face spends most time. Also how many of how many faces get the expected level."""
+    """Returns the tally of `engaged`, the faces that get the expected level, and all faces.
+
+    A face's level is the one in which it spends most time.
+    """
     tally, right, count = Tally(), 0, 0
     with tempfile.TemporaryDirectory() as folder, tarfile.open(DATA / "robots/ros4hri_engagement.tar.xz") as tar:
         tar.extractall(folder, filter="data")

@@ -1,4 +1,4 @@
-"""Every cue on people who only talk to a camera, through the real networks, beside the labels in talking_labels.csv."""
+"""Counts every cue's events on people who only talk to a camera, against the model-made talking_labels.csv."""
 
 import csv
 import math
@@ -24,6 +24,7 @@ Pieces = Iterable[Frame | Sound]
 
 
 def mirrored_and_small(pieces: Pieces) -> Iterator[Frame | Sound]:
+    """Yields a clip with its pictures mirrored and about half the size."""
     for piece in pieces:
         if isinstance(piece, Frame) and piece.bgr is not None:
             small = cv2.resize(cv2.flip(piece.bgr, 1), None, fx=0.55, fy=0.55, interpolation=cv2.INTER_AREA)
@@ -32,6 +33,7 @@ def mirrored_and_small(pieces: Pieces) -> Iterator[Frame | Sound]:
 
 
 def dark_and_slow(pieces: Pieces) -> Iterator[Frame | Sound]:
+    """Yields a clip with its pictures at 30% of their brightness, and about 15 a second."""
     shown_t = -math.inf
     for piece in pieces:
         if not isinstance(piece, Frame) or piece.bgr is None:
@@ -43,7 +45,7 @@ def dark_and_slow(pieces: Pieces) -> Iterator[Frame | Sound]:
 
 @dataclass
 class Counts:
-    """By cue."""
+    """Holds, for each cue, its events and the false ones among them, and its labels and those that were found."""
 
     hours: float = 0.0
     events: Counter[str] = field(default_factory=Counter)
@@ -52,6 +54,7 @@ class Counts:
     found: Counter[str] = field(default_factory=Counter)
 
     def add(self, events: list[Event], labels: list[tuple[str, float, float]], seconds: float) -> None:
+        """Counts one clip. An event is true if it overlaps a label of its own cue."""
         ends, found = {event.id: event.onset for event in events if event.phase == "end"}, set()
         for event in (each for each in events if each.phase != "end"):
             name, until = getattr(event, "level", event.type), ends.get(event.id, event.t)
@@ -64,14 +67,14 @@ class Counts:
         self.found.update(label[0] for label in found)
 
 
-def measure(change: Callable[[Pieces], Pieces] = iter, clips: slice = slice(None)) -> tuple[Counts, Counts]:
-    """Of everyone, and of the held-out people alone."""
+def measure(change: Callable[[Pieces], Pieces] = iter) -> tuple[Counts, Counts]:
+    """Returns the counts of everyone, and of the held-out people alone, after `change` has altered each clip."""
     labels = defaultdict(list)
     with Path(__file__).with_name("talking_labels.csv").open(newline="") as file:
         for row in csv.DictReader(file):
             labels[row["path"]].append((row["cue"], float(row["start_s"]), float(row["end_s"])))
     runner, everyone, held_out = Runner(cues_only=True), Counts(), Counts()
-    for row in labelled(FOLDER)[clips]:
+    for row in labelled(FOLDER):
         events = runner.events(change(MediaFile(FOLDER / row["path"])))
         for counts in (everyone, held_out) if is_held_out(row["subject"]) else (everyone,):
             counts.add(events, labels[row["path"]], events[-1].t if events else 0)
@@ -79,7 +82,7 @@ def measure(change: Callable[[Pieces], Pieces] = iter, clips: slice = slice(None
 
 
 def rate(count: int, hours: float) -> str:
-    """With the 95% interval of a Poisson count."""
+    """Returns the rate an hour in words, with the 95% interval of a Poisson count."""
     low, high = chi2.ppf(0.025, 2 * count) / 2 if count else 0, chi2.ppf(0.975, 2 * count + 2) / 2
     return f"{count / hours:.0f} ({low / hours:.0f} to {high / hours:.0f})"
 

@@ -32,16 +32,22 @@ from readroom.training.teach_takes import Take, Watcher
 from testbed.gestures import WEBCAM_FPS, webcam_series
 from testbed.shared_data import DATA, Runner, Tally, is_held_out, labelled, publish, table
 
-EXAMPLES, FEW_OTHERS, WEBCAM_CLIP_S, WEBCAM_CLIPS = 5, 5, 3, 10
+EXAMPLES = 5
+FEW_OTHERS = 5
+WEBCAM_CLIP_S = 3
+MAX_WEBCAM_CLIPS = 10  # cut from each series
 CONDITIONS = ("all", "few", "none")  # of others: one take of each other class, five of those, none
 NO_GESTURE = {"no_gesture", "body-no_class", "hand-no_class", "idle", "sitting", "standing"}
 NO_GESTURE |= {"right_posture", "false_posture"}
 UTD_DEVELOPMENT = {"1", "3", "5"}
-WEBCAM_DEVELOPMENT, WEBCAM_DEVELOPMENT_CLASSES = {"p2", "p3", "p6", "p7"}, {"wave", "body_sway"}
+WEBCAM_DEVELOPMENT = {"p2", "p3", "p6", "p7"}
+WEBCAM_DEVELOPMENT_CLASSES = {"wave", "body_sway"}
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class Performance:
+    """Holds one labelled photo or clip, whose frames are read when they are needed."""
+
     label: str
     person: str
     frames: Callable[[], Iterable[Frame]]
@@ -49,24 +55,27 @@ class Item:
 
 @dataclass(frozen=True)
 class Lesson:
+    """Holds what one gesture is taught from, and what it is then tested on."""
+
     label: str
-    examples: list[Item]
-    others: list[Item]
-    tests: list[Item]
+    examples: list[Performance]
+    others: list[Performance]
+    tests: list[Performance]
 
 
-def classes(items: list[Item], development: bool) -> list[str]:
-    """Every other one."""
-    return sorted({item.label for item in items} - NO_GESTURE)[not development :: 2]
+def classes(items: list[Performance], development: bool) -> list[str]:
+    """Returns every other class: one half for development, and the other for the published figures."""
+    return sorted({item.label for item in items} - NO_GESTURE)[0 if development else 1 :: 2]
 
 
-def lesson(label: str, own: list[Item], tests: list[Item]) -> Lesson:
+def lesson(label: str, own: list[Performance], tests: list[Performance]) -> Lesson:
+    """Returns a lesson from one teacher's own takes: five of this class, and one of each other."""
     others = {item.label: item for item in own if item.label != label}
     return Lesson(label, [item for item in own if item.label == label][:EXAMPLES], list(others.values()), tests)
 
 
-def by_person(items: list[Item], label: str) -> Iterator[Lesson]:
-    """Everyone with five examples teaches in turn, or if nobody has, those with most."""
+def by_person(items: list[Performance], label: str) -> Iterator[Lesson]:
+    """Yields a lesson by each person who has five examples or, if nobody has, by those with most."""
     counts = Counter(item.person for item in items if item.label == label and item.person != "?")
     for teacher in sorted(each for each in counts if counts[each] >= min(EXAMPLES, max(counts.values()))):
         own = [item for item in items if item.person == teacher]
@@ -85,8 +94,10 @@ def photos(name: str) -> dict[str, list[Callable[[], Iterable[Frame]]]]:
 
 
 def hagrid(development: bool) -> list[Lesson]:
-    """Nearly every photo is of another person. The first five of each class teach, and then the last five."""
-    items = [Item(label, str(n), each) for label, files in photos("hagrid").items() for n, each in enumerate(files)]
+    """Returns lessons from the first five photos of each class, and from the last five. Each is of another person."""
+    items = [
+        Performance(label, str(n), each) for label, files in photos("hagrid").items() for n, each in enumerate(files)
+    ]
     return [
         lesson(label, [x for x in items if int(x.person) in own], [x for x in items if int(x.person) not in own])
         for label in classes(items, development)
@@ -95,10 +106,11 @@ def hagrid(development: bool) -> list[Lesson]:
 
 
 def drone(vocabulary: str, development: bool) -> list[Lesson]:
+    """Returns the lessons of the drone's "hand" signs, or of its "body" poses."""
     with Path(__file__).with_name("drone_people.csv").open(newline="") as file:
         people = {row["label"]: row["people"] for row in csv.DictReader(file)}
     items = [
-        Item(label, person, each)
+        Performance(label, person, each)
         for label, files in photos("drone").items()
         for person, each in zip(people[label], files, strict=True)
         if label.startswith(vocabulary)
@@ -111,9 +123,9 @@ def projected(series: Series, seed: int) -> Iterator[Frame]:
 
 
 def utd_mhad(development: bool) -> list[Lesson]:
-    """Each person made each movement four times."""
+    """Returns the lessons of UTD-MHAD, in which each person made each movement four times."""
     items = [
-        Item(each.label, each.subject, partial(projected, each, seed))
+        Performance(each.label, each.subject, partial(projected, each, seed))
         for seed, each in enumerate(read_series(DATA / "bodies/utd_mhad.npz"))
         if (each.subject in UTD_DEVELOPMENT) == development
     ]
@@ -121,13 +133,13 @@ def utd_mhad(development: bool) -> list[Lesson]:
 
 
 def webcam(development: bool) -> list[Lesson]:
-    """Series are cut into clips. A class that only one person shows is tested on their later clips."""
+    """Returns lessons of series cut into clips. A class that only one person shows is tested on their later clips."""
     items, length = [], WEBCAM_CLIP_S * WEBCAM_FPS
     for label, person, frames in webcam_series():
         is_chosen_on = person in WEBCAM_DEVELOPMENT and label in WEBCAM_DEVELOPMENT_CLASSES
         if person in WEBCAM_DEVELOPMENT if development else not is_chosen_on:
-            for start in range(0, WEBCAM_CLIPS * length, length)[: len(frames) // length]:
-                items.append(Item(str(label), str(person), partial(iter, frames[start : start + length])))
+            for start in range(0, MAX_WEBCAM_CLIPS * length, length)[: len(frames) // length]:
+                items.append(Performance(str(label), str(person), partial(iter, frames[start : start + length])))
     lessons: list[Lesson] = []
     for label in sorted(WEBCAM_DEVELOPMENT_CLASSES if development else {item.label for item in items} - NO_GESTURE):
         teachers = sorted({item.person for item in items if item.label == label})
@@ -149,11 +161,11 @@ SETS: dict[str, Callable[[bool], list[Lesson]]] = {
 
 
 def teach(lessons: list[Lesson], prefix: str, folder: Path) -> dict[tuple[int, str], Path]:
-    """The file of each lesson in each condition. One that is refused has none, and so finds nothing."""
+    """Returns the file of each lesson in each condition. One that is refused has none, and so finds nothing."""
     watcher, files = Watcher(Options()), {}
 
     @cache
-    def take(item: Item) -> Take:
+    def take(item: Performance) -> Take:
         return watcher.watch("", item.frames())
 
     for number, each in enumerate(lessons):
@@ -171,7 +183,7 @@ def teach(lessons: list[Lesson], prefix: str, folder: Path) -> dict[tuple[int, s
 
 
 def score(lessons: list[Lesson], files: dict[tuple[int, str], Path]) -> dict[str, dict[str, Tally]]:
-    """By condition and class, over all of its teachers. A take is found if the event starts anywhere in it."""
+    """Returns a tally for each condition and class. A take is found if the event starts anywhere in it."""
     tallies: dict[str, dict[str, Tally]] = {condition: defaultdict(Tally) for condition in CONDITIONS}
     testing = defaultdict(list)
     for number, each in enumerate(lessons):
@@ -191,7 +203,7 @@ def score(lessons: list[Lesson], files: dict[tuple[int, str], Path]) -> dict[str
 
 
 def in_talk(files: list[Path], development: bool) -> tuple[Counter[str], Counter[str], float, float]:
-    """Each gesture's events among everyone and among the held-out people, and the hours of each."""
+    """Returns each gesture's events among all talkers and among the held-out ones, and the hours of each."""
     runner = Runner(cues=["speech"], gestures=files)
     everyone, held_out, hours, held_out_hours = Counter[str](), Counter[str](), 0.0, 0.0
     for row in (row for row in labelled(TALKING) if not (development and is_held_out(row["subject"]))):
