@@ -8,6 +8,7 @@ from readroom.core.state import Person
 
 WINDOW_S = 1.0
 MIN_WINDOW_S = 0.5  # so that the jitter of a newcomer's first frames is no speed
+SIZE_ERROR_SHARE = 0.08  # of the distance: a body seems to grow or shrink by this much as its shoulders move
 WALKING_M_PER_S = Ramp(zero=0.3, one=0.6)  # a lean or a sway stays under the first, and a stroll is over the second
 
 
@@ -34,4 +35,7 @@ class Walking:
         while len(self._path) > 1 and t - self._path[1][0] >= WINDOW_S:
             self._path.popleft()
         first_t, first = self._path[0]
-        return WALKING_M_PER_S.score(abs(travelled - first) / max(t - first_t, MIN_WINDOW_S))
+        moved = travelled - first
+        error_m = SIZE_ERROR_SHARE * abs(place) if place and not person.face else 0.0
+        moved_m = math.hypot(moved.real, max(0.0, abs(moved.imag) - error_m))
+        return WALKING_M_PER_S.score(moved_m / max(t - first_t, MIN_WINDOW_S))
