@@ -76,9 +76,9 @@ def measure_face(networks: Networks, bgr: Image, region: Region, camera: CameraM
     return found._replace(points=view.to_picture(found.points), region=view.region_to_picture(found.region))
 
 
-def measure_eyes(networks: Networks, bgr: Image, mesh: Floats, camera: CameraModel | None) -> tuple[Floats, float]:
+def measure_eyes(networks: Networks, bgr: Image, mesh: Floats, camera: CameraModel) -> tuple[Floats, float]:
     """Returns the irises and the eyes' aspect as `measure.eyes` does, from a straightened picture if need be."""
-    if not camera or not camera.is_wide:
+    if not camera.is_wide:
         return measure.eyes(networks, bgr, measure.eye_regions(mesh))
     x, y, width, height = bounds(mesh, 0)
     view = StraightView(camera, Region(x, y, max(width, height)), MAX_SIDE_PX)

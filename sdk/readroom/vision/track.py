@@ -1,6 +1,7 @@
 """Smooths one person's landmarks over time, and reads a `Person` from them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -11,6 +12,7 @@ from readroom.vision.body_shape import OTHER_SIDE, VISIBLE, head_of, shoulder_wi
 from readroom.vision.brows import Brows
 from readroom.vision.camera import CameraModel
 from readroom.vision.face_shape import eye_turn, read_face
+from readroom.vision.head_pose import MAX_READABLE_YAW_DEG, is_invented, yaw_by_ears
 from readroom.vision.landmarks import HEAD_PER_EYES, Landmarks
 from readroom.vision.lens_view import StraightView
 from readroom.vision.region import Region
@@ -48,12 +50,12 @@ class Track:
         self._head = Region(0, 0, 1)
         self._corners = (0.0, 0.0, 0.0, 0.0)
 
-    def update(self, seen: Landmarks, t: float, camera: CameraModel | None = None) -> None:
+    def update(self, seen: Landmarks, t: float, camera: CameraModel) -> None:
         """Takes what was measured in one frame."""
         head = seen.head
         if seen.face is None:
             self._face = None
-        elif camera and camera.is_wide:
+        elif camera.is_wide:
             view = StraightView(camera, head.scaled(HEAD_PER_EYES))
             self._face = self._read_face(seen, seen.face, t, view)
             width_radians = HEAD_PER_EYES * self._face[0].width_px / view.px_per_radian
@@ -77,6 +79,9 @@ class Track:
     def person(self, identity: int, since: float, t: float, camera: CameraModel) -> Person:
         """Returns the person at time `t`, without the parts whose measurements are too old."""
         face, head = self._face if self._face and self._t == t else (None, None)
+        body = self._body_at(t)
+        if head and body and is_invented(head, yaw_by_ears(body.points, self._mirrored)):
+            face = head = None
         is_located = t - self._t <= HOLD_S
         x0, y0, x1, y1 = self._corners
         shares = x0 / camera.width, y0 / camera.height, x1 / camera.width, y1 / camera.height
@@ -88,7 +93,7 @@ class Track:
             bearing_deg=camera.bearing_deg(self._head) if is_located else None,
             head=head,
             face=face,
-            body=self._body_at(t),
+            body=body,
             hands=tuple(hand for hand in self._hands.values() if t - hand.t <= HOLD_S),
             dwell_s=t - since,
         )
@@ -102,19 +107,36 @@ class Track:
         else:
             points = self._smooth_face(mesh, t, seen.head.size)
             face, head = read_face(view.to_view(points) if view else points, seen.eye_aspect)
-            movements, brows = face.movements, self._brows.movements(face, head, t)
-            if self._t > -math.inf:  # a first picture may be the only one, and then has no baseline
-                movements = MappingProxyType({**movements, **brows})
+            movements = self._movements(face, head, t)
         points.flags.writeable = False
         self._mesh = mesh
-        if seen.irises is not None:
-            self._eye_turn = eye_turn(*map(view.to_view, (mesh, seen.irises))) if view else eye_turn(mesh, seen.irises)
+        are_eyes_seen = abs(head.yaw) <= MAX_READABLE_YAW_DEG and not seen.are_eyes_covered
+        irises, gaze = seen.irises if are_eyes_seen else None, None
+        if irises is not None:
+            self._eye_turn = eye_turn(view.to_view(mesh), view.to_view(irises)) if view else eye_turn(mesh, irises)
             self._eyes_t = t
-        gaze = None
-        if t - self._eyes_t <= HOLD_S:
+        if are_eyes_seen and t - self._eyes_t <= HOLD_S:
             gaze = Gaze(head.yaw + self._eye_turn.yaw, head.pitch + self._eye_turn.pitch)
-        face = replace(face, points=points, movements=movements, gaze=gaze, irises=seen.irises, is_carried=is_carried)
+        if seen.are_eyes_covered:
+            movements = MappingProxyType({**movements, "eyes_closed": 0.0})
+        face = replace(
+            face,
+            points=points,
+            movements=movements,
+            gaze=gaze,
+            irises=irises,
+            is_carried=is_carried,
+            are_eyes_covered=seen.are_eyes_covered,
+        )
         return face, head
+
+    def _movements(self, face: Face, head: Head, t: float) -> Mapping[str, float]:
+        """Returns the face's movements, with those of the brows measured from the person's own baseline."""
+        if abs(head.yaw) > MAX_READABLE_YAW_DEG:
+            return face.movements
+        brows = self._brows.movements(face, face.mesh_pose or head, t)
+        is_first = self._t == -math.inf  # it may be the only picture, which has no baseline
+        return face.movements if is_first else MappingProxyType({**face.movements, **brows})
 
     def _update_body(self, joints: Floats, head: Region, t: float) -> None:
         if self._mirrored:
