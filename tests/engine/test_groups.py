@@ -48,6 +48,7 @@ N = None
         pytest.param([walks((0.4, 5), (0.4, 1.2), 4)], [(N, N)], id="arrives later"),
         pytest.param([walks((5, 2), (0.4, 1.2), 0, 5)], [(N, N)], id="from another side"),
         pytest.param([walks((-2, 2.5), (9, 2.5), 0.5, 8)], [(N, N)], id="crosses her path"),
+        pytest.param([walks((0.3, 1.5), (0.3, 9), 0, 10)], [(N, N)], id="passes her head-on"),
         pytest.param([walks((0.4, 5), (0.4, 1.2), hidden=(4, 7))], [(N, N), (1, 1)] * 2, id="hidden for a while"),
         pytest.param([lambda t: (0, 0.4 + max(0, t - 3), ANN(t)[2])], [(N, N), (1, 1), (N, N)], id="walks off"),
         pytest.param(

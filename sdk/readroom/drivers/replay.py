@@ -104,13 +104,6 @@ def in_time_order(pieces: Iterable[Frame | Sound], sequencer: Sequencer) -> Iter
         yield item
 
 
-def steps(
-    engine: Engine, pieces: Iterable[Frame | Sound], sequencer: Sequencer | None = None
-) -> Iterator[tuple[Item, list[Event]]]:
-    """Each item, and the events that it caused. The caller finishes the engine."""
-    return ((item, engine.step(item)) for item in in_time_order(pieces, sequencer or Sequencer()))
-
-
 class ReplayClock:
     """Keeps a replay to the pace of its recording."""
 

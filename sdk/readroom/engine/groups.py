@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter, deque
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from readroom.core.state import Person
 
@@ -12,11 +13,22 @@ NEAR_M = 1.2  # companions walk and stand within this of each other
 APART_M = 2.0  # and have parted once they stay further apart than this
 DISTANCE_ERROR = 0.12  # as a share of the distance: it is judged from a person's size, and people differ in size
 JOIN_AFTER_S = 0.8  # of being near
-MAX_DRIFT_M = 0.5  # sideways from each other in that time; more means that one is passing the other
+# Two people whose places relative to each other change by more than these in that time are passing each other.
+MAX_SIDEWAYS_DRIFT_M = 0.5
+MAX_DEPTH_DRIFT_M = 0.5
 GIVE_UP_AFTER_S = 1.5  # of being seen not near, before they have joined: they did not arrive together
 PART_AFTER_S = 3.0  # of being apart
 REMEMBER_S = 10.0  # someone who was hidden may come back with their id for this long
 MAX_STEP_S = 0.5  # a gap between frames counts as no more than this
+
+
+class Offset(NamedTuple):
+    """Says where one person stands relative to another."""
+
+    sideways_m: float
+    depth_m: float
+    gap_m: float
+    """The distance between them, less what may be an error in depth."""
 
 
 class Pair:
@@ -25,14 +37,14 @@ class Pair:
     def __init__(self) -> None:
         self.are_together = False
         self.has_ended = False
-        self._near: deque[tuple[float, float]] = deque()  # the times and sideways gaps of their current spell nearby
+        self._near: deque[tuple[float, Offset]] = deque()  # by time, over their current spell of being near
         self._apart_s = 0.0
 
     def update(self, first: Person, second: Person, t: float, step_s: float) -> None:
         """Takes where the two are at `t`, which is `step_s` after the last frame."""
-        if (offset := _offset_m(first, second)) is None:
+        if (offset := _offset(first, second)) is None:
             return
-        gap_m = math.hypot(*offset)
+        gap_m = offset.gap_m
         if self.are_together:
             self._apart_s = self._apart_s + step_s if gap_m > APART_M else 0.0
             self.has_ended = self._apart_s >= PART_AFTER_S
@@ -41,11 +53,15 @@ class Pair:
             self._apart_s += step_s
             self.has_ended = self._apart_s >= GIVE_UP_AFTER_S
         else:
-            self._near.append((t, offset[0]))
+            self._near.append((t, offset))
             while len(self._near) > 1 and t - self._near[1][0] >= JOIN_AFTER_S:
                 self._near.popleft()
-            began_t, began_sideways_m = self._near[0]
-            if t - began_t >= JOIN_AFTER_S and abs(offset[0] - began_sideways_m) <= MAX_DRIFT_M:
+            began_t, began = self._near[0]
+            is_steady = (
+                abs(offset.sideways_m - began.sideways_m) <= MAX_SIDEWAYS_DRIFT_M
+                and abs(offset.depth_m - began.depth_m) <= MAX_DEPTH_DRIFT_M
+            )
+            if t - began_t >= JOIN_AFTER_S and is_steady:
                 self.are_together, self._apart_s = True, 0.0
 
 
@@ -108,12 +124,13 @@ class Groups:
         return parties
 
 
-def _offset_m(first: Person, second: Person) -> tuple[float, float] | None:
-    """Returns how far apart two people surely are, sideways and in depth, or None unless both are in view."""
+def _offset(first: Person, second: Person) -> Offset | None:
+    """Returns where the second person is relative to the first, or None unless both are in view."""
     if not (first.in_view and second.in_view):
         return None
     if first.distance_m is None or second.distance_m is None or first.bearing_deg is None or second.bearing_deg is None:
         return None
     mean_m = (first.distance_m + second.distance_m) / 2
     sideways_m = 2 * mean_m * math.sin(math.radians(second.bearing_deg - first.bearing_deg) / 2)
-    return sideways_m, max(0.0, abs(second.distance_m - first.distance_m) - DISTANCE_ERROR * mean_m)
+    depth_m = second.distance_m - first.distance_m
+    return Offset(sideways_m, depth_m, math.hypot(sideways_m, max(0.0, abs(depth_m) - DISTANCE_ERROR * mean_m)))

@@ -1,1 +1,0 @@
-from readroom.core.numeric import Baseline as Baseline
