@@ -46,8 +46,6 @@ def run(arguments: Namespace) -> None:
     check_gesture_name(arguments.name)
     out = arguments.out or Path(f"{arguments.name}.gesture")
     shown = _files(arguments.examples, "--examples")
-    if not shown:
-        raise InputError(f"{arguments.examples}: the folder is empty; put about five photos or clips in it")
     taken = {path.resolve() for path in shown}  # one folder may lie within the other
     unlike = _files(arguments.others, "--others") if arguments.others else []
     if arguments.others and arguments.examples.resolve() in arguments.others.resolve().parents:
@@ -58,6 +56,8 @@ def run(arguments: Namespace) -> None:
     this_gesture = FileKind("this gesture", lambda path: _holds(path, arguments.name))
     sources = [path for path in shown + unlike if path.suffix != ".gesture"]  # it may be kept beside its examples
     output = Output(out, this_gesture, sources, arguments.force)
+    if not shown:
+        raise InputError(f"{arguments.examples}: the folder is empty; put about five photos or clips in it")
 
     watcher, unread = Watcher(Options(mirrored=arguments.mirrored)), dict[str, str]()
     examples = _watch(watcher, shown, unread)
