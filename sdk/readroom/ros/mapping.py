@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
@@ -30,6 +31,7 @@ ID_LISTS = ("faces/tracked", "bodies/tracked", "voices/tracked", "persons/tracke
 UNKNOWN_SPEAKER = 0  # the number of the voice that is given to nobody
 SOUND_ONLY_INTERVAL_S = 0.25  # how often the state is sent while no picture comes
 REMEMBERED_CONFIDENCE = 0.5  # the `location_confidence` that REP 155 suggests for a last known place
+BOX_IS_BODY_AFTER_S = 0.5  # since a face was last seen without a body
 INT16_FULL_SCALE = 32768
 ENGAGEMENT_CODES = {None: 0, "disengaged": 1, "engaging": 2, "engaged": 3, "disengaging": 4}
 EXPRESSION_NAMES = {"fearful": "scared"}  # where hri_msgs differs from our labels
@@ -67,6 +69,7 @@ class Humans:
         self._open_events: dict[int, events.Event] = {}
         self._links: dict[int, dict[str, str]] = {}  # for each person, what their latched topics hold
         self._last_frames: dict[int, Message] = {}  # for each person, their `person_<id>` frame when last seen
+        self._face_only_t: dict[int, float] = {}  # for each person, when they were last a face and no body
         self._groups: dict[int, list[str]] = {}
         self._voices: set[int] = set()
         self._with_expression: set[int] = set()  # those for whom an expression has been sent
@@ -76,6 +79,7 @@ class Humans:
     def actions(self, step: Step, header: Message, crops: Mapping[str, Image]) -> Iterator[TopicAction]:
         """Yields what must be published for a step. Its frame needs no pixels, since `crops` has been cut from them."""
         item = step.item
+        step = replace(step, people=People(self._settled(person) for person in step.people))
         present = {person.id for person in step.people}
         self._update_open_events(step)
         speaking = self._voice_now(step)
@@ -105,6 +109,17 @@ class Humans:
             yield Publish(EVENTS_TOPIC, message("std_msgs/String", data=json.dumps(event.to_dict())))
         if step.is_last:
             self._state_sent_t = -math.inf
+
+    def _settled(self, person: Person) -> Person:
+        """Returns someone whose lone face has just been lost as remembered, so that no body appears for a moment."""
+        t = person.since + person.dwell_s
+        if person.body:
+            self._face_only_t.pop(person.id, None)
+        elif person.face:
+            self._face_only_t[person.id] = t
+        elif t - self._face_only_t.get(person.id, -math.inf) < BOX_IS_BODY_AFTER_S:
+            return replace(person, in_view=False)
+        return person
 
     def _update_open_events(self, step: Step) -> None:
         for event in step.events:
@@ -146,6 +161,7 @@ class Humans:
         for number in sorted(gone):
             del self._links[number]
             self._last_frames.pop(number, None)
+            self._face_only_t.pop(number, None)
             self._with_expression.discard(number)
             yield from (Unadvertise(f"/humans/{kind}/{kind[0]}{number}/") for kind in ("faces", "bodies", "persons"))
         yield from (Unadvertise(_voice_prefix(number)) for number in sorted(gone_voices))

@@ -67,7 +67,7 @@ const cards = (() => {
   }
 
   function summary(person, view) {
-    if (!person.in_view) return "hidden, and remembered";
+    if (!person.in_view) return view.outside.length ? "hidden, or outside the zone" : "hidden, and remembered";
     const companions = view.people.filter(({ id, group }) => id !== person.id && group != null && group === person.group);
     return [
       view.focus === person.id && "in focus",

@@ -134,7 +134,7 @@ const signals = (() => {
     if (view.isOffline) return "";
     const person = view.people.find(({ id }) => id === shownId);
     if (person?.in_view) return `No score for ${spaced(cue)}: it is turned off, or is decided without one.`;
-    if (person) return `Person ${shownId} is hidden.`;
+    if (person) return absenceText(view) || `Person ${shownId} is hidden.`;
     return absenceText(view) || (shownId == null ? "Nobody is followed." : `Person ${shownId} has left.`);
   }
 
