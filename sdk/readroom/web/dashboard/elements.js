@@ -56,7 +56,7 @@ function outsideReason({ reason, distance_m: metres }) {
 // Returns a sentence on who is seen but gives no events, or on why nobody is there, or else an empty text.
 function absenceText(view) {
   if (view.paused) return "The room is paused.";
-  const reasons = [...new Set(view.outside.map(({ reason }) => outsideReason({ reason })))].join(", or ");
+  const reasons = [...new Set(view.outside.map(({ reason }) => outsideReason({ reason })))].join(" or ");
   const seen = (count) => (count === 1 ? "Someone is seen" : `${count} people are seen`);
   if (reasons) return `${seen(view.outside.length)}, but ${reasons}, so no events come from them.`;
   if (view.people.length) return "";
