@@ -136,3 +136,16 @@ def test_a_pan_is_measured_and_is_no_cut_and_nor_is_a_lamp():
 def test_landmarks_that_are_not_pixels_are_refused(parts, cause):
     with pytest.raises(InputError, match=cause):
         check_pixels([Landmarks(face=face(), body=body()), Landmarks(**parts)], WIDTH, HEIGHT)
+
+
+@pytest.mark.parametrize("aspect", ["0.3", float("nan"), -1, [0.3]])
+def test_an_eye_aspect_that_is_no_share_is_refused(aspect):
+    with pytest.raises(InputError, match="eye_aspect"):
+        Landmarks(face=face(), eye_aspect=aspect)
+
+
+@pytest.mark.needs("data")
+def test_a_very_wide_picture_shows_two_people_who_walk_side_by_side():
+    frames = itertools.islice(tracking_scenes.frames_of("crossing"), 54, 62)
+    people = runner(max_people=12).frames(frames)[-1][1]
+    assert sum(each.in_view and each.box.y1 - each.box.y0 > 0.5 for each in people) == 2

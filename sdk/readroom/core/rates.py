@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Rates:
+    """Holds the least time between two runs of each network, at one level of effort."""
+
     name: str = "full"
     frame_s: float = 0.022
     """Frames that come sooner are skipped: above 45 a second, every other one is enough."""
@@ -14,6 +16,7 @@ class Rates:
     """Whether landmarks are propagated, without their network, while their pixels stay the same."""
     body_at_rest_s: float = 0.19
     body_faceless_s: float = 0.095
+    """For someone whom neither a face nor the person detector follows."""
     body_gesturing_s: float = 0.06
     hand_s: float = 0.19
     hand_upright_s: float = 0.03
@@ -41,7 +44,7 @@ LEVELS = _levels()
 """Recordings store an index into these, so new ones go at the end."""
 
 EVERY_FRAME = Rates("every_frame", 0.022, 0, False, 0, 0, 0, 0, 0, 0)
-"""No saving at all: what the benchmark holds the others against."""
+"""Every landmark network on every frame: what the benchmark holds the others against."""
 
 UNINTERPOLATED = replace(EVERY_FRAME, frame_s=0.0005, search=1)
 """The option `every_frame`. Detectors keep their pace: given every frame, they also find bodies that are not there."""

@@ -18,7 +18,8 @@ RECENT_S = 0.15  # a head that was measured this lately says where the person is
 # These are differences of appearance.
 ALIKE = 0.2
 OTHER_PERSON = 0.52
-CLEARLY_OTHER_PERSON = 0.65
+OTHER_BOX = 0.58  # a box places the hair and clothes more roughly than a face does
+CLEARLY_OTHER_BOX = 0.72
 
 MIN_WEAK_OVERLAP = 0.45
 MIN_GROWN_SHARE = 0.55
@@ -30,6 +31,7 @@ HIDDEN_COST = 0.15  # someone who was seen just now comes first
 REACH_HEADS = 1.5  # how far off their course a head may turn up
 REACH_HEADS_PER_S = 4.5  # half a walking pace
 HEAD_SIZE_COST = 0.4  # for each factor of e
+FIRST_APPEARANCE_SHARE = 0.4  # of its cost: place says more at first, and appearance after a second unseen
 MAX_HEAD_MISFIT = 2.6  # the ratio of a head's size to the one that its box suggests
 MIN_HEAD_DEPTH = -0.3
 MAX_HEAD_DEPTH = 2.6  # head widths from the top of a box down to the head's centre, as under a raised arm
@@ -59,7 +61,7 @@ def match_boxes(
         ):
             return math.inf
         difference = track.appearance.difference(looks(detection.rect)) or 0.0
-        if difference > (OTHER_PERSON if is_hidden else CLEARLY_OTHER_PERSON):
+        if difference > (OTHER_BOX if is_hidden else CLEARLY_OTHER_BOX):
             return math.inf
         unlike = APPEARANCE_COST * max(difference - ALIKE, 0)
         return OVERLAP_COST * (1 - shared) + unlike + (HIDDEN_COST if is_hidden else 0)
@@ -105,7 +107,7 @@ def match_heads(
             difference = track.appearance.difference(looks(head)) or 0.0
             if is_hidden and difference > OTHER_PERSON:
                 return math.inf
-            total += APPEARANCE_COST * max(difference - ALIKE, 0) * min(0.4 + unseen_s, 1)
+            total += APPEARANCE_COST * max(difference - ALIKE, 0) * min(FIRST_APPEARANCE_SHARE + unseen_s, 1)
         return total
 
     pairs = assign([[cost(head, track) for track in tracks] for head in heads], 1.0)

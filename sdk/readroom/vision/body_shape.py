@@ -8,13 +8,16 @@ from readroom.vision.region import Region
 
 VISIBLE = 0.5
 HEAD_POINTS = [Joint.NOSE, Joint.LEFT_EYE, Joint.RIGHT_EYE, Joint.LEFT_EAR, Joint.RIGHT_EAR]
-SHOULDERS, HIPS = [Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER], [Joint.LEFT_HIP, Joint.RIGHT_HIP]
-SHOULDERS_PER_TORSO, HEAD_PER_SHOULDERS = 0.62, 0.45
+SHOULDERS = [Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER]
+HIPS = [Joint.LEFT_HIP, Joint.RIGHT_HIP]
+SHOULDERS_PER_TORSO = 0.62
+HEAD_PER_SHOULDERS = 0.45
+LOWER_CHEST_DEPTH = 1.1  # shoulder widths below the shoulder
 OTHER_SIDE = [0, 4, 5, 6, 1, 2, 3, *(index + (1 if index % 2 else -1) for index in range(7, 33))]
 
 
 def shoulder_width(points: Floats, visibility: Floats) -> float:
-    """In pixels, as if facing the camera. The torso's length keeps it steady when they turn side on."""
+    """Returns the shoulders' width in pixels, as if facing the camera. The torso's length steadies it side on."""
     left, right = points[Joint.LEFT_SHOULDER : Joint.RIGHT_SHOULDER + 1].tolist()
     width = math.dist(left, right)
     if min(visibility[Joint.LEFT_HIP], visibility[Joint.RIGHT_HIP]) >= VISIBLE:
@@ -25,18 +28,20 @@ def shoulder_width(points: Floats, visibility: Floats) -> float:
 
 
 def head_of(joints: Floats) -> Region:
-    """`joints` is 33 x 4, with visibility last."""
+    """Returns the head's centre and width, from 33 x 4 joints with visibility last."""
     points = [(x, y, seen + 1e-6) for x, y, _, seen in (joints[each].tolist() for each in HEAD_POINTS)]
     x, y = (sum(each[axis] * each[2] for each in points) / (sum(each[2] for each in points) or 1) for axis in (0, 1))
     return Region(x, y, HEAD_PER_SHOULDERS * shoulder_width(joints[:, :3], joints[:, 3]))
 
 
 def is_forearm_up(joints: Floats, side: int) -> bool:
-    """Whether the wrist (0 left, 1 right) is lifted and above its elbow, as it is before and during a gesture."""
+    """Says whether the wrist (0 left, 1 right) is lifted and above its elbow, as before and during a gesture."""
     return is_lifted(joints, side) and bool(joints[Joint.LEFT_WRIST + side, 1] < joints[Joint.LEFT_ELBOW + side, 1])
 
 
 def is_lifted(joints: Floats, side: int) -> bool:
-    """Whether the wrist (0 left, 1 right) is in sight and at least as high as the lower chest."""
+    """Says whether the wrist (0 left, 1 right) is in sight and at least as high as the lower chest."""
     wrist, shoulder = joints[Joint.LEFT_WRIST + side], joints[Joint.LEFT_SHOULDER + side]
-    return bool(wrist[3] >= VISIBLE and wrist[1] < shoulder[1] + 1.1 * shoulder_width(joints[:, :3], joints[:, 3]))
+    return bool(
+        wrist[3] >= VISIBLE and wrist[1] < shoulder[1] + LOWER_CHEST_DEPTH * shoulder_width(joints[:, :3], joints[:, 3])
+    )

@@ -15,6 +15,8 @@ from readroom.vision.region import Region, angle_of
 
 @dataclass(frozen=True)
 class Detection:
+    """One face, body or palm that a detector has found."""
+
     box: Region
     """Around the face, also for a body; around the palm."""
     region: Region
@@ -24,9 +26,12 @@ class Detection:
 
 @dataclass(frozen=True)
 class Detector:
+    """Describes one of MediaPipe's detectors: its input, its anchors, and what follows from a detection."""
+
     network: str
     side: int
     low: float
+    """The input's value for black. White is 1."""
     grids: tuple[tuple[int, int], ...]
     """For each output layer: cells a side, and anchors a cell."""
     min_score: float
@@ -42,7 +47,7 @@ class Detector:
         return np.concatenate(layers).astype(np.float32)
 
     def find(self, networks: Networks, bgr: Image, within: Region) -> list[Detection]:
-        """Best first."""
+        """Returns what is found in a region of the picture, best first."""
         raw, logits = networks[self.network](within.tensor(bgr, self.side, self.low, black_beyond=True))
         found = []
         for score, size, seen in decode(raw, logits, self.anchors, self.min_score):
@@ -53,6 +58,7 @@ class Detector:
 
 
 def body_region(hips: Floats, above_head: Floats) -> Region:
+    """Returns what the pose network should look at, from its two points of alignment."""
     size = 2.5 * math.dist(hips[:2], above_head[:2])
     return Region(float(hips[0]), float(hips[1]), size, angle_of(hips, above_head) + math.pi / 2)
 

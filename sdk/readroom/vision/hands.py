@@ -15,16 +15,26 @@ from readroom.vision.body_shape import is_forearm_up, is_lifted
 from readroom.vision.detect import PALMS
 from readroom.vision.region import Region, angle_of
 
-SEARCH_EVERY_S, SEARCH_RAISED_S, MOST_BACKOFF = 0.3, 0.12, 3  # times the number of searches that failed in a row
+SEARCH_EVERY_S = 0.3
+SEARCH_RAISED_S = 0.12  # while the forearm is up
+MOST_BACKOFF = 3  # both are multiplied by the number of searches that have failed in a row, up to this
 UPRIGHT = 0.6  # the cosine of the hand's angle from the vertical
 MIN_HEAD_PX = 16  # fingers can't be told apart on a smaller person
-KEEP_SCORE, WORTH_REFINING = 0.6, 0.2
+KEEP_SCORE = 0.6
+REFINE_SCORE = 0.2
 HAND_JOINTS = (Joint.LEFT_WRIST, Joint.LEFT_PINKY, Joint.LEFT_INDEX)
-WRIST_TO_CENTRE, HAND_REGION = 0.55, 2.2  # in head sizes
-PATCH_PX, PATCH_OF_REGION, UNCHANGED, LONGEST_PROPAGATION_S = 24, 0.7, 0.35, 0.95
+WRIST_TO_CENTRE_HEADS = 0.55
+HAND_REGION_HEADS = 2.2
+PALM_VIEW_HEADS = 4.5
+PATCH_PX = 24
+PATCH_OF_REGION = 0.7
+UNCHANGED = 0.35  # the patch's change, as a share of its contrast
+LONGEST_CARRY_S = 0.95
 
 
 class HandTrack:
+    """Follows the left (0) or right (1) hand."""
+
     def __init__(self, side: int) -> None:
         self.points: Floats | None = None
         """Set only on a frame in which they were measured, or seen not to have moved."""
@@ -36,6 +46,7 @@ class HandTrack:
         self._t = self._measured_t = -math.inf
 
     def is_due(self, bgr: Image, joints: Floats, head_px: float, t: float, rates: Rates) -> bool:
+        """Says whether to `measure` now. If the hand's pixels have only shifted, it carries the points instead."""
         self.points = None
         if head_px < MIN_HEAD_PX or not is_lifted(joints, self._side):
             self._from_wrist, self._misses = None, 0
@@ -48,24 +59,25 @@ class HandTrack:
         if t - self._t < every_s:
             return False
         self._t = t
-        if self._from_wrist and self._last and rates.propagates and t - self._measured_t < LONGEST_PROPAGATION_S:
+        if self._from_wrist and self._last and rates.propagates and t - self._measured_t < LONGEST_CARRY_S:
             x, y, change = self._patch.follow(bgr, self._last.region.scaled(PATCH_OF_REGION))
             if change < UNCHANGED:
                 self.points = self._last.points + np.array([x, y, 0], np.float32)
         return self.points is None
 
     def measure(self, networks: Networks, bgr: Image, joints: Floats, head_px: float, t: float) -> None:
+        """Looks for the hand at its wrist, and sets `points` if it is found."""
         wrist, other = (joints[Joint.LEFT_WRIST + side].tolist() for side in (self._side, 1 - self._side))
         x, y = wrist[:2]
         last, self._from_wrist = self._from_wrist, None
         self._misses += 1
         for region in self._guesses(networks, bgr, joints, head_px, last):
             found = measure.hand(networks, bgr, region)
-            if not last and found.score >= WORTH_REFINING:  # a first guess is rough
+            if not last and found.score >= REFINE_SCORE:  # a first guess is rough
                 found = measure.hand(networks, bgr, found.region)
             reach = math.dist(found.points[0, :2], (x, y))
-            others = other[3] > wrist[3] / 2 and math.dist(found.points[0, :2], other[:2]) < reach / 2
-            if found.score >= KEEP_SCORE and reach < head_px and not others:
+            is_the_other = other[3] > wrist[3] / 2 and math.dist(found.points[0, :2], other[:2]) < reach / 2
+            if found.score >= KEEP_SCORE and reach < head_px and not is_the_other:
                 self.points, self._last, self._measured_t = found.points, found, t
                 self._from_wrist, self._misses = found.region.moved(-x, -y), 0
                 self._patch.remember(bgr, found.region.scaled(PATCH_OF_REGION))
@@ -74,15 +86,15 @@ class HandTrack:
     def _guesses(
         self, networks: Networks, bgr: Image, joints: Floats, head_px: float, last: Region | None
     ) -> Iterator[Region]:
-        """Cheapest first: where it was, where the body's joints put it, and where the palm detector finds it."""
+        """Yields places to look, cheapest first: where it was, where the joints put it, and where a palm is found."""
         wrist, little, index = (joints[each + self._side, :2] for each in HAND_JOINTS)
         x, y = wrist.tolist()
         if last:
             yield last.moved(x, y)
         angle = angle_of(wrist, (2 * index + little) / 3)
-        reach = WRIST_TO_CENTRE * head_px
+        reach = WRIST_TO_CENTRE_HEADS * head_px
         yield Region(
-            x + reach * math.cos(angle), y + reach * math.sin(angle), HAND_REGION * head_px, angle + math.pi / 2
+            x + reach * math.cos(angle), y + reach * math.sin(angle), HAND_REGION_HEADS * head_px, angle + math.pi / 2
         )
-        if not last and (palms := PALMS.find(networks, bgr, Region(x, y, 4.5 * head_px))):
+        if not last and (palms := PALMS.find(networks, bgr, Region(x, y, PALM_VIEW_HEADS * head_px))):
             yield min(palms, key=lambda palm: math.dist(palm.box[:2], (x, y))).region

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -34,6 +35,13 @@ class Landmarks:
     """One person's points in pixels, in MediaPipe's order. Leave out what was not measured in this frame.
 
     z is depth at the scale of x. Left and right are as a network would name them in this picture.
+
+    Raises:
+        InputError: There is neither a face nor a body, or a part has the wrong shape or holds NaN.
+
+    Example:
+        >>> seen = readroom.Landmarks(face=mesh * (width, height, width))  # from MediaPipe's fractions
+        >>> room.push_landmarks([seen], t, width=width, height=height)
     """
 
     face: Floats | None = None
@@ -45,13 +53,17 @@ class Landmarks:
     body: Floats | None = None
     """33 x 4: x, y, z and visibility."""
     left_hand: Floats | None = None
+    """21 x 3: the wrist, then four points for each finger, thumb first."""
     right_hand: Floats | None = None
+    """21 x 3, as `left_hand`."""
     is_face_carried: bool = field(default=False, init=False)
     are_eyes_covered: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         if self.face is None and self.body is None:
             raise InputError("Landmarks need a face or a body")
+        if self.eye_aspect is not None and not (isinstance(self.eye_aspect, Real) and 0 <= self.eye_aspect <= 1):
+            raise InputError(f"eye_aspect must be a number from 0 to 1, not {self.eye_aspect!r}")
         for name, shapes in SHAPES.items():
             if (value := getattr(self, name)) is None:
                 continue
@@ -69,13 +81,14 @@ class Landmarks:
 
     @classmethod
     def unchecked(cls, **parts: Any) -> "Landmarks":
-        """For our own networks' results, which need no checking or copying."""
+        """Makes landmarks of our own networks' results, which need no checking or copying."""
         self = object.__new__(cls)
         vars(self).update(parts)
         return self
 
     @cached_property
     def head(self) -> Region:
+        """The head's centre and width, from the face if there is one."""
         if self.face is not None:
             return head_of_face(self.face)
         assert self.body is not None

@@ -14,11 +14,19 @@ from readroom.runtime.networks import Networks
 from readroom.vision import measure
 from readroom.vision.region import Region, angle_of
 
-DARK, LIT_AGAIN = 36, 44  # of 255, for the brightest tenth of the picture and of the face
-BRIGHT_SHARE, SAMPLES_A_SIDE, LIGHT_EVERY_S = 0.1, 16, 0.45
-UPRIGHT_DEG, INVERTED_DEG = 90.0, 135.0
-SURE_LOGIT, CLEAR_LOGITS = 15.0, 3.0  # of the mesh: one that it made up stays under the first
-FIRST_WAIT_S, LONGEST_WAIT_S = 0.45, 16.0  # between tests of a face, doubling
+# These are levels out of 255, for the brightest tenth of the picture and of the face.
+DARK = 36
+LIT_AGAIN = 44
+
+BRIGHT_SHARE = 0.1
+SAMPLES_A_SIDE = 16
+LIGHT_EVERY_S = 0.45
+UPRIGHT_DEG = 90.0
+INVERTED_DEG = 135.0
+SURE_LOGIT = 15.0  # a mesh that is made up stays under this
+CLEAR_LOGITS = 3.0  # the difference between the two ways up that decides
+FIRST_WAIT_S = 0.45  # between tests of a face, doubling each time
+LONGEST_WAIT_S = 16.0
 DARK_NOTE = "the picture is too dark to read faces and gestures; add light"
 INVERTED_NOTE = "someone is upside down, and gives no cues; if the camera is, set rotate to turn it by 180 degrees"
 log = logging.getLogger("readroom")
@@ -37,33 +45,36 @@ class QualityGate:
     """Judges each person's light and way up, and takes the landmarks from those that can't be believed."""
 
     def __init__(self, networks: Networks | None) -> None:
-        """Without `networks`, only a body tells which way up someone is."""
+        """Takes the networks to test faces with. Without them, only a body tells which way up someone is."""
         self._networks = networks
         self._verdicts: dict[int, _Verdict] = {}
         self._noted: set[str] = set()
 
     def vet(self, people: People, frame: Frame) -> People:
-        """A host's own landmarks are taken as they are."""
+        """Returns the people, without the landmarks that can't be believed. A host's own are taken as they are."""
         if frame.bgr is None or not people:
             self._verdicts = {}
             return people
         self._verdicts = {person.id: self._verdicts.get(person.id) or _Verdict() for person in people}
-        is_amiss = False
+        must_withhold = False
         for person, verdict in zip(people, self._verdicts.values()):
             self._judge_light(verdict, person, frame.bgr, frame.t)
             self._judge_way_up(verdict, person, frame.bgr, frame.t)
             if verdict.is_dark or verdict.is_inverted:
-                is_amiss = True
+                must_withhold = True
                 if person.face and not frame.still:
                     self._note(DARK_NOTE if verdict.is_dark else INVERTED_NOTE)
         return (
             People((self.believed(each, each.id) for each in people), people.untracked, people.outside)
-            if is_amiss
+            if must_withhold
             else people
         )
 
     def believed(self, person: Person, identity: int) -> Person:
-        """In the dark the body goes too: with no mouth to show that they talk, their gestures pass for waves."""
+        """Returns a person without landmarks if they are in the dark or upside down.
+
+        In the dark the body goes too: with no mouth to show that they talk, their gestures pass for waves.
+        """
         verdict = self._verdicts.get(identity) or _Verdict()
         if verdict.is_inverted or verdict.is_dark:
             return replace(person, face=None, head=None, body=None, hands=())
@@ -76,7 +87,7 @@ class QualityGate:
 
     @staticmethod
     def _judge_light(verdict: _Verdict, person: Person, bgr: Image, t: float) -> None:
-        """A dark face alone may be dark skin, and a dark picture alone may be a lit face on a stage."""
+        """Sets `is_dark` if both the face and the picture are. One alone may be dark skin, or a lit stage."""
         if t - verdict.light_t >= LIGHT_EVERY_S and (part := person.face or person.body):
             limit = LIT_AGAIN if verdict.is_dark else DARK
             points = part.points[::4] if person.face else part.points[: Joint.LEFT_SHOULDER]
@@ -84,7 +95,7 @@ class QualityGate:
             verdict.light_t = t
 
     def _judge_way_up(self, verdict: _Verdict, person: Person, bgr: Image, t: float) -> None:
-        """The pose network sees an inverted body as it is, but the mesh draws an upright face on its head."""
+        """Sets `is_inverted`. The pose sees an inverted body as it is, but the mesh draws an upright face on it."""
         lean_deg = _lean_deg(person.body) if person.body else None
         is_body_inverted = lean_deg is not None and lean_deg > INVERTED_DEG
         if lean_deg is not None and lean_deg < UPRIGHT_DEG:
@@ -100,7 +111,7 @@ class QualityGate:
 
 
 def is_dark(bgr: Image, limit: int = DARK) -> bool:
-    """Whether nearly all of the picture is so dark that a face which is no brighter can't be read."""
+    """Says whether nearly all of the picture is so dark that a face which is no brighter can't be read."""
     step = max(1, min(bgr.shape[:2]) // SAMPLES_A_SIDE)
     return _bright_level(bgr[step // 2 :: step, step // 2 :: step]) < limit
 
@@ -117,13 +128,13 @@ def _bright_level(bgr: Image) -> int:
 
 
 def _lean_deg(body: Body) -> float:
-    """From straight up, of the line from between the shoulders to the nose."""
+    """Returns the angle from straight up of the line from between the shoulders to the nose."""
     nose, *_, left, right = body.points[: Joint.RIGHT_SHOULDER + 1].tolist()
     return abs(math.degrees(math.atan2(2 * nose[0] - left[0] - right[0], left[1] + right[1] - 2 * nose[1])))
 
 
 def _is_inverted(networks: Networks, bgr: Image, face: Face) -> bool | None:
-    """Whether the mesh is clearly surer of this face the other way up. None if neither way is clear."""
+    """Says whether the mesh is clearly surer of this face the other way up, or None if neither way is clear."""
     low, high = face.points[:, :2].min(axis=0), face.points[:, :2].max(axis=0)
     x, y = ((low + high) / 2).tolist()
     region = Region(x, y, 1.5 * float((high - low).max()), angle_of(face.points[33], face.points[263]))

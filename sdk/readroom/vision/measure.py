@@ -12,9 +12,13 @@ from readroom._core import Means, bounds, spread
 from readroom.core.numeric import Floats, Image
 from readroom.runtime.networks import Networks
 from readroom.vision.detect import body_region
+from readroom.vision.rect import Rect
 from readroom.vision.region import Region, angle_of
 
-HEAD, TORSO = (0.6, -0.8, 0.8), (1.2, 0.8, 6.0)  # half the width, top and bottom, in heads from the head
+# These are in head widths from the head's centre.
+HEAD = Rect(-0.6, -0.8, 0.6, 0.8)
+TORSO = Rect(-1.2, 0.8, 1.2, 6.0)
+
 PAINT = np.float32(110 / 255)
 PALM_AND_KNUCKLES = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 UPPER_BODY = 25
@@ -23,14 +27,17 @@ _WRIST_AND_KNUCKLES = Means([0], [5, 9, 9, 13])
 
 
 class Measured(NamedTuple):
+    """What one run of a landmark network gives, in pixels of the picture."""
+
     points: Floats
     score: float
-    """That the thing is there at all."""
+    """The probability that the face, body or hand is there at all."""
     region: Region
     """Where to look in the next frame."""
 
 
 def face(networks: Networks, bgr: Image, region: Region) -> Measured:
+    """Returns the 468 x 3 points of the face in a region."""
     raw, logit = networks["face_mesh"](region.tensor(bgr, 192))
     points = region.place(raw.reshape(-1, 3), 192)
     (x, y, width, height), (first, _, _, last) = bounds(points, 0), _EYE_CORNERS(points)
@@ -39,13 +46,14 @@ def face(networks: Networks, bgr: Image, region: Region) -> Measured:
 
 
 def eye_regions(mesh: Floats) -> list[Region]:
+    """Returns what the iris network should look at, for the eye on the picture's left and then the other."""
     points = _EYE_CORNERS(mesh)
     corners = points[:2], points[2:]
     return [Region((a[0] + b[0]) / 2, (a[1] + b[1]) / 2, 2.3 * math.dist(a, b), angle_of(a, b)) for a, b in corners]
 
 
 def eyes(networks: Networks, bgr: Image, regions: Sequence[Region]) -> tuple[Floats, float]:
-    """The centres of the irises, and the eyes' height over their width. The mesh itself hardly sees a lid close."""
+    """Returns the irises' centres, and the eyes' height over their width. The mesh hardly sees a lid close."""
     centres, aspect = [], 0.0
     for flipped, region in zip((False, True), regions):  # the network knows one eye; the other is its mirror image
         outline, iris = networks["iris"](region.tensor(bgr, 64, mirrored=flipped))
@@ -58,9 +66,9 @@ def eyes(networks: Networks, bgr: Image, regions: Sequence[Region]) -> tuple[Flo
 
 
 def body(networks: Networks, bgr: Image, region: Region, head: Region, others: Sequence[Region]) -> Measured:
-    """33 x 4: position and visibility, of the body under `head`. `others` are other people's heads."""
+    """Returns the 33 x 4 positions and visibilities of the body under `head`. `others` are other people's heads."""
     tensor = region.tensor(bgr, 256)
-    if others := [each for each in others if abs(each.x - region.x) < 0.71 * region.size + TORSO[0] * each.size]:
+    if others := [each for each in others if abs(each.x - region.x) < 0.71 * region.size + TORSO.x1 * each.size]:
         _paint_out(others, head, region, tensor)
     raw, score, metres = networks["pose"](tensor)
     raw = raw.reshape(-1, 5)
@@ -71,34 +79,35 @@ def body(networks: Networks, bgr: Image, region: Region, head: Region, others: S
 
 
 def _paint_out(others: Sequence[Region], head: Region, region: Region, tensor: Floats) -> None:
-    """The network knows one person, and would give them a neighbour's arm."""
+    """Paints over the neighbours, since the network knows one person and would give them a neighbour's arm."""
     side = tensor.shape[-1]
 
-    def outline(of: Region, half_width: float, top: float, bottom: float) -> NDArray[np.int32]:
-        corners = np.array([(-half_width, top), (half_width, top), (half_width, bottom), (-half_width, bottom)])
+    def outline(of: Region, part: Rect) -> NDArray[np.int32]:
+        corners = np.array([(part.x0, part.y0), (part.x1, part.y0), (part.x1, part.y1), (part.x0, part.y1)])
         return region.locate(corners * of.size + (of.x, of.y), side).clip(-1e4, 1e4).astype(np.int32)
 
     mask = np.zeros((side, side), np.uint8)
     for other in others:
-        cv2.fillConvexPoly(mask, outline(other, *TORSO), 1)
-    cv2.fillConvexPoly(mask, outline(head, *TORSO), 0)
+        cv2.fillConvexPoly(mask, outline(other, TORSO), 1)
+    cv2.fillConvexPoly(mask, outline(head, TORSO), 0)
     for other in others:
-        cv2.fillConvexPoly(mask, outline(other, *HEAD), 1)
-    cv2.fillConvexPoly(mask, outline(head, *HEAD), 0)
+        cv2.fillConvexPoly(mask, outline(other, HEAD), 1)
+    cv2.fillConvexPoly(mask, outline(head, HEAD), 0)
     np.copyto(tensor, PAINT, where=mask.view(bool))
 
 
 def depth_in_pixels(pixels: Floats, metres: Floats) -> Floats:
-    """The depth that the pose network gives with its pixels is exaggerated, so its depth in metres is scaled."""
+    """Returns the joints' depths, scaled from those in metres: the network exaggerates those in pixels."""
     return metres[:, 2] * (spread(pixels[:UPPER_BODY]) / max(spread(metres[:UPPER_BODY]), 1e-3))
 
 
 def visible_within(bgr: Image, points: Floats, visibility: Floats) -> Floats:
-    """Points beyond the picture's edge are guesses, whatever the network claims."""
+    """Returns the visibilities with 0 for points beyond the picture's edge, whatever the network claims."""
     return visibility * ((points[:, :2] >= 0) & (points[:, :2] < bgr.shape[1::-1])).all(axis=1)
 
 
 def hand(networks: Networks, bgr: Image, region: Region) -> Measured:
+    """Returns the 21 x 3 points of the hand in a region."""
     raw, score, *_ = networks["hand"](region.tensor(bgr, 224))
     points = region.place(raw.reshape(-1, 3), 224)
     angle = angle_of(*_WRIST_AND_KNUCKLES(points)) + math.pi / 2

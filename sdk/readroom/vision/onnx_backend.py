@@ -30,7 +30,8 @@ NETWORKS: dict[Part, tuple[str, ...]] = {
 
 MIN_HEAD_FOR_FACE_PX = 14
 MIN_HEAD_FOR_BODY_PX = 7
-WALKING_SIZES_PER_S = 0.45  # of their box: someone who shows no face and moves this fast is passing by
+MIN_PASSING_HEAD_PX = 28
+WALKING_SIZES_PER_S = 0.45  # of their box: someone who moves this fast is walking
 SAME_FACE = 0.5  # head widths between the centres of two faces that are one
 FACE_VIEW_HEADS = 5.0
 FACE_VIEW_HEADS_PER_S = 3.3  # they may have walked on since they were seen
@@ -287,15 +288,21 @@ def _needs_box(track: PersonTrack, t: float) -> bool:
     return is_newcomer or (track.has_box and track.speed > WALKING_SIZES_PER_S)
 
 
+def _is_passing(track: PersonTrack) -> bool:
+    """Says whether they or the camera are on the move, so that they need a box and little else while far off."""
+    return track.has_box and (track.is_camera_moving or track.speed > WALKING_SIZES_PER_S)
+
+
 def _wants_face(track: PersonTrack) -> bool:
-    if track.has_box:
-        return _matters(track) and track.head.size >= MIN_HEAD_FOR_FACE_PX
-    return True  # nothing else can find them again
+    if not track.has_box:
+        return True  # nothing else can find them again
+    return _matters(track) and track.head.size >= (MIN_PASSING_HEAD_PX if _is_passing(track) else MIN_HEAD_FOR_FACE_PX)
 
 
 def _wants_body(track: PersonTrack, parts: _Parts) -> bool:
-    is_passing = track.has_box and not parts.face and track.speed > WALKING_SIZES_PER_S
-    return _matters(track) and not is_passing and track.head.size >= MIN_HEAD_FOR_BODY_PX
+    if _is_passing(track):
+        return _matters(track) and parts.face is not None and track.head.size >= MIN_PASSING_HEAD_PX
+    return _matters(track) and track.head.size >= MIN_HEAD_FOR_BODY_PX
 
 
 def _in_turn(

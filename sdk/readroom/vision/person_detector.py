@@ -21,6 +21,9 @@ ENCODING_SCALES = (10, 10, 5, 5)  # of y, x, height and width
 PERSON_CLASS = 4
 PET_CLASSES = [8, 20]
 MIN_SCORE = 0.16  # this network's scores are low: few people reach 0.6
+MAX_ASPECT = 2.2  # a wider picture, squeezed into the square input, leaves people too thin to tell apart
+HALF_SHARE = 0.58  # of the width
+CUT_SHORT_SHARE = 0.012  # of the width
 SAME_OVERLAP = 0.4
 SAME_SHARE = 0.75  # of the smaller of two boxes of one person, that lies in the larger
 SAME_TOP = 0.25  # of its size
@@ -36,8 +39,30 @@ class BoxDetection(NamedTuple):
 
 
 def detect_people(network: Runs, bgr: Image) -> list[BoxDetection]:
-    """Returns the people and pets in the whole picture, each kind best first."""
-    encodings, logits = network(_tensor(bgr))
+    """Returns the people and pets in a picture, best first."""
+    height, width = bgr.shape[:2]
+    found = _detect_in(network, bgr, 0, width) if width <= MAX_ASPECT * height else _detect_in_halves(network, bgr)
+    found.sort(key=lambda each: -each.score)
+    return [
+        each
+        for index, each in enumerate(found)
+        if not any(each.is_pet == better.is_pet and is_same_person(each.rect, better.rect) for better in found[:index])
+    ]
+
+
+def _detect_in_halves(network: Runs, bgr: Image) -> list[BoxDetection]:
+    """Looks at two overlapping halves, and leaves out the boxes that a half's inner edge cuts short."""
+    width = bgr.shape[1]
+    half, margin = round(HALF_SHARE * width), CUT_SHORT_SHARE * width
+    left = [each for each in _detect_in(network, bgr, 0, half) if each.rect.x1 < half - margin]
+    return left + [
+        each for each in _detect_in(network, bgr, width - half, width) if each.rect.x0 > width - half + margin
+    ]
+
+
+def _detect_in(network: Runs, bgr: Image, left: int, right: int) -> list[BoxDetection]:
+    """Runs the network on the picture's columns from `left` to `right`."""
+    encodings, logits = network(_tensor(bgr[:, left:right]))
     logits = logits.reshape(len(_anchors()), -1)
     person, pet = logits[:, PERSON_CLASS], logits[:, PET_CLASSES].max(axis=1)
     best = np.maximum(person, pet)
@@ -45,12 +70,9 @@ def detect_people(network: Runs, bgr: Image) -> list[BoxDetection]:
     for is_pet in (False, True):
         chosen = (best > math.log(MIN_SCORE / (1 - MIN_SCORE))) & ((pet > person) == is_pet)
         shares = _corners(encodings.reshape(-1, 4)[chosen], _anchors()[chosen])
-        pixels = shares * (bgr.shape[1::-1] * 2)
+        pixels = shares * ((right - left, bgr.shape[0]) * 2) + (left, 0) * 2
         merged = merge_boxes(pixels, 1 / (1 + np.exp(-best[chosen])), SAME_OVERLAP)
-        rects = [Rect(*corners) for corners, _ in merged]
-        for index, (rect, (_, score)) in enumerate(zip(rects, merged)):
-            if not any(is_same_person(rect, better) for better in rects[:index]):
-                found.append(BoxDetection(rect, score, is_pet))
+        found += [BoxDetection(Rect(*corners), score, is_pet) for corners, score in merged]
     return found
 
 

@@ -28,7 +28,10 @@ SQUAT_ASPECT = 1.5  # a box of this height over width holds an upper body, whose
 TALL_ASPECT = 2.2  # a box of this aspect holds a standing person, whose height tells it
 STRONG_SCORE = 0.25  # a weaker detection may continue a track, but is no evidence that anyone is there
 MAX_DISTANCE = 4.0  # standard deviations from the predicted box, beyond which the motion model does not hold
-FLOW_NOISE = 0.3  # box sizes a second
+TORSO_SHARE = 0.5  # of a box's width and height: the part that surely moves with the person
+TORSO_DEPTH = 0.4  # of its height, down to that part's centre
+FLOW_NOISE = 0.2  # box sizes a second
+OWN_WIDTH_SHARE = 0.7  # of a box: the rest is mostly background
 MAX_SPEED = 4.0  # box sizes a second: a faster flow is a mistake
 SETTLED_SPEED = 0.12  # box sizes a second
 SETTLED_FOR_S = 0.75  # how long the detector may leave someone who stands or sits
@@ -44,7 +47,7 @@ def head_in(rect: Rect, whole: Rect) -> Region:
     """Returns where the head is likely to be in a person's box, and its size."""
     standing = ramp(rect.height / rect.width, SQUAT_ASPECT, TALL_ASPECT)
     by_height, by_width = rect.height / STANDING_HEIGHT, rect.width / UPPER_BODY_WIDTH
-    if rect.y1 > 0.97 * whole.y1:  # their legs may go on below the picture
+    if rect.y1 > (1 - EDGE_SHARE) * whole.y1:  # their legs may go on below the picture
         standing /= 2
     size = max(by_height, standing * by_height + (1 - standing) * by_width)
     return Region(rect.centre[0], rect.y0 + CROWN_TO_CENTRE * size, size)
@@ -61,9 +64,15 @@ class PersonTrack:
         """They have one of the `max_people` places, and are in `room.people`."""
         self.is_cut_off = False
         """The picture has jumped, so only their appearance can tell where they are now."""
-        self.has_stirred = self.has_waited = self.was_poster = False
-        self.first_t = self.since = self.seen_t = self.inside_t = t
-        self.detected_t = self.strong_t = self.face_t = self.landmarks_t = -math.inf
+        self.has_stirred = False
+        """Their pixels have changed between two sightings."""
+        self.has_waited = False
+        """They have been kept out, by the zone or for want of a place, since they were confirmed."""
+        self.was_poster = self.is_camera_moving = False
+        self.first_t = self.since = self.seen_t = t
+        self.inside_t = t
+        """When they were last seen inside the zone."""
+        self.detected_t = self.missed_t = self.strong_t = self.face_t = self.landmarks_t = -math.inf
         self.scores: deque[float] = deque(maxlen=8)
         """Of the detector's last looks at them, with 0 for a miss."""
         self.travel = (0.0, 0.0)
@@ -73,7 +82,7 @@ class PersonTrack:
         self.earlier: deque[tuple[float, Person]] = deque(maxlen=MOST_EARLIER)
         self._state = RescaledTrack(mirrored)
         self._appearance_t = -math.inf
-        self._touches_edge = self._is_camera_moving = False
+        self._touches_edge = False
         self._thumbnail: Grey | None = None
         self._around_head: Rect | None = UPPER_BODY if isinstance(first, Region) else None
         self._head_per_guess = 1.0  # their own build, so that distance does not jump when the face is lost
@@ -101,8 +110,19 @@ class PersonTrack:
         """Says whether they stay in one place and were clearly detected just now, so that the next look can wait."""
         is_clear = self.is_confirmed and self.has_box and self.scores[-1] >= STRONG_SCORE and not self.is_cut_off
         return (
-            is_clear and t - self.strong_t < SETTLED_FOR_S and self.speed < SETTLED_SPEED and not self._is_camera_moving
+            is_clear and t - self.strong_t < SETTLED_FOR_S and self.speed < SETTLED_SPEED and not self.is_camera_moving
         )
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether they were on the move and the detector's last look did not find them, so that the box is a guess."""
+        is_moving = self.is_camera_moving or self.speed >= SETTLED_SPEED
+        return self.missed_t > self.seen_t and is_moving
+
+    def miss(self, t: float) -> None:
+        """Notes that the detector has looked, and not found them."""
+        self.scores.append(0.0)
+        self.missed_t = t
 
     def is_entering(self, t: float) -> bool:
         """Says whether they are still coming in over the picture's edge, so that their box will change its shape."""
@@ -112,11 +132,16 @@ class PersonTrack:
         """Moves them on by a frame. Given the boxes that are `in_front`, it follows their pixels too."""
         before = self.rect
         if scene:
-            self._is_camera_moving = scene.is_camera_moving
+            self.is_camera_moving = scene.is_camera_moving
             scale, x, y = scene.warp
             self.filter.warp(scale, scale, x, y)
             self.last_seen_head = self.last_seen_head.moved(*scene.warp.shift_at(*self.last_seen_head[:2]))
-            torso = Rect.around(before.centre[0], before.y0 + 0.4 * before.height, before.width / 2, before.height / 2)
+            torso = Rect.around(
+                before.centre[0],
+                before.y0 + TORSO_DEPTH * before.height,
+                TORSO_SHARE * before.width,
+                TORSO_SHARE * before.height,
+            )
             if in_front is not None and (flow := scene.flow_in(torso, in_front)):
                 x, y = (own - camera for own, camera in zip(flow, scene.warp.shift_at(*torso.centre)))
                 if math.hypot(x, y) < MAX_SPEED * before.size * step_s:
@@ -187,7 +212,7 @@ class PersonTrack:
         """Says whether their pixels are as when they were last seen, so that they can't have left."""
         if self._thumbnail is None or self.is_cut_off:
             return False
-        own = self.rect.scaled(0.7, 1) if self.has_box else self.head.rect()
+        own = self.rect.scaled(OWN_WIDTH_SHARE, 1) if self.has_box else self.head.rect()
         return scene.is_unchanged(own, self._thumbnail)
 
     def person(self, t: float, camera: CameraModel, is_in_view: bool, could_be_flat: bool) -> Person:

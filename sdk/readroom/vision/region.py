@@ -21,6 +21,8 @@ _buffers = _Buffers()
 
 
 class Region(NamedTuple):
+    """The centre and the side of a square, in pixels, and its angle."""
+
     x: float
     y: float
     size: float
@@ -28,12 +30,12 @@ class Region(NamedTuple):
     """Radians, clockwise in the picture."""
 
     def axes(self) -> Floats:
-        """Rows: the region's own right and down, each one side long."""
+        """Returns two rows: the region's own right and down, each one side long."""
         cos, sin = math.cos(self.angle) * self.size, math.sin(self.angle) * self.size
         return np.array([[cos, sin], [-sin, cos]], np.float32)
 
     def cut(self, bgr: Image, side: int) -> Image:
-        """The region as an upright picture of side x side pixels."""
+        """Returns the region as an upright picture of side x side pixels."""
         # Sampling a much larger region directly would alias, so it is taken at twice the size and averaged.
         fine = side * 2 if self.size > 3 * side else side
         cos, sin = math.cos(self.angle) * self.size / fine, math.sin(self.angle) * self.size / fine
@@ -46,18 +48,18 @@ class Region(NamedTuple):
     def tensor(
         self, bgr: Image, side: int, low: float = 0.0, *, black_beyond: bool = False, mirrored: bool = False
     ) -> Floats:
-        """The region as 1 x RGB x side x side, from `low` to 1. This thread's next one of that size overwrites it."""
+        """Returns the region as 1 x RGB x side x side, from `low` to 1, in a buffer that this thread reuses."""
         if side not in _buffers.by_side:
             _buffers.by_side[side] = np.empty((1, 3, side, side), np.float32)
         crop_into(_buffers.by_side[side], bgr, self, low, black_beyond, mirrored)
         return _buffers.by_side[side]
 
     def place(self, points: Floats, side: int) -> Floats:
-        """From pixels of a `cut` to pixels of the picture. A third column, depth, is scaled alike."""
+        """Converts pixels of a `cut` to pixels of the picture. A third column, depth, is scaled alike."""
         return place(points, self, side)
 
     def locate(self, points: Floats, side: int) -> Floats:
-        """From pixels of the picture to pixels of a `cut`."""
+        """Converts pixels of the picture to pixels of a `cut`."""
         return ((points - (self.x, self.y)) @ self.axes().T / self.size**2 + 0.5) * side
 
     def rect(self) -> Rect:
@@ -73,14 +75,14 @@ class Region(NamedTuple):
         return Rect(*[(edge - centre) / self.size for edge, centre in zip(rect, self[:2] * 2)])
 
     def near(self, other: "Region", share: float) -> bool:
-        """Whether the centres are within this share of the larger size."""
+        """Says whether the centres are within this share of the larger size."""
         return math.hypot(self.x - other.x, self.y - other.y) < share * max(self.size, other.size)
 
     def scaled(self, factor: float) -> "Region":
         return Region(self.x, self.y, self.size * factor, self.angle)
 
     def stretched(self, x: float, y: float) -> "Region":
-        """In a picture that is `x` times as wide and `y` times as high."""
+        """Returns the region in a picture that is `x` times as wide and `y` times as high."""
         return Region(self.x * x, self.y * y, self.size * x, self.angle)
 
     def moved(self, x: float, y: float) -> "Region":
@@ -88,4 +90,5 @@ class Region(NamedTuple):
 
 
 def angle_of(start: Floats | list[float], end: Floats | list[float]) -> float:
+    """Returns the direction from one point to another, in radians clockwise from the picture's right."""
     return math.atan2(end[1] - start[1], end[0] - start[0])

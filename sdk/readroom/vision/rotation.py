@@ -13,7 +13,7 @@ AXES = {90: [[0, 1], [-1, 0]], 180: [[-1, 0], [0, -1]], 270: [[0, -1], [1, 0]]} 
 
 
 def upright(frame: Frame, degrees: int) -> Frame:
-    """The picture, or a host's landmarks, turned clockwise by 90, 180 or 270 degrees."""
+    """Returns the picture, or a host's landmarks, turned clockwise by 90, 180 or 270 degrees."""
     axes = np.array(AXES[degrees], np.float32)
     corner = (frame.width, frame.height) @ axes
     width, height = (int(abs(side)) for side in corner)

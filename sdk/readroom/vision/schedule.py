@@ -11,12 +11,14 @@ Job = Callable[[], None]
 
 @dataclass
 class Schedule:
+    """Holds the current rates, which a governor may lower, and runs a frame's jobs."""
+
     rates: Rates = field(default_factory=Rates)
     executor: Executor | None = None
     """A second thread, if the driver lends one."""
 
     def run(self, jobs: Sequence[Job]) -> None:
-        """Each job writes only to its own track, so the result is the same on one thread or two."""
+        """Runs the jobs. Each writes only to its own track, so the result is the same on one thread or two."""
         waiting = iter(jobs)
 
         def work() -> None:

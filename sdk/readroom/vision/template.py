@@ -11,31 +11,48 @@ from numpy.typing import NDArray
 from readroom.core.numeric import Floats, Image
 from readroom.vision.region import Region
 
-SIDE_PX, CELL_PX, MARGIN_PX = 48, 6, 12  # a cell is as wide as an eye; the margin is how far a look finds it again
-SPAN_HEADS, BELOW_HEADS = 1.5, 0.2  # from the forehead to under the chin, with a rim of what lies around the face
-SMOOTHING_PX, EDGE_PX = 0.8, 3
-STEPS, SETTLED_PX = 4, 0.1
+SIDE_PX = 48
+CELL_PX = 6  # as wide as an eye
+MARGIN_PX = 12  # how far the face may move and still be found
+SPAN_HEADS = 1.5  # from the forehead to under the chin, with a rim of what lies around the face
+BELOW_HEADS = 0.2
+SMOOTHING_PX = 0.8
+EDGE_PX = 3
+ALIGNING_STEPS = 4
+SETTLED_PX = 0.1
+
 # What a cell of a flat picture may differ by is the sum of these, and of the noise between one look and the next.
 ALLOWED_LEVELS = 2.0
-ALLOWED_OF_CONTRAST, ALLOWED_OF_DETAIL = 0.05, 0.1  # of the whole face, and of the cell
+ALLOWED_OF_CONTRAST = 0.05  # of the whole face
+ALLOWED_OF_DETAIL = 0.1  # of the cell
 ALLOWED_LEVELS_HEAD_PX = 80.0  # over the head's width: compression does more harm to a small face
-# In the dark, any face would otherwise match any other. The second is with the noise.
-MOST_OF_CONTRAST, MOST_WITH_NOISE = 0.18, 0.7
+
+# The sum is capped as a share of the contrast, or in the dark any face would match any other.
+MOST_OF_CONTRAST = 0.18
+MOST_WITH_NOISE = 0.7
 DETAIL_PX = 3.0
-# These are changes, over what is allowed.
-CLEAR_CHANGE, INTRUSION = 1.2, 3.5
+
+# These are changes, as multiples of what is allowed.
+CLEAR_CHANGE = 1.2
+INTRUSION = 3.5
 CONCENTRATED = 1.3  # the change of the eyes or the mouth, over that of the rest of the face
 
 Cells = NDArray[np.bool_]
-_CELLS, _VIEW_PX = SIDE_PX // CELL_PX, SIDE_PX + 2 * MARGIN_PX
+_CELLS = SIDE_PX // CELL_PX
+_VIEW_PX = SIDE_PX + 2 * MARGIN_PX
 _ROW, _COLUMN = np.indices((_CELLS, _CELLS))
 _Y, _X = (np.indices((SIDE_PX, SIDE_PX), np.float32) - (SIDE_PX - 1) / 2) / (SIDE_PX / 2)
 _DEPTH = np.minimum(np.minimum(_ROW, _COLUMN), _CELLS - 1 - np.maximum(_ROW, _COLUMN))
-_RIM, _OUTLINE, _FEATURES, _FACE = _DEPTH == 0, _DEPTH == 1, _DEPTH > 1, _DEPTH > 0
+_RIM = _DEPTH == 0
+_OUTLINE = _DEPTH == 1
+_FEATURES = _DEPTH > 1
+_FACE = _DEPTH > 0
 _HALVES: list[Cells] = [_FACE & side for axis in (_COLUMN, _ROW) for side in (axis < _CELLS // 2, axis >= _CELLS // 2)]
 
 
 class FaceChange(enum.Enum):
+    """How a face differs from its template."""
+
     SAME = enum.auto()
     MOVED_WITHIN = enum.auto()
     """The eyes or the mouth have changed more than what is around them, so nothing has come in front."""
@@ -45,6 +62,8 @@ class FaceChange(enum.Enum):
 
 
 class Comparison(NamedTuple):
+    """What was found on looking for a template again."""
+
     verdict: FaceChange
     head: Region
     """Where it is now, unless the verdict is OTHER."""
@@ -58,7 +77,7 @@ class Template:
     def __init__(self, bgr: Image, head: Region) -> None:
         self._view, self._head_px = _view(bgr, head), head.size
         self._inside = _inside(bgr, head)
-        self._parts: dict[int, _Part] = {}
+        self._parts: dict[int, _Alignment] = {}
         self._changes: Floats | None = None
 
     def compare(self, bgr: Image, head: Region) -> Comparison:
@@ -78,15 +97,15 @@ class Template:
                 return Comparison(FaceChange.UNCLEAR, _moved(head, warp), change)
         return Comparison(FaceChange.OTHER, head, change)
 
-    def _part(self, cells: Cells) -> "_Part":
+    def _part(self, cells: Cells) -> "_Alignment":
         if self._changes is None:
             self._changes = _flat_changes(self._view)
         if id(cells) not in self._parts:
-            self._parts[id(cells)] = _Part(_middle(self._view), self._changes, cells, self._inside, self._head_px)
+            self._parts[id(cells)] = _Alignment(_middle(self._view), self._changes, cells, self._inside, self._head_px)
         return self._parts[id(cells)]
 
 
-class _Part:
+class _Alignment:
     """Some cells of a template, aligned by Lucas and Kanade's method in its inverse compositional form."""
 
     def __init__(self, picture: Floats, changes: Floats, cells: Cells, inside: Cells, head_px: float) -> None:
@@ -107,12 +126,12 @@ class _Part:
         self._inverse = np.asarray(cv2.invert(normal + np.diag(1e-4 * normal.diagonal() + 1e-3))[1])
 
     def fit(self, view: Floats) -> tuple[Floats, Floats]:
-        """The warp from the template's pixels to the view's, and each cell's change that no flat picture can make."""
+        """Returns the warp from the template to the view, and each cell's change that no flat picture can make."""
         height, width = self._block.shape
         around = view[self._top :, self._left :][: height + 2 * MARGIN_PX, : width + 2 * MARGIN_PX]
         x, y = cv2.minMaxLoc(cv2.matchTemplate(around, self._block, cv2.TM_CCOEFF_NORMED))[3]
         warp, half = np.array([[1.0, 0, x], [0, 1, y]]), (SIDE_PX - 1) / 2
-        for _ in range(STEPS):
+        for _ in range(ALIGNING_STEPS):
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             seen = cv2.warpAffine(view, warp, (SIDE_PX, SIDE_PX), flags=flags, borderMode=cv2.BORDER_REPLICATE)
             mean, spread = _levels(seen, self._mask)
@@ -137,7 +156,7 @@ def _by_cell(levels: Floats) -> Floats:
 
 
 def _flat_changes(view: Floats) -> Floats:
-    """Rows: the ways in which a flat picture's pixels can change. Six of motion, then blur, then light."""
+    """Returns a row for each way in which a flat picture can change: six of motion, then blur, then light."""
     down, right = np.array(np.gradient(view))
     dx, dy, picture = _middle(right), _middle(down), _middle(view)
     motion = [slope * along for slope in (dx, dy) for along in (_X, _Y, 1)]
@@ -163,7 +182,7 @@ def _middle(view: Floats) -> Floats:
 
 
 def _inside(bgr: Image, head: Region) -> Cells:
-    """Which of the template's pixels are clear of the picture's edge."""
+    """Returns which of the template's pixels are clear of the picture's edge."""
     region = _around(head)
     places = np.dstack([_X, _Y]) @ region.axes() * (SIDE_PX / 2 / _VIEW_PX) + region[:2]
     edge = EDGE_PX * region.size / _VIEW_PX

@@ -4,7 +4,6 @@ A frame goes through `begin`, then whatever was found in it (`add_boxes`, `add_h
 """
 
 import math
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,10 +14,11 @@ from readroom.core.state import Outsider, People, Person
 from readroom.core.tuning import Seconds, Tuning
 from readroom.vision.admission import nearest, reason_outside
 from readroom.vision.appearance import Appearance
-from readroom.vision.association import HIDDEN_S, OTHER_PERSON, head_misfit, match_boxes, match_heads
+from readroom.vision.association import HIDDEN_S, OTHER_BOX, head_misfit, match_boxes, match_heads
 from readroom.vision.camera import CameraModel
 from readroom.vision.landmarks import Landmarks
 from readroom.vision.liveness import Liveness, face_of
+from readroom.vision.newcomers import could_be_someone_new, is_a_person, pets_among
 from readroom.vision.person_detector import BoxDetection, is_same_person
 from readroom.vision.person_track import STRONG_SCORE, PersonTrack
 from readroom.vision.posters import Posters
@@ -28,27 +28,17 @@ from readroom.vision.returning import RETURN_WITHIN_S, earlier_selves
 from readroom.vision.scene import Scene
 
 MOST_TRACKS = 64
-MIN_HEIGHT_SHARE = 0.12  # of the picture: a smaller box is nearly always a mistake
-PART_SHARE = 0.75  # a box that has this much of itself inside someone else's is taken for a part of them
-NEW_OVERLAP = 0.4  # a box that overlaps a track by more starts no other
 POSTER_SHARE = 0.5  # a box that has this much of itself on a known poster must walk before it counts
 SAME_HEAD = 0.6  # head widths between the centres of two heads that are one
 
 BODY_ALONE_LATER_S = 0.26  # a body that neither a face nor the detector backs must be seen for this much longer
-CONFIRMING_LOOKS = 3
-SURE_SCORE = 0.48  # of the detector, on average, for a box that does not move
-STIRRING_SCORE = 0.3
-MOVING_SCORE = 0.26
-SMALL_HEIGHT_SHARE = 0.25
-SMALL_PENALTY = 0.05
-MOVED_SIZES = 0.2  # of their box
 EMERGING_S = 0.5  # the longest wait for a newcomer's clothes to come into view
 CONFIRMING_S = 2.0  # how much longer someone is remembered, in case they are back in time and not yet confirmed
 
 LANDMARKS_STAND_S = 0.25  # how long someone counts as in view after their face or body was seen
 BOX_STANDS_S = 0.45  # the same for their box: two looks of the detector
 WEAK_FOR_S = 2.0  # how long weak detections alone may keep someone in view
-MIN_SHARE_IN_PICTURE = 0.4
+MIN_SHARE_IN_PICTURE = 0.55
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +97,7 @@ class Tracker:
         bgr, t, whole = self._frame.bgr, self._frame.t, self.whole
         assert bgr is not None
         people = [each for each in detections if not each.is_pet]
-        self._pets = [pet.rect for pet in detections if pet.is_pet and pet.score >= _best_score_at(pet.rect, people)]
+        self._pets = pets_among(detections)
         open_tracks = [track for track in self.tracks if not track.is_cut_off]
         pairs = match_boxes(people, open_tracks, bgr, t)
         for detection, track in pairs.items():
@@ -115,9 +105,12 @@ class Tracker:
                 track.see_box(detection, whole, t)
         for track in open_tracks:
             if track.has_box and track.detected_t < t:
-                track.scores.append(0.0)
+                track.miss(t)
         for detection in people:
-            if detection not in pairs and self._could_be_someone_new(detection):
+            is_free = detection not in pairs and len(self.tracks) < MOST_TRACKS
+            if is_free and could_be_someone_new(
+                detection, [each.rect for each in self.in_view() if each.has_box], whole
+            ):
                 self._start(detection.rect).see_box(detection, whole, t)
 
     def add_heads(self, heads: Sequence[Region], is_face: Sequence[bool]) -> list[PersonTrack | None]:
@@ -165,7 +158,7 @@ class Tracker:
         newcomers = [track for track in self.tracks if not track.is_confirmed and self._has_earned_a_place(track)]
         for track in [track for track in newcomers if not self._has_returned(track)]:
             self._confirm_stranger(track)
-        seen = [track for track in self.in_view() if track.is_confirmed]
+        seen = [track for track in self.in_view() if track.is_confirmed and not track.is_missed]
         reasons = {track: reason_outside(self.options.zone, track.head, self.camera) for track in seen}
         present = [track for track in seen if reasons[track] is None]
         self._admit(present)
@@ -221,7 +214,7 @@ class Tracker:
         if not scene.jumped_in(track.rect):
             return False
         # A box is rough enough to survive a bump of the camera, as long as it holds the same colours.
-        return (track.appearance.difference(Appearance.at(bgr, track.head, track.rect.y1)) or 0) > OTHER_PERSON
+        return (track.appearance.difference(Appearance.at(bgr, track.head, track.rect.y1)) or 0) > OTHER_BOX
 
     def _is_gone(self, track: PersonTrack) -> bool:
         if not track.is_confirmed and track.is_cut_off:
@@ -237,21 +230,11 @@ class Tracker:
         nearer = (each for each in self.tracks if each.is_confirmed and each.head.size > track.head.size)
         return [each.rect for each in nearer if overlap(each.rect, track.rect) and self._is_in_view(each)]
 
-    def _could_be_someone_new(self, detection: BoxDetection) -> bool:
-        rect, whole = detection.rect, self.whole
-        if detection.score < STRONG_SCORE or rect.height < MIN_HEIGHT_SHARE * whole.height:
-            return False
-        others = [track for track in self.in_view() if track.has_box]
-        if any(rect.share_in(track.rect) > PART_SHARE or overlap(rect, track.rect) > NEW_OVERLAP for track in others):
-            return False
-        is_a_group = sum(
-            track.rect.share_in(rect) > PART_SHARE and track.rect.height > 0.6 * rect.height for track in others
-        )
-        return not is_a_group and len(self.tracks) < MOST_TRACKS
-
     def _start(self, first: Rect | Region) -> PersonTrack:
-        self.tracks.append(PersonTrack(first, self._frame.t, self.options.mirrored))
-        return self.tracks[-1]
+        track = PersonTrack(first, self._frame.t, self.options.mirrored)
+        track.is_camera_moving = self._scene is not None and self._scene.is_camera_moving
+        self.tracks.append(track)
+        return track
 
     def _dismiss(self, track: PersonTrack) -> None:
         self.tracks.remove(track)
@@ -315,21 +298,9 @@ class Tracker:
         return 0 if self._frame.still else 2 * self._tuning.threshold * (self._tuning.on_after_s + later_s)
 
     def _has_earned_a_place(self, track: PersonTrack) -> bool:
-        """Says whether there is enough evidence that a track is a person: a face, a body, motion, or sure boxes."""
-        if track.seen_t - track.first_t < self._wait_s(track):
-            return False
-        if not track.has_box and any(track.head.rect().share_in(pet) > PART_SHARE for pet in self._pets):
-            return False
-        has_body = track.landmarks_t > -math.inf
-        if track.face_t > -math.inf or not track.has_box:
-            return True
-        if len(track.scores) < 2 and not has_body and not self._frame.still:
-            return False
-        has_moved = math.hypot(*track.travel) > MOVED_SIZES
-        needed = MOVING_SCORE if has_moved else STIRRING_SCORE if track.has_stirred or has_body else SURE_SCORE
-        if track.rect.height < SMALL_HEIGHT_SHARE * self.camera.height and not has_body:
-            needed = min(needed + SMALL_PENALTY, SURE_SCORE)
-        return statistics.fmean(list(track.scores)[-CONFIRMING_LOOKS:]) >= needed
+        """Says whether a newcomer has been seen for long enough, and well enough, to count."""
+        has_waited = track.seen_t - track.first_t >= self._wait_s(track)
+        return has_waited and is_a_person(track, self._pets, self.whole, self._frame.still)
 
     def _earlier_selves(self, track: PersonTrack) -> dict[PersonTrack, float]:
         hidden = [each for each in self.tracks if each.is_confirmed and each.seen_t < track.first_t]
@@ -398,7 +369,3 @@ class Tracker:
                     track.earlier.clear()
             track.is_followed = track in chosen
             track.has_waited |= track.is_confirmed and not track.is_followed
-
-
-def _best_score_at(rect: Rect, detections: Sequence[BoxDetection]) -> float:
-    return max((each.score for each in detections if overlap(each.rect, rect) > 0.5), default=0.0)
