@@ -34,7 +34,7 @@ test-cpp:
 	done
 
 test-mediapipe: .venv-mediapipe/.ready
-	.venv-mediapipe/bin/pytest tests/vision/test_mediapipe.py tests/test_room.py tests/vision/test_people.py \
+	.venv-mediapipe/bin/pytest tests/vision/test_mediapipe.py tests/room/test_room.py tests/vision/test_people.py \
 	  tests/vision/test_savings.py::test_perception_leaves_numpys_threads_asleep
 
 wheel: .venv/.dev

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the core at the oldest version of each dependency that pyproject.toml declares, on the oldest Python, and
-# runs its quick tests there. `make test` covers the newest. It needs uv, and Python 3.10: $OLDEST_PYTHON, or one from
+# runs its quick tests there. `make test-newcomer` covers the newest. It needs uv, and Python 3.10: $OLDEST_PYTHON, or one from
 # the PATH, pyenv or conda-forge. Arguments go to pytest, in place of the quick tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -22,7 +22,9 @@ export READROOM_MODELS=$PWD/$env/models
 mkdir -p "$originals" "$READROOM_MODELS"
 ln -s "$originals" "$READROOM_MODELS/originals"
 
-[ $# -gt 0 ] || set -- tests/core tests/test_room.py tests/cli tests/conversation tests/sources/test_media.py \
+[ $# -gt 0 ] || set -- tests/core tests/room/test_room.py tests/cli tests/conversation tests/sources/test_media.py \
+  tests/test_settings.py tests/runtime/test_platforms.py \
   tests/behavior/test_behavior.py tests/runtime/test_gpu_graphs.py \
   tests/sources/test_pictures.py::test_range_and_matrix_are_the_files_own
-$env/bin/python -m pytest -p no:cacheprovider "$@"
+# A test that needs an extra skips here, and CI runs it in another environment.
+CI='' $env/bin/python -m pytest -p no:cacheprovider "$@"
