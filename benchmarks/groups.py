@@ -1,6 +1,7 @@
 """Measures `person.group` on the shared scenes, against model-labelled groups.
 
 The labels were made from sheets of frames, before any rule was written. They name the data's own identities.
+Every scene had a part in setting the limits, so expect worse elsewhere.
 """
 
 import csv
@@ -31,14 +32,14 @@ class Labels(NamedTuple):
     """People who may or may not be together. Such pairs are not scored."""
 
 
-TUNED_ON = {
+INDOORS = {
     "mall": Labels(
         [{3, 4}, {5, 6}, {20, 80}, {7, 45}, {10, 12}, {42, 44}, {37, 38}, {35, 36}], [{1, 25}, {49, 50}, {35, 36, 62}]
     ),
     "three_stop": Labels(None),
     "pair_arrives": Labels(None),
 }
-HELD_OUT = {
+OUTDOORS = {
     "street": Labels([{4, 5}, {6, 8}]),
     "campus": Labels([{5, 6, 8}], [{4, 5, 6, 8}]),
     "crossing": Labels([{1, 2}, {3, 4}, {7, 8}], [{7, 8, 9}]),
@@ -106,7 +107,7 @@ def summary(pairs: Iterable[tuple[frozenset[int], bool, float, float]]) -> list[
 
 if __name__ == "__main__":
     runner, lines = Runner(cues=[], max_people=MAX_PEOPLE), []
-    for title, scenes in (("Held out", HELD_OUT), ("Used to set the limits", TUNED_ON)):
+    for title, scenes in (("Indoors", INDOORS), ("Outdoors", OUTDOORS)):
         pairs = [pair for name, labels in scenes.items() for pair in score(follow(runner, name), labels)]
         lines.append([f"{title}: {', '.join(scenes)}", *summary(pairs)])
     header = ["Scenes", "Pairs of companions grouped", "Of their time", "Pairs of strangers grouped", "Of their time"]

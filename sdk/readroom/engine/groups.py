@@ -9,12 +9,12 @@ from typing import NamedTuple
 from readroom.core.state import Person
 
 MAX_ARRIVAL_GAP_S = 2.5  # between two people who arrive together
-NEAR_M = 1.2  # companions walk and stand within this of each other
+NEAR_M = 1.0  # companions walk and stand within this of each other
 APART_M = 2.0  # and have parted once they stay further apart than this
 DISTANCE_ERROR = 0.12  # as a share of the distance: it is judged from a person's size, and people differ in size
 JOIN_AFTER_S = 0.8  # of being near
 # Two people whose places relative to each other change by more than these in that time are passing each other.
-MAX_SIDEWAYS_DRIFT_M = 0.5
+MAX_SIDEWAYS_DRIFT_M = 0.3
 MAX_DEPTH_DRIFT_M = 0.5
 GIVE_UP_AFTER_S = 1.5  # of being seen not near, before they have joined: they did not arrive together
 PART_AFTER_S = 3.0  # of being apart
