@@ -14,14 +14,16 @@ from readroom.behavior.model import CIRCUMPLEX, LiveRules
 from readroom.behavior.observer import Observation
 from readroom.core import extras
 from readroom.core.emitter import Emitter
+from readroom.core.items import Sound
 from readroom.language import phrases
 from readroom.language.adapter import WORDS_ADAPTER, Adapter
 from readroom.language.model_cache import ModelCache
 from readroom.language.transcriber import Transcriber
 from readroom.language.understanding import Understanding
 from readroom.sources.media_file import MediaFile
+from readroom.training.extract import read_sound
 from testbed.scenes import SAMPLE, assert_well_formed, begun, cli, push
-from testbed.shared_data import CLIPS, DATA, labelled
+from testbed.shared_data import CLIPS, DATA, Runner, labelled
 
 KIDS = CLIPS / "ravdess/01-01-01-01-01-01-01.mp4"
 STORED = Path(__file__).parents[1] / "stored"
@@ -59,6 +61,49 @@ def test_silence_and_noise_give_no_text():
         room.push_audio(np.random.default_rng(0).normal(0, 0.1, 48000), 16000, 3)
     assert not said
     assert ModelCache.shared().transcriber(np.random.default_rng(0).normal(-3, 0.4, (200, 80))) is None
+
+
+@pytest.mark.needs("data")
+def test_single_words_are_transcribed_and_yes_and_no_are_answers():
+    events = readroom.replay(DATA / "faults/single_words.flac", cues=["transcript", "yes_no"]).events
+    said, answers = begun(events, "transcript"), begun(events, "yes_no")
+    words = ["yes", "no", "okay", "stop", "continue", "hello", "thank you"]
+    assert [each.text.lower().strip(".!") for each in said] == words
+    expected = [(value, "speech", each.onset) for value, each in zip(["yes", "no", "yes"], said)]
+    assert [(each.value, each.by, each.onset) for each in answers] == expected
+
+
+@pytest.mark.needs("data")
+def test_sneezes_that_pass_for_speech_give_no_text():
+    sneezes = [row["path"] for row in labelled(DATA / "sound/vocal") if row["label"] == "sneezing"][:16]
+    runner = Runner(cues=["speech", "transcript"])
+    events = [each for path in sneezes for each in runner.events(MediaFile(DATA / "sound/vocal" / path).sounds())]
+    assert begun(events, "speech") and not begun(events, "transcript")
+
+
+@pytest.mark.needs("data")
+def test_a_named_language_is_used_whatever_whisper_would_guess():
+    clip = DATA / "speech/nemo/KS0_fear_59.opus"  # left to guess, Whisper takes it for English
+    (said,) = begun(readroom.replay(clip, cues=["transcript"], spoken_language="pl"), "transcript")
+    assert said.language == "pl" and "kupiłem" in said.text.lower()
+    with pytest.raises(readroom.InputError, match=r"spoken_language must be one of .* pl, .* not 'Polish'"):
+        readroom.Room(cues=["transcript"], spoken_language="Polish")
+
+
+def test_the_users_function_gets_each_phrases_own_sound():
+    given, whole = [], read_sound(SAMPLE)
+
+    def transcriber(sound):
+        given.append(sound)
+        return " Tak,  proszę. "
+
+    runner = Runner(cues=["transcript", "yes_no"], transcriber=transcriber, spoken_language="pl")
+    events = runner.events([Sound(0, whole, 16000)])
+    said = begun(events, "transcript")
+    assert {(each.text, each.language) for each in said} == {("Tak, proszę.", "pl")}
+    assert [each.value for each in begun(events, "yes_no")] == ["yes"] * len(given)
+    start = whole.tobytes().index(given[0].tobytes()) // 4
+    assert start / 16000 == pytest.approx(said[0].onset - phrases.MARGIN_S, abs=0.02)
 
 
 def test_perception_does_not_wait_for_words_but_flush_does(monkeypatch):

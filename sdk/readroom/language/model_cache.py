@@ -11,7 +11,14 @@ from readroom.core import extras
 from readroom.core.numeric import Floats
 from readroom.language import gguf_files
 from readroom.language.sentences import SentenceEncoder
-from readroom.language.transcriber import Transcribe, Transcriber, TranscriberChoice, own_transcriber, with_language
+from readroom.language.transcriber import (
+    Size,
+    Transcribe,
+    Transcriber,
+    TranscriberChoice,
+    own_transcriber,
+    with_language,
+)
 from readroom.runtime.networks import Networks
 from readroom.runtime.store import Store
 
@@ -56,7 +63,7 @@ class ModelCache:
             return own_transcriber(choice, language)
         return with_language(self._whisper(choice), language)
 
-    def _whisper(self, size: Literal["tiny", "base", "small"]) -> Transcriber:
+    def _whisper(self, size: Size) -> Transcriber:
         if size not in self._whispers:
             self._whispers[size] = Transcriber(Networks(), size)
         return self._whispers[size]

@@ -1,6 +1,7 @@
 """Cuts speech into phrases, each one person's and short enough to transcribe."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,8 @@ class Phrase(NamedTuple):
     """Its log-mel frames, with the margins."""
     samples: Floats
     """The same stretch as sound at 16 kHz."""
+    speech_probability: float
+    """The speech detector's mean, from its onset to its end."""
     is_over_playback: bool
 
 
@@ -42,9 +45,11 @@ class PhraseCutter:
         self._taken_t = -math.inf  # the time of the last frame in those blocks
         self._cut_t = -math.inf
         self._played_t = -math.inf  # when the host last played a sound during speech
+        self._detections: deque[tuple[float, float]] = deque(maxlen=round((LONGEST_S + 5) / HOP_S))  # by hop
 
     def hear(self, audio: AudioPipeline, conversation: Conversation) -> list[Phrase]:
         """Takes the sound since the last call, and returns the phrases that have ended with it."""
+        self._detections.append((audio.t, audio.speech_probability))
         if audio.echo_since_t is not None:
             self._said = [each for each in self._said if each.onset < audio.echo_since_t]
             self._blocks = self._blocks if self._said else []
@@ -100,7 +105,8 @@ class PhraseCutter:
             person = _speaker_of(run, end_t)
             if end_t - onset >= SHORTEST_S and inside.sum() > 2:
                 mel, samples = frames[inside, MEL], frames[inside, SAMPLES].ravel()
-                phrases.append(Phrase(onset, float(end_t), person, mel, samples, self._played_t > onset))
+                detected = float(np.mean([each for t, each in self._detections if onset < t <= end_t] or [0.0]))
+                phrases.append(Phrase(onset, float(end_t), person, mel, samples, detected, self._played_t > onset))
         return phrases
 
 

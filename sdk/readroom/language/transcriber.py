@@ -1,11 +1,14 @@
-"""Speech to text with Whisper, which is kept from inventing words where there are none."""
+"""Turns a phrase into text with Whisper, which is kept from inventing words, or with the user's own function."""
 
 import json
+import math
 import zlib
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from readroom.audio.embedding import encoder_input
 from readroom.audio.pipeline import FRAME_S
@@ -16,15 +19,36 @@ from readroom.runtime.networks import Networks
 
 WINDOW_FRAMES = 3000  # what Whisper was trained on; with less padding it repeats itself
 NO_SPEECH_TOKEN = 50362
-ENGLISH_PRIOR = 3.0  # in logits: on a few words, the tiny model often mistakes English for something else
-TOKENS_PER_S, SPARE_TOKENS, MOST_TOKENS = 12, 8, 400
-MAX_NO_SPEECH, MIN_CONFIDENCE = 0.6, 0.3
-SHORT_S, MAX_NO_SPEECH_IF_SHORT = 1.5, 0.15  # or a sneeze is heard as "Thank you."
-SURE_OVER_ECHO = 0.4  # what is left of an echo makes real words sound like no speech, so such confidence overrules that
-MAX_COMPRESSION = 2.2  # text that shrinks more is one phrase said over and over
+ENGLISH_PRIOR_LOGITS = 3.0  # on a few words, Whisper often mistakes English for something else
+MAX_TOKENS_PER_S = 12  # for Latin letters
+MAX_TOKENS_PER_S_BY_BYTES = 40  # for a script that the vocabulary spells a byte or two at a time, such as Hindi's
+SPARE_TOKENS = 8
+MAX_TOKENS = 400
+MAX_NO_SPEECH = 0.6
+MIN_CONFIDENCE = 0.3
+MIN_CONFIDENCE_OVER_ECHO = 0.4  # an echo's remains make real words sound like no speech, so this overrules that
+MAX_COMPRESSION_RATIO = 2.2  # text that shrinks more is one phrase said over and over
+
+# Whisper doubts any lone word, and hears a sneeze as "Thanks". So a short phrase that it doubts is believed only if
+# that doubt, times the speech detector's, is small beside the probability of the first token.
+SHORT_S = 1.5
+UNDOUBTED_NO_SPEECH = 0.15
+MIN_DETECTOR_DOUBT = 0.05
+MAX_DOUBT_RATIO = 0.22
+SHORT_OPENINGS = 3  # with no context to go by, the likeliest first token often does not begin the likeliest word
+
+# Told that speech is Hindi, Whisper still often writes Urdu or English. It keeps to the script in which it begins.
+DEVANAGARI_LANGUAGES = ("hi", "mr", "ne", "sa")
+DEVANAGARI_PREFIX = "अ".encode()[:2]  # in UTF-8, every letter that can begin a word starts so
+
+Size = Literal["tiny", "base", "small"]
+TranscriberChoice = Size | Callable[[Floats], str]
+"""A size of Whisper, or the user's own function from a phrase's sound, as mono float32 at 16 kHz, to its text."""
 
 
 class Heard(NamedTuple):
+    """Holds the words of one phrase."""
+
     text: str
     language: str
     confidence: float
@@ -32,8 +56,6 @@ class Heard(NamedTuple):
 
 
 Transcribe = Callable[[Phrase], Heard | None]
-TranscriberChoice = Literal["tiny", "base", "small"] | Callable[[Floats], str]
-"""A size of Whisper, or the user's own function from a phrase's sound, as mono float32 at 16 kHz, to its text."""
 
 
 def network_names(choice: TranscriberChoice) -> list[str]:
@@ -60,66 +82,130 @@ def with_language(whisper: "Transcriber", language: str | None) -> Transcribe:
     """Returns a transcriber that runs Whisper in that language, or guesses each phrase's if it is None."""
     if language is not None and language not in whisper.languages:
         raise InputError(f"spoken_language must be one of {', '.join(sorted(whisper.languages))}, not {language!r}")
-    if language is None:
-        return lambda phrase: whisper(phrase.mel, phrase.is_over_playback)
-    return lambda phrase: whisper(phrase.mel, phrase.is_over_playback, language)
+    return lambda phrase: whisper(phrase.mel, Hints(language, phrase.speech_probability, phrase.is_over_playback))
+
+
+class Hints(NamedTuple):
+    """Holds what is known of a phrase apart from its sound."""
+
+    language: str | None = None
+    speech_probability: float = 0.0
+    """The speech detector's mean over it."""
+    is_over_playback: bool = False
+
+
+class _Reading(NamedTuple):
+    """Holds one way to read a phrase: its tokens, and the log-probability of each and of the end."""
+
+    tokens: list[int]
+    scores: list[float]
 
 
 class Transcriber:
-    def __init__(self, networks: Networks, size: Literal["tiny", "base", "small"] = "tiny") -> None:
+    """Runs one size of Whisper on log-mel frames."""
+
+    def __init__(self, networks: Networks, size: Size = "tiny") -> None:
         listener, decoder = network_names(size)
-        self._audio, self._decoder = networks[listener], networks[decoder]
+        self._encoder, self._decoder = networks[listener], networks[decoder]
         files = {name: json.loads(text) for name, text in networks.companions(decoder).items()}
         self._config = files["generation_config.json"]
         self._pieces: list[str] = sorted(files["vocab.json"], key=files["vocab.json"].__getitem__)
-        self._languages = {token: name.strip("<|>") for name, token in self._config["lang_to_id"].items()}
-        self.languages = {name: token for token, name in self._languages.items()}
+        self.languages: dict[str, int] = {name.strip("<|>"): each for name, each in self._config["lang_to_id"].items()}
+        """The token of each language's code."""
 
-    def __call__(self, mel: Floats, is_over_playback: bool = False, spoken: str | None = None) -> Heard | None:
-        """For up to 30 s of log-mel frames. None if they hold no words that can be trusted."""
+    @cached_property
+    def _devanagari_tokens(self) -> NDArray[np.intp]:
+        spellings = (self._spelled([token]) for token in range(self._config["eos_token_id"]))
+        return np.flatnonzero([each.lstrip().startswith(DEVANAGARI_PREFIX) for each in spellings])
+
+    def __call__(self, mel: Floats, hints: Hints = Hints()) -> Heard | None:  # noqa: B008 (it is immutable)
+        """Returns the words in up to 30 s of log-mel frames, or None if there are none that can be trusted."""
+        config, seconds = self._config, len(mel) * FRAME_S
         levelled = encoder_input(mel[:WINDOW_FRAMES])
         padded = np.pad(levelled, ((0, WINDOW_FRAMES - len(levelled)), (0, 0)), constant_values=levelled.max() - 2)
-        heard = self._audio(padded)
-        past = [each[:, :, :0] if index % 2 == 0 else each[:, :0] for index, each in enumerate(heard)]
-
-        def step(token: int) -> Floats:
-            logits, *past[:] = self._decoder(np.array([token], np.float32), *heard, *past)
-            return logits[0]
-
-        config, end = self._config, self._config["eos_token_id"]
-        logits = step(config["decoder_start_token_id"])
-        most_doubt = MAX_NO_SPEECH_IF_SHORT if len(mel) * FRAME_S < SHORT_S else MAX_NO_SPEECH
-        is_doubted = np.exp(log_probabilities(logits)[NO_SPEECH_TOKEN]) > most_doubt
-        if is_doubted and not is_over_playback:
+        sound = self._encoder(padded)
+        past = [each[:, :, :0] if index % 2 == 0 else each[:, :0] for index, each in enumerate(sound)]
+        logits, past = self._step(config["decoder_start_token_id"], sound, past)
+        no_speech = math.exp(log_probabilities(logits)[NO_SPEECH_TOKEN])
+        if no_speech > MAX_NO_SPEECH and not hints.is_over_playback:
             return None
-        language = max(self._languages, key=lambda each: logits[each] + ENGLISH_PRIOR * (self._languages[each] == "en"))
-        language = self.languages[spoken] if spoken else language
-        for token in (language, config["task_to_id"]["transcribe"], config["no_timestamps_token_id"]):
-            logits = step(token)
-        logits[config["begin_suppress_tokens"]] = -np.inf
-        tokens, surprise = list[int](), 0.0
-        for _ in range(min(SPARE_TOKENS + round(TOKENS_PER_S * len(mel) * FRAME_S), MOST_TOKENS)):
-            logits[config["suppress_tokens"]] = -np.inf
-            token = int(logits[: end + 1].argmax())
-            surprise -= log_probabilities(logits[: end + 1])[token]
-            if token == end:
-                confidence = float(np.exp(-surprise / (len(tokens) + 1)))
-                is_sure = confidence >= (SURE_OVER_ECHO if is_doubted else MIN_CONFIDENCE)
-                return self._checked(tokens, self._languages[language], confidence) if is_sure else None
-            tokens.append(token)
-            logits = step(token)
-        return None  # more words than fit in the time
-
-    def _checked(self, tokens: list[int], language: str, confidence: float) -> Heard | None:
-        spelled = bytes(BYTE_OF[letter] for token in tokens for letter in self._pieces[token])
+        language = hints.language or self._likeliest_language(logits)
+        for token in (self.languages[language], config["task_to_id"]["transcribe"], config["no_timestamps_token_id"]):
+            logits, past = self._step(token, sound, past)
+        reading = self._best_reading(logits, sound, past, seconds, language)
+        if reading is None:
+            return None
+        is_doubted = no_speech > MAX_NO_SPEECH
+        if seconds < SHORT_S and no_speech > UNDOUBTED_NO_SPEECH:
+            doubt = no_speech * max(1 - hints.speech_probability, MIN_DETECTOR_DOUBT)
+            is_doubted |= doubt > MAX_DOUBT_RATIO * math.exp(reading.scores[0])
+        confidence = math.exp(np.mean(reading.scores))
+        is_excused = hints.is_over_playback and confidence >= MIN_CONFIDENCE_OVER_ECHO
+        if confidence < MIN_CONFIDENCE or (is_doubted and not is_excused):
+            return None
+        spelled = self._spelled(reading.tokens)
         text = " ".join(spelled.decode("utf-8", "ignore").split())
-        is_loop = len(spelled) > MAX_COMPRESSION * len(zlib.compress(spelled))
-        if is_loop or not any(map(str.isalnum, text)):
-            return None
-        return Heard(text, language, confidence)
+        return Heard(text, language, confidence) if any(map(str.isalnum, text)) and not _is_loop(text) else None
+
+    def _step(self, token: int, sound: list[Floats], past: list[Floats]) -> tuple[Floats, list[Floats]]:
+        """Returns the logits of what follows the token, and the decoder's longer past."""
+        logits, *past = self._decoder(np.array([token], np.float32), *sound, *past)
+        return logits[0], past
+
+    def _likeliest_language(self, logits: Floats) -> str:
+        scores = {name: float(logits[token]) for name, token in self.languages.items()}
+        scores["en"] += ENGLISH_PRIOR_LOGITS
+        return max(scores, key=scores.__getitem__)
+
+    def _best_reading(
+        self, logits: Floats, sound: list[Floats], past: list[Floats], seconds: float, language: str
+    ) -> _Reading | None:
+        """Returns the likeliest of the greedy readings that begin with the best first tokens, if any of them ends."""
+        logits[self._config["begin_suppress_tokens"]] = -np.inf
+        scores, best, best_score = self._text_scores(logits), None, -math.inf
+        openings = self._devanagari_tokens if language in DEVANAGARI_LANGUAGES else np.arange(len(scores))
+        for first in openings[np.argsort(-scores[openings])][: SHORT_OPENINGS if seconds < SHORT_S else 1]:
+            reading = _Reading([int(first)], [float(scores[first])])
+            if self._complete(reading, sound, past, seconds, best_score):
+                best, best_score = reading, sum(reading.scores)
+        return best
+
+    def _complete(self, reading: _Reading, sound: list[Floats], past: list[Floats], seconds: float, bar: float) -> bool:
+        """Decodes the rest of a reading, and returns whether it ends in time with a log-probability above `bar`."""
+        while sum(reading.scores) > bar and len(reading.tokens) < self._most_tokens(reading.tokens, seconds):
+            logits, past = self._step(reading.tokens[-1], sound, past)
+            scores = self._text_scores(logits)
+            token = int(scores.argmax())
+            reading.scores.append(float(scores[token]))
+            if token == self._config["eos_token_id"]:
+                return sum(reading.scores) > bar
+            reading.tokens.append(token)
+        return False
+
+    def _most_tokens(self, tokens: list[int], seconds: float) -> int:
+        """Returns how many tokens can be spoken in that time, in the script that these are in."""
+        spelled = self._spelled(tokens)
+        is_latin = 2 * sum(byte < 128 for byte in spelled) >= len(spelled)
+        per_s = MAX_TOKENS_PER_S if is_latin else MAX_TOKENS_PER_S_BY_BYTES
+        return min(SPARE_TOKENS + round(per_s * seconds), MAX_TOKENS)
+
+    def _text_scores(self, logits: Floats) -> Floats:
+        """Returns the log-probabilities of the tokens of text, and of the end."""
+        logits[self._config["suppress_tokens"]] = -np.inf
+        return log_probabilities(logits[: self._config["eos_token_id"] + 1])
+
+    def _spelled(self, tokens: list[int]) -> bytes:
+        return bytes(BYTE_OF[letter] for token in tokens for letter in self._pieces[token])
+
+
+def _is_loop(text: str) -> bool:
+    """Returns whether the text repeats itself. Each letter counts as one byte, or some scripts would always seem to."""
+    letters = bytes(ord(each) % 256 for each in text)
+    return len(letters) > MAX_COMPRESSION_RATIO * len(zlib.compress(letters))
 
 
 def log_probabilities(logits: Floats) -> Floats:
+    """Returns the log-softmax over the last axis."""
     shifted = logits - logits.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
