@@ -128,7 +128,7 @@ def test_playback_is_lined_up_to_the_sample_and_can_be_cut_short():
 
 
 @needs_canceller
-@pytest.mark.parametrize("slip_s, clock_error_s", [(0.7, 0), (-0.3, 0), (0, 0.8), (0, 1.8e9), (0, -5000)])
+@pytest.mark.parametrize("slip_s, clock_error_s", [(0.7, 0), (-0.3, 0), (0, 0.8), (0, 40), (0, 1.8e9)])
 def test_the_echo_is_found_after_an_underrun_or_on_a_wrong_clock(slip_s, clock_error_s, host, person, caplog):
     heard = with_slip(microphone(host), 2.0, slip_s)
     heard[6 * RATE :][: len(person)] += 0.5 * person

@@ -135,8 +135,8 @@ class Playback:
         self._heard_t: float | None = None  # where the microphone's sound so far ends
         self._unheard_s = 0.0  # how much has been played since that last moved
         self._early_t: float | None = None  # the stamp of what began to play before there was any such sound
-        # Playback that is stamped far from the microphone's time may be on another clock, and be playing already.
-        # For each such start: when it was pushed, and the offset that this would mean.
+        # Playback may be stamped on another clock, and be playing as soon as it is pushed. For each start of playback,
+        # this holds when it was pushed, and the offset that this would mean.
         self._guesses: deque[tuple[float, float]] = deque(maxlen=64)
         self._searches: dict[float, EchoSearch] = {}  # by offset
         self._delay_s: float | None = None  # of the echo, once it has been seen
@@ -191,22 +191,31 @@ class Playback:
     def _guess_clock(self, start_t: float) -> None:
         """Notes where playback that starts with this stamp would lie, if it were played as soon as it was pushed."""
         self._early_t = start_t if self._heard_t is None else None
-        if self._heard_t is not None and abs(self._heard_t - start_t - self._offset_s) > REACH_S / 2:
+        if self._heard_t is not None:
             self._guesses.append((self._heard_t, self._heard_t - start_t))
+
+    def _guess(self, t: float) -> float | None:
+        """Returns another offset that is worth searching at this time. It replaces one that can't be right."""
+        guesses = self._guesses
+        while len(guesses) > 1 and guesses[1][0] <= t:
+            guesses.popleft()
+        if not guesses or guesses[0][0] > t:
+            return None
+        pushed_t, guess_s = guesses[0]
+        was_listening = t - pushed_t <= REACH_S  # or else the microphone's time was stale, and the guess with it
+        if was_listening and abs(guess_s - self._offset_s) > MAX_WAITING_S:
+            self._shift(guess_s, None)
+        if abs(guess_s - self._offset_s) > REACH_S / 2 and t - guess_s <= self._track.end_t + REACH_S:
+            return guess_s
+        guesses.popleft()
+        return None
 
     def _search(self, hop: Hop, t: float) -> None:
         """Shows the hop to a search around the stamps, and to one around the guess, while each has sound in reach."""
-        guesses, audible_t = self._guesses, self._track.audible_t
-        while len(guesses) > 1 and guesses[1][0] <= hop.t:
-            guesses.popleft()
-        offsets = [self._offset_s]
-        if guesses and guesses[0][0] <= hop.t:
-            offsets.append(guesses[0][1])
-            if t - guesses[0][1] > audible_t + REACH_S:
-                guesses.popleft()
+        guess_s = self._guess(hop.t)
         before, self._searches = self._searches, {}
-        for offset_s in offsets:
-            if t - offset_s <= audible_t + REACH_S:
+        for offset_s in (self._offset_s, guess_s):
+            if offset_s is not None and t - offset_s <= self._track.audible_t + REACH_S:
                 search = before.get(offset_s)
                 if search is None or abs(search.t + HOP_S + offset_s - t) > HOP_S:
                     search = EchoSearch(self._track.read, t - offset_s)
@@ -240,13 +249,14 @@ class Playback:
         """Takes the echo to come this long after the playback from now on, and moves the playback if that is needed."""
         self._delay_s, self._candidate_hops = delay_s, 0
         if not MIN_DELAY_S <= delay_s <= MAX_DELAY_S:
-            self._offset_s, self._delay_s = self._offset_s + delay_s - MOVED_DELAY_S, MOVED_DELAY_S
-        while self._guesses and abs(self._guesses[0][1] - self._offset_s) <= REACH_S:
-            self._guesses.popleft()
+            self._shift(self._offset_s + delay_s - MOVED_DELAY_S, MOVED_DELAY_S)
+
+    def _shift(self, offset_s: float, delay_s: float | None) -> None:
+        self._offset_s, self._delay_s = offset_s, delay_s
         if abs(self._offset_s) > WARNING_SHIFT_S and not self._has_warned:
             self._has_warned = True
             log.warning(
-                "playback is heard %+.1f s from its stamps, and has been moved there. Stamp it with when it is played, "
+                "playback has been moved %+.1f s from its stamps, to where it plays. Stamp it with when it is played, "
                 "on the sound's clock, which is time.monotonic while watching.",
                 self._offset_s,
             )
