@@ -1,3 +1,5 @@
+"""Tests speech, turns and interruptions, on made-up faces with the sample's voice."""
+
 import json
 import math
 import threading
@@ -16,18 +18,20 @@ from readroom.testing import ScriptedRoom
 from readroom.training.extract import read_sound
 from testbed.scenes import HEIGHT, SAMPLE, WIDTH, assert_well_formed, begun, face, push
 from testbed.shared_data import DATA, Runner, labelled
+from testbed.speech_detection import speech_detection
 
-FPS, BLOCK = 25, 640
+FPS = 25
+BLOCK = 640  # samples of sound in a frame
 
 
 @pytest.fixture(scope="module")
 def words():
-    """The sample's second sentence, over and over with no pause."""
+    """Returns the sample's second sentence, over and over with no pause."""
     return np.tile(read_sound(SAMPLE)[round(3.1 * 16000) : round(4.3 * 16000)], 10)
 
 
 def talk(sound, mouths, host=lambda t: False, cues=("speech", "turn_end", "interruption"), yaw=0, **options):
-    """`mouths(t, level)` gives each face's jaw opening, where `level` follows the sound."""
+    """Returns the events and speakers of a scene. `mouths(t, level)` gives each jaw; `level` follows the sound."""
     levels = sound[: len(sound) // BLOCK * BLOCK].reshape(-1, BLOCK).std(axis=1)
     events, speakers = [], set()
     with readroom.Room(cues=cues, **options) as room:
@@ -91,7 +95,7 @@ def test_the_host_does_not_hear_itself_and_lips_need_a_voice_to_interrupt(lips_m
 
 
 def test_speech_ends_when_its_speaker_leaves(words):
-    events, _ = talk(words[: 7 * 16000], lambda t, level: [level] * (t < 3))
+    events, _ = talk(words[: 7 * 16000], lambda t, level: [level] if t < 3 else [])
     assert spoken_by(events) == [1, None]
     assert [event.type for event in events if event.person == 1][-1] == "presence"
 
@@ -110,13 +114,19 @@ def test_a_prompt_answer_is_no_interruption(words):
     assert spoken_by(events) == [1] and not begun(events, "interruption")
 
 
-def test_a_wrong_first_guess_ends_its_span_and_starts_another(words):
+def test_a_mouth_that_was_already_moving_is_no_first_guess(words):
     def mouths(t, level):
         return (3 * chewing(2 * t) if t < 1.2 else 0), (level if t > 1.3 else 0)
 
     events, _ = talk(np.pad(words[:48000], 16000), mouths, cues=["speech", "turn", "interruption"])
-    assert [each.person for each in begun(events, "speech")] == [1, 2] and spoken_by(events) == [2, 2]
+    assert [each.person for each in begun(events, "speech")] == [None] and spoken_by(events) == [2]
     assert [each.person for each in begun(events, "turn", "interruption")] == [2]
+
+
+def test_a_wrong_first_guess_ends_its_span_and_starts_another(words):
+    events, _ = talk(np.pad(words[:48000], 16000), lambda t, level: [level if t < 1.4 else 0], cues=["speech", "turn"])
+    assert [each.person for each in begun(events, "speech")] == [1, None] and spoken_by(events) == [None, None]
+    assert [each.person for each in begun(events, "turn")] == [None]
 
 
 @pytest.mark.parametrize(
@@ -229,11 +239,11 @@ def test_a_voice_off_screen_and_someone_in_view_have_a_turn_each(is_first, words
     assert first.text == second.text == "2.8 s"
 
 
-def test_a_listener_whose_mouth_moves_for_a_while_gets_no_turn(words):
+def test_a_listener_whose_mouth_moves_for_a_while_gets_no_speech_or_turn(words):
     events, _ = talk(
         np.pad(words[:96000], 16000), lambda t, level: [chewing(t) * (3 < t < 4.5)], cues=["speech", "turn"]
     )
-    assert 1 in spoken_by(events) and [each.person for each in begun(events, "turn")] == [None]
+    assert spoken_by(events) == [None] and [each.person for each in begun(events, "turn")] == [None]
 
 
 @pytest.mark.parametrize(
@@ -264,3 +274,15 @@ def test_a_host_that_warms_to_its_subject_is_not_interrupted_by_silent_lips(word
     sound = np.concatenate([0.3 * words[:16000], 0.4 * words[16000:64000]])
     events, _ = talk(sound, lambda t, level: [np.interp(t * 7 % 2, [0, 1, 2], [0, 0.1, 0])], host=lambda t: True)
     assert not begun(events, "interruption")
+
+
+@pytest.mark.needs("data")
+def test_speech_detection():
+    assert speech_detection().f1 >= 0.9
+
+
+def test_the_turn_detector_gets_its_whole_window(words, monkeypatch):
+    frames = []
+    monkeypatch.setattr(Ending, "_judge", lambda self: frames.append(len(self._frames)) or 1.0)
+    Runner(cues=["turn_end"]).events([Sound(0, np.pad(words[: 9 * 16000], (0, 20000)), 16000)])
+    assert frames == [800]

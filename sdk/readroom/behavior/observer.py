@@ -13,7 +13,8 @@ from readroom.audio.pipeline import FRAME_S, LOUDNESS_DB, MEL, PITCH_HZ, AudioPi
 from readroom.behavior import face_pixels, voice_features
 from readroom.behavior.body_motion import BodyMotion
 from readroom.behavior.face_motion import FaceMotion
-from readroom.conversation.conversation import Conversation, Utterance
+from readroom.conversation.conversation import Conversation
+from readroom.conversation.speech import WELL_SUPPORTED_PROBABILITY, Utterance
 from readroom.core.items import Frame
 from readroom.core.state import Person, Reading
 from readroom.runtime.networks import Networks
@@ -32,6 +33,7 @@ EARLY_SPEECH_S = 2.0
 VOICE_FIRST_S = 0.55  # between readings of the voice, early in speech
 VOICE_LATER_S = 1.0  # between readings after that
 SAME_BREATH_S = 0.7  # speech after a shorter pause continues the same window
+MAX_BREATH_UTTERANCES = 16  # more than fit into a window
 MIN_ABOVE_FLOOR_DB = 12.0  # a sound that is not speech is read only if it is this loud, and voiced
 MIN_VOICED_FRAMES = 5
 
@@ -88,6 +90,7 @@ class Observer:
         self._watched: dict[int, _Watched] = {}
         self._utterance: Utterance | None = None
         self._breath_t = -math.inf  # when the speech in the present window began
+        self._breath_utterances: list[Utterance] = []
         self._spoken_t = -math.inf
         self._encoded_t = -math.inf
         self._seen_t = -math.inf
@@ -111,7 +114,9 @@ class Observer:
             self._hear_speech(audio, before, before.end_t + MARGIN_S)
             self._spoken_t = -math.inf if now else before.end_t  # a new speaker at once gets a window of their own
         if now and now is not before:
-            self._breath_t = now.onset if now.onset - self._spoken_t > SAME_BREATH_S else self._breath_t
+            if now.onset - self._spoken_t > SAME_BREATH_S:
+                self._breath_t, self._breath_utterances = now.onset, []
+            self._breath_utterances = [*self._breath_utterances[-MAX_BREATH_UTTERANCES:], now]
             self._encoded_t = now.onset
         if now:
             if t - self._encoded_t >= (VOICE_FIRST_S if t - self._breath_t < EARLY_SPEECH_S else VOICE_LATER_S):
@@ -135,7 +140,7 @@ class Observer:
                 self.classifier.add(Observation(t, person.id, "pixels", face_pixels.crop(frame.bgr, face)))
             if "mesh" in wanted and self._is_due(watched, "mesh", t):
                 self.classifier.add(Observation(t, person.id, "mesh", face.shape.ravel()))
-            watched.face.add(t, face.shape, head)
+            watched.face.add(t, face.shape, face.mesh_pose or head)
             if "points" in wanted and self._is_due(watched, "points", t) and (found := watched.face.features()):
                 self.classifier.add(Observation(t, person.id, "points", *found))
         if "body" in wanted and person.body and person.body.t == t and not moving:
@@ -151,10 +156,16 @@ class Observer:
         return True
 
     def _hear_speech(self, audio: AudioPipeline, utterance: Utterance, end_t: float) -> None:
+        """Reads the voice up to `end_t`. It is a person's only if that is well supported, and holds no one else's."""
         self._encoded_t = audio.t
-        _, frames = audio.frames(max(self._breath_t - MARGIN_S, end_t - VOICE_WINDOW_S), end_t)
+        start_t = max(self._breath_t - MARGIN_S, end_t - VOICE_WINDOW_S)
+        person = utterance.speaker if utterance.confidence >= WELL_SUPPORTED_PROBABILITY else None
+        if person is not None:
+            others = (each for each in self._breath_utterances if each.speaker != person)
+            start_t = max([start_t, *(each.end_t for each in others if each.end_t)])
+        _, frames = audio.frames(start_t, end_t)
         if len(frames) * FRAME_S >= VOICE_FIRST_S - 0.1:
-            self._encode(audio.t, utterance.speaker, frames, {"voice", "sound"})
+            self._encode(audio.t, person, frames, {"voice", "sound"})
 
     def _hear_sound(self, audio: AudioPipeline) -> None:
         """Reads a loud voiced sound outside speech, since the speech detector does not take laughter for speech."""

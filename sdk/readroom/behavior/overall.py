@@ -12,13 +12,8 @@ MIN_SHARE_INSIDE = 0.5  # of an observation's span, that must lie in the stretch
 
 
 def overall_logits(trace: Trace, person: int | None, start: float = -math.inf, end: float = math.inf) -> Floats | None:
-    """Returns the fused logits, or None without evidence.
-
-    A voice that belongs to nobody stands in for someone with no face or voice.
-    """
+    """Returns the fused logits, or None without evidence. A voice that was given to nobody counts only for None."""
     found = _within([each for each in trace.evidence if each.person == person], start, end)
-    if person is not None and all(each.modality == "body" for each, _ in found):
-        found += _within([each for each in trace.evidence if each.person is None], start, end)
     by_modality: dict[str, list[tuple[tuple[float, ...], float]]] = {}
     for each, inside in found:
         by_modality.setdefault(each.modality, []).append((each.logits, each.weight * inside**4))

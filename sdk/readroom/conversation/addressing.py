@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from statistics import median_high
 from typing import NamedTuple
 
 from readroom.core.numeric import ramp
@@ -17,6 +18,7 @@ MIN_TURN_TO_OTHER_DEG = 12.0  # of yaw to the side on which someone else is
 FULL_TURN_TO_OTHER_DEG = 28.0
 EDGE_S = 0.9  # only the start and end of a turn count, since in between speakers look away to think
 MARGIN_S = 0.3  # before the start and after the end
+MIN_KNOWN_SHARE = 0.5  # of the looks at the start and end
 PROMPT_ANSWER_S = 3.0  # speech this soon after the host's counts in full as an answer
 LATEST_ANSWER_S = 8.0
 
@@ -36,6 +38,7 @@ class Look(NamedTuple):
     at_device: float
     at_other: float
     others: int
+    is_gaze_known: bool
 
 
 class Attention(NamedTuple):
@@ -45,6 +48,8 @@ class Attention(NamedTuple):
     at_end: float
     at_other: float
     others: int
+    is_gaze_known: bool
+    """Whether their head was seen at the start and end. If not, a look of 0 only means that none was seen."""
 
 
 class Looks:
@@ -59,10 +64,11 @@ class Looks:
         for person in people:
             looks = self._looks.setdefault(person.id, deque(maxlen=round(KEPT_S / EVERY_S)))
             if not looks or t - looks[-1].t >= EVERY_S:
-                others = [each for each in people if each is not person]
+                others = [each for each in people if each is not person and each.in_view]
                 off_deg = off_target_deg(person, self._target_m)
                 at_device = 0.0 if off_deg is None else ramp(off_deg, OFF_DEVICE_DEG, AT_DEVICE_DEG)
-                looks.append(Look(t, at_device, min(1 - at_device, _at_other(person, others)), len(others)))
+                at_other = min(1 - at_device, _at_other(person, others))
+                looks.append(Look(t, at_device, at_other, len(others), off_deg is not None))
 
     def forget(self, person: int) -> None:
         """Drops the looks of someone who has left."""
@@ -82,10 +88,11 @@ class Looks:
         last = [each for each in looks if each.t >= min(end_t, looks[-1].t) - EDGE_S]
         at_start, at_end = (sum(each.at_device for each in part) / len(part) for part in (first, last))
         at_other = sum(each.at_other for each in first + last) / len(first + last)
-        return Attention(at_start, at_end, at_other, sorted(each.others for each in looks)[len(looks) // 2])
+        is_gaze_known = sum(each.is_gaze_known for each in first + last) >= MIN_KNOWN_SHARE * len(first + last)
+        return Attention(at_start, at_end, at_other, median_high(each.others for each in looks), is_gaze_known)
 
 
-def addressed(attention: Attention | None, has_picture: bool, since_host_s: float) -> float:
+def addressed(attention: Attention | None, out_of_view_probability: float, since_host_s: float) -> float:
     """Returns a score from 0 to 1 for whether a turn was said to the device."""
     odds = ANSWER_LOG_ODDS * ramp(since_host_s, LATEST_ANSWER_S, PROMPT_ANSWER_S)
     if attention:
@@ -93,8 +100,8 @@ def addressed(attention: Attention | None, has_picture: bool, since_host_s: floa
         odds += LOOK_AT_START_LOG_ODDS * attention.at_start
         odds += LOOK_AT_END_LOG_ODDS * attention.at_end
         odds += LOOK_AT_OTHER_LOG_ODDS * attention.at_other
-    elif has_picture:
-        odds += OFF_SCREEN_LOG_ODDS
+    else:
+        odds += OFF_SCREEN_LOG_ODDS * out_of_view_probability
     return 1 / (1 + math.exp(-odds))
 
 

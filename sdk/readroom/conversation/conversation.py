@@ -1,6 +1,5 @@
 """Joins speech detection, the choice of speaker, turns and interruptions, and writes the `speech` events."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -8,9 +7,8 @@ from typing import Any
 from readroom.audio.pipeline import AudioPipeline
 from readroom.conversation.addressing import Looks
 from readroom.conversation.interruptions import INTERRUPTION, BargeInDetector, OverlapDetector
-from readroom.conversation.lip_match import LipMatcher
-from readroom.conversation.lips import Lips
-from readroom.conversation.speaker import SpeakerChooser
+from readroom.conversation.lip_match import LipMatcher, LipRule
+from readroom.conversation.speaker import SURE_PROBABILITY, SpeakerChooser
 from readroom.conversation.speech import SPEECH, HostVoice, SpeechDetector, Utterance
 from readroom.conversation.turn_taking import Floor, TurnEndTuning, TurnTracker
 from readroom.core import events
@@ -19,10 +17,7 @@ from readroom.core.options import Options
 from readroom.core.state import LipSync, Person, Signal
 from readroom.runtime.session import Runs
 
-__all__ = ["TUNINGS", "Conversation", "Utterance"]
-
 TUNINGS = {"speech": SPEECH, "turn_end": TurnEndTuning(), "interruption": INTERRUPTION}
-MAX_DIRECTIONS = 200
 
 
 class Conversation:
@@ -36,6 +31,7 @@ class Conversation:
         turn_detector: Runs | None,
         speaker_model: LipMatcher | None = None,
     ) -> None:
+        """Without a `speaker_model`, a rule matches lips to the voice."""
         self.utterance: Utterance | None = None
         """The speech going on now."""
         self.looks = Looks(options.target_m)
@@ -43,11 +39,10 @@ class Conversation:
         self._audio = audio
         self._host = HostVoice(audio, options.echo_cancelled)
         self._speech = SpeechDetector(audio, self._host)
-        self._speakers = SpeakerChooser(audio)
+        self._speakers = SpeakerChooser(audio, speaker_model or LipRule())
         self.turns = TurnTracker(emitter, audio, self._host, turn_detector)
         self._overlap = OverlapDetector(emitter, self._host, self._speech)
         self._barge_in = BargeInDetector(emitter, audio)
-        self._directions: deque[tuple[float, float]] = deque(maxlen=MAX_DIRECTIONS)
         self.tune(options.tuning)
 
     @property
@@ -86,7 +81,7 @@ class Conversation:
         if (probability := self._audio.speech_probability) < threshold:
             return Signal(probability, threshold, "no speech is heard")
         if self.utterance and self.utterance.speaker != person:
-            return Signal(0, threshold, "their mouth does not move with the voice")
+            return Signal(0, threshold, "the voice is not clearly theirs")
         return Signal(probability, threshold)
 
     def set_host_speaking(self, on: bool) -> None:
@@ -99,17 +94,16 @@ class Conversation:
 
     def hear_direction(self, bearing_deg: float, t: float) -> None:
         """Notes where a microphone array heard sound at stream time `t`, in the terms of `Person.bearing_deg`."""
-        self._directions.append((t, bearing_deg))
+        self._speakers.belief.hear_direction(bearing_deg, t)
 
     def see(self, people: Sequence[Person], t: float) -> None:
         """Reads the lips and looks of everyone in a frame."""
         self.looks.see(people, t)
-        for person in people:
-            if person.face and not person.face.is_carried:
-                lips = self._speakers.lips.setdefault(person.id, Lips())
-                lips.add(t, person.face)
-                if self._host.is_announced and self._host.masks_speech:
-                    self._barge_in.see(person.id, lips, t)
+        self._speakers.see(people, t)
+        if self._host.is_announced and self._host.masks_speech:
+            for person, candidate in self._speakers.belief.candidates.items():
+                if candidate.lips.seen_t == t:
+                    self._barge_in.see(person, candidate.lips, t)
 
     def forget(self, person: int) -> None:
         """Ends the speech and the turn of someone who has left, and drops what is known of them."""
@@ -127,7 +121,9 @@ class Conversation:
 
     def hear(self, executor: Executor | None = None) -> None:
         """Reads the latest hop of sound. With an `executor`, the ends of turns are judged on its thread."""
-        speech = self._speech
+        speech, echo_since_t = self._speech, self._audio.echo_since_t
+        if echo_since_t is not None and self.floor and self.floor.onset >= echo_since_t:
+            self._drop_echo()
         if self._host.hear() and self.floor:
             self.floor.has_cut_in = False
         if self._host.is_announced and self._host.masks_speech:
@@ -136,70 +132,86 @@ class Conversation:
             if speech.is_on:
                 self._begin(speech.changed_t)
             else:
-                self._end(speech.changed_t)
+                self._finish(speech.changed_t)
                 self.turns.pause(speech.changed_t)
         elif self.utterance and speech.probability >= speech.rule.off and self._speakers.is_due:
             self._review(self.utterance)
         if self.utterance and self.floor:
-            self._overlap.hear(self._audio.t, self.utterance, self.floor, may_be_named=bool(self._speakers.lips))
+            may_be_named = bool(self._speakers.belief.candidates)
+            self._overlap.hear(self._audio.t, self.utterance, self.floor, may_be_named)
         elif self.floor and speech.probability < speech.rule.on:
             self.turns.wait(self.looks.now(self.floor.speaker), executor)
 
     def stop(self, t: float) -> None:
         """Ends the speech and the turn, because the sound has gone or can no longer be trusted."""
-        self._end(t)
+        self._finish(t)
         self._speech.reset()
         if self.floor:
             self.floor.ending = None
         self.turns.release()
 
     def _begin(self, onset: float) -> None:
+        utterance = self._speakers.begin(onset)
         before = self.floor.speaker if self.floor else None
-        speaker = self._speakers.first_guess(onset, before)
-        if None not in (before, speaker) and before != speaker:
+        if None not in (before, utterance.speaker) and before != utterance.speaker:
             self.turns.finish()
-        self._open(Utterance(onset, speaker))
+        self._open(utterance)
 
-    def _open(self, utterance: Utterance) -> Floor:
+    def _open(self, utterance: Utterance) -> None:
         self.utterance = utterance
-        floor = self.turns.open(utterance.onset)
+        self.turns.open(utterance.onset)
         probability = self._speech.probability
         utterance.event_id = self._emitter.start(events.Speech, utterance.speaker, utterance.onset, probability)
-        return floor
 
-    def _end(self, t: float) -> None:
-        ended, self.utterance = self.utterance, None
-        if ended:
-            ended.end_t = max(t, ended.onset)
-            self._emitter.end(ended.event_id, ended.end_t)
-            self.turns.add(ended, ended.end_t)
+    def _finish(self, t: float) -> None:
+        """Ends the utterance at a pause, with a last choice of its speaker."""
+        if utterance := self.utterance:
+            self._speakers.finish(utterance, t)
+            self._emitter.amend(utterance.event_id, person=utterance.speaker)
+            self._check_interruption(utterance)
+            self._end(utterance, t)
+
+    def _end(self, utterance: Utterance, t: float) -> None:
+        self.utterance = None
+        utterance.end_t = max(t, utterance.onset)
+        self._emitter.end(utterance.event_id, utterance.end_t)
+        self.turns.add(utterance, utterance.end_t)
+
+    def _drop_echo(self) -> None:
+        """Ends speech that has turned out to be the host's own playback, and reports no turn for it."""
+        if utterance := self.utterance:
+            utterance.speaker, utterance.end_t = None, self._audio.t
+            self._emitter.end(utterance.event_id, self._audio.t, person=None)
+        self.utterance = self.turns.floor = None
+        self._speech.reset()
 
     def _review(self, utterance: Utterance) -> None:
-        was_settled = self._speakers.is_settled
         change = self._speakers.review(utterance)
-        if change is None:
-            if was_settled and self._speakers.leads(utterance.speaker):
-                self.turns.assign(utterance)
-        elif change.onset is None:
+        if change and change.onset is not None:
+            self._end(utterance, change.onset)
+            successor = self._speakers.utterance(change.onset, change.person)
+            successor.interrupts = utterance.speaker
+            self._open(successor)
+        elif change:
             self._correct(utterance, change.person)
-        else:
-            self._take_over(utterance, change.person, change.onset, change.confidence)
+        elif self._speakers.is_settled(utterance):
+            self._check_interruption(utterance)
+            self.turns.assign(utterance)
 
     def _correct(self, utterance: Utterance, person: int | None) -> None:
         """Names the speaker of a span. One that named the wrong person ends, and says whose it was."""
-        named, utterance.speaker = utterance.speaker, person
+        named = utterance.speaker
+        self._speakers.rename(utterance, person)
         self._emitter.amend(utterance.event_id, person=person)
         if named is not None:
             self._emitter.end(utterance.event_id, self._audio.t)
             utterance.event_id = self._emitter.start(events.Speech, person, self._audio.t, self._speech.probability)
 
-    def _take_over(self, utterance: Utterance, person: int | None, onset: float, confidence: float) -> None:
-        """Passes the voice on in mid-speech, which is an interruption if both speakers are known."""
-        self._end(onset)
-        is_interruption = None not in (person, utterance.speaker)
-        if is_interruption and self.floor:
-            self.floor.was_cut_off = True
-            self.turns.release()
-            self._emitter.instant(events.Interruption, person, onset, confidence)
-        floor = self._open(Utterance(onset, person))
-        floor.has_interrupted |= is_interruption
+    def _check_interruption(self, utterance: Utterance) -> None:
+        """Reports one person's taking the voice from another with no pause, if both are beyond doubt."""
+        interrupted, utterance.interrupts = utterance.interrupts, None
+        is_another = interrupted is not None and utterance.speaker != interrupted
+        if is_another and utterance.confidence >= SURE_PROBABILITY and self.floor:
+            self.floor.was_cut_off = self.floor.speaker == interrupted
+            self.turns.assign(utterance).has_interrupted = True
+            self._emitter.instant(events.Interruption, utterance.speaker, utterance.onset, utterance.confidence)

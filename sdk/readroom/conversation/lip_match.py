@@ -22,8 +22,9 @@ FORMAT_VERSION = 1  # it covers the features too: a stored network goes on getti
 MAX_FILE_BYTES = 4_000_000
 
 STEP_S = 0.04
-DELAYS_STEPS = np.arange(-1, 7)  # of the sound after the picture, which cameras and microphones differ in
-DELAY_PRIOR = np.array([3, 6, 5, 3, 2, 2, 2, 1]) / 24
+DELAYS_STEPS = np.arange(-4, 7)  # of the sound after the picture, which cameras and microphones differ in
+DELAY_PRIOR = np.array([1, 1, 3, 6, 10, 8, 3, 3, 2, 2, 1]) / 40
+MAX_DELAY_STEPS = int(np.abs(DELAYS_STEPS).max())
 MEAN_STEPS = 12  # each feature loses its mean over this long, which takes the face and the microphone out of it
 KERNEL_STEPS = (5, 3, 3)  # of each tower's convolutions
 CONTEXT_STEPS = MEAN_STEPS - 1 + sum(each - 1 for each in KERNEL_STEPS)  # a vector depends on this many earlier steps
@@ -44,7 +45,7 @@ RULE_BANDS = slice(9, 16)  # about 1500 to 4300 Hz, which follow the lips more c
 RULE_TREND_STEPS = 7  # what is left is at the pace of syllables, and not of a smile
 RULE_MIN_SWING = 0.02
 RULE_GAIN = 0.2
-RULE_CHANCE = 0.13  # the correlation that speaks neither for nor against a mouth
+RULE_CHANCE = 0.24  # the correlation that speaks neither for nor against a mouth
 
 
 def mouth_features(shape: Floats) -> Floats:
@@ -81,13 +82,12 @@ def changes(steps: Floats) -> Floats:
 
 
 def evidence_by_delay(lips: Floats, sound: Floats) -> Floats:
-    """Returns steps x delays of evidence, from the sound's vectors and the lips' at `lip_times` of those steps."""
-    return np.einsum("sfd,sf->sd", _windows(lips, len(DELAYS_STEPS)), sound)[:, ::-1]
+    """Returns the evidence at each delay, summed over all but the first `MAX_DELAY_STEPS` of the vectors' steps.
 
-
-def lip_times(sound_times: Floats) -> Floats:
-    """Returns the times of the lips that these steps of sound may belong to, at one delay or another."""
-    return sound_times[0] + STEP_S * np.arange(-DELAYS_STEPS[-1], len(sound_times) - DELAYS_STEPS[0])
+    Whichever of the two came first is taken from the past, so that no delay has to wait for the future.
+    """
+    steps = np.arange(MAX_DELAY_STEPS, len(lips))[:, None]
+    return np.einsum("sdf,sdf->d", lips[steps - DELAYS_STEPS.clip(0)], sound[steps - (-DELAYS_STEPS).clip(0)])
 
 
 class LipMatcher(Protocol):

@@ -1,137 +1,122 @@
-"""Chooses whose mouth has the best claim to the voice."""
+"""Decides when the evidence is strong enough to name the speaker, and when the voice has become someone else's."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from readroom.audio.pipeline import AudioPipeline
-from readroom.conversation.lips import Lips
+from readroom.conversation.lip_match import LipMatcher
+from readroom.conversation.speaker_belief import SpeakerBelief
 from readroom.conversation.speech import Utterance
-from readroom.core.numeric import ramp
-from readroom.core.state import LipSync
+from readroom.core.state import LipSync, People, Person
 
-EVERY_S = 0.15
-MOVEMENT_S, BEFORE_SPEECH_S = 0.7, 0.3
-STILL_MOUTH, TALKING_MOUTH = 0.0017, 0.0038  # see Lips.movement
-FOR_MOVING = 0.3  # of a whole claim; the rest is for moving with the sound
-MIN_CLAIM = 0.2  # what a voice off screen has
-MEMORY_S, STILL_MEMORY_S = 0.6, 0.4  # over which a claim is averaged; a still mouth soon loses it
-TAKE_OVER_AFTER_S = 1.2
-TAKE_OVER_MARGIN = 0.08
-CORRECTION_MARGIN = 0.08
-OWN_TURN_CLAIM = 0.4  # beside a voice off screen, a mouth with less is a listener's: it moves, but not with the sound
-
-
-class Claims:
-    """Over one stretch of speech. They run from 0 to 1, and the person None is a voice off screen."""
-
-    def __init__(self, onset: float) -> None:
-        self._onset = onset
-        self._claims: dict[int | None, float] = {None: MIN_CLAIM}
-
-    def __getitem__(self, person: int | None) -> float:
-        return self._claims.get(person, 0.0)
-
-    @property
-    def best(self) -> int | None:
-        return max(self._claims, key=self.__getitem__)
-
-    @property
-    def is_contested(self) -> bool:
-        """Whether any mouth has been seen."""
-        return len(self._claims) > 1
-
-    def forget(self, person: int) -> None:
-        self._claims.pop(person, None)
-
-    def update(self, mouths: Mapping[int, Lips], audio: AudioPipeline) -> None:
-        share = max(EVERY_S / MEMORY_S, min(1.0, 2 * EVERY_S / (audio.t - self._onset)))
-        for person, lips in mouths.items():
-            movement = lips.movement(max(self._onset - BEFORE_SPEECH_S, audio.t - MOVEMENT_S))
-            if movement is None:
-                continue
-            moving = ramp(movement, STILL_MOUTH, TALKING_MOUTH)
-            claim = moving and moving * (FOR_MOVING + (1 - FOR_MOVING) * lips.agreement(audio))
-            before = self._claims.get(person, claim)
-            pace = share if claim and before > MIN_CLAIM else max(share, EVERY_S / STILL_MEMORY_S)
-            self._claims[person] = before + pace * (claim - before)
+REVIEW_EVERY_S = 0.15
+SURE_PROBABILITY = 0.95  # names a speaker in mid-speech
+LAST_PROBABILITY = 0.6  # names one as the speech ends, when no more evidence will come
+LOST_PROBABILITY = 0.08  # takes the voice from its speaker, at the default sensitivity of `interruption`
+OFF_SCREEN_PROBABILITY = 0.95
+SETTLED_AFTER_S = 1.2  # a choice that was still sure this long after the onset stands, whoever speaks later
+EVIDENCE_LAG_S = 0.3  # from a change of speaker to its first sign in the evidence
 
 
 class SpeakerChange(NamedTuple):
     """Holds the decision that the voice is someone else's."""
 
     person: int | None
-    confidence: float
     onset: float | None
     """When they took over. It is None if the voice was theirs all along."""
 
 
 class SpeakerChooser:
-    """Follows everyone's lips, and says whose the voice is."""
+    """Says whose the voice is, and names nobody while the evidence is weak."""
 
-    def __init__(self, audio: AudioPipeline) -> None:
-        self.lips: dict[int, Lips] = {}
+    def __init__(self, audio: AudioPipeline, matcher: LipMatcher) -> None:
+        self.belief = SpeakerBelief(audio, matcher)
         self.lip_sync: dict[int, LipSync | None] = {}
         self.strictness = 1.0
-        """Multiplies the lead that is needed to take the voice from its speaker."""
+        """Raises the evidence that is needed to take the voice from its speaker."""
         self._audio = audio
-        self._claims = Claims(0.0)
-        self._weighed_t = -math.inf
-        self._held_s = 0.0
-        self._unclaimed_s = 0.0
-
-    def forget(self, person: int) -> None:
-        """Drops what is known of someone who has left."""
-        self._claims.forget(person)
-        self.lips.pop(person, None)
-        self.lip_sync.pop(person, None)
-
-    def first_guess(self, onset: float, before: int | None) -> int | None:
-        """Returns the speaker of new speech. `before` had the floor, and keeps it in case of doubt."""
-        claims = self._claims = Claims(onset)
-        self._held_s = self._unclaimed_s = 0.0
-        self._weigh()
-        if claims.best is not None and before is not None and claims[before] + TAKE_OVER_MARGIN >= claims[claims.best]:
-            return before
-        return claims.best
+        self._has_untracked = False  # whether anyone in the picture is not followed
+        self._reviewed_t = -math.inf
+        self._ended_t = -math.inf
+        self._sure_t = -math.inf  # when the present choice was last sure
 
     @property
     def is_due(self) -> bool:
         """Whether it is time to review the choice."""
-        return self._audio.t - self._weighed_t >= EVERY_S
+        return self._audio.t - self._reviewed_t >= REVIEW_EVERY_S
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether the speaker has led for so long that another voice would be a second speaker."""
-        return self._held_s >= TAKE_OVER_AFTER_S
+    def is_settled(self, utterance: Utterance) -> bool:
+        """Returns whether the choice has held for so long that another voice would be a second speaker."""
+        return self._sure_t - utterance.onset >= SETTLED_AFTER_S
+
+    def see(self, people: Sequence[Person], t: float) -> None:
+        """Reads a frame's people."""
+        self.belief.see(people, t)
+        self._has_untracked = isinstance(people, People) and bool(people.untracked or people.outside)
+
+    def forget(self, person: int) -> None:
+        """Drops what is known of someone who has left."""
+        self.belief.forget(person)
+        self.lip_sync.pop(person, None)
+
+    def begin(self, onset: float) -> Utterance:
+        """Returns the utterance for speech that has just begun, with its speaker if that is already clear."""
+        self.belief.begin(onset, max(0.0, onset - self._ended_t))
+        self._weigh()
+        return self.utterance(onset, self._named(SURE_PROBABILITY))
+
+    def utterance(self, onset: float, speaker: int | None) -> Utterance:
+        """Returns a new utterance, and follows it from now on."""
+        self._sure_t = -math.inf
+        utterance = Utterance(onset)
+        self.rename(utterance, speaker)
+        return utterance
+
+    def rename(self, utterance: Utterance, speaker: int | None) -> None:
+        """Gives the whole utterance to this speaker."""
+        utterance.speaker = speaker
+        self._note_support(utterance)
 
     def review(self, utterance: Utterance) -> SpeakerChange | None:
-        """Weighs the last moments, and returns a change if someone else has the better claim."""
+        """Weighs the last moments, and returns a change if the voice is clearly someone else's."""
         self._weigh()
-        claims, best = self._claims, self._claims.best
-        lead = claims[best] - claims[utterance.speaker]
-        if best == utterance.speaker:
-            if claims.is_contested:
-                self._held_s += EVERY_S
-                if best is None:
-                    self._unclaimed_s += EVERY_S
-            utterance.is_off_screen = best is None and self._unclaimed_s >= TAKE_OVER_AFTER_S
-            utterance.is_in_view |= claims[best] >= OWN_TURN_CLAIM
-        elif not self.is_settled and lead > CORRECTION_MARGIN:
-            self._held_s = 0.0
-            utterance.is_in_view = False
-            utterance.is_off_screen = best is None and self._unclaimed_s >= TAKE_OVER_AFTER_S
-            return SpeakerChange(best, claims[best], None)
-        elif self.is_settled and lead > self.strictness * TAKE_OVER_MARGIN:
-            self._held_s, self._unclaimed_s = TAKE_OVER_AFTER_S, 0.0
-            return SpeakerChange(best, claims[best], max(self._audio.t - TAKE_OVER_AFTER_S, utterance.onset))
-        return None
+        self._note_support(utterance)
+        named = self._named(SURE_PROBABILITY)
+        is_lost = utterance.speaker is not None and self.belief[utterance.speaker] < LOST_PROBABILITY**self.strictness
+        if named == utterance.speaker or not (is_lost or (utterance.speaker is None and named is not None)):
+            return None
+        return SpeakerChange(named, self._sure_t - EVIDENCE_LAG_S if self.is_settled(utterance) else None)
 
-    def leads(self, person: int | None) -> bool:
-        """Returns whether this person has the best claim."""
-        return self._claims.best == person
+    def finish(self, utterance: Utterance, end_t: float) -> None:
+        """Makes the last choice for an utterance that has ended in a pause."""
+        self._ended_t = end_t
+        self.belief.weigh(end_t)
+        if not self.is_settled(utterance):
+            keeps_name = utterance.speaker is not None and self.belief[utterance.speaker] >= LAST_PROBABILITY
+            self.rename(utterance, utterance.speaker if keeps_name else self._named(LAST_PROBABILITY))
 
     def _weigh(self) -> None:
-        self._weighed_t = self._audio.t
-        self._claims.update(self.lips, self._audio)
-        self.lip_sync |= {person: lips.sync(self._audio) for person, lips in self.lips.items()}
+        self._reviewed_t = self._audio.t
+        self.belief.weigh()
+        self.lip_sync = {person: each.lips.sync(self._audio) for person, each in self.belief.candidates.items()}
+
+    def _named(self, min_probability: float) -> int | None:
+        """Returns who is at least that likely. Having spoken last is not enough: they must show it now."""
+        showing = (person for person, each in self.belief.candidates.items() if each.shows_speech)
+        return next((person for person in showing if self.belief[person] >= min_probability), None)
+
+    def _note_support(self, utterance: Utterance) -> None:
+        belief, candidates = self.belief, self.belief.candidates
+        if utterance.speaker is not None:
+            is_sure = belief[utterance.speaker] >= SURE_PROBABILITY
+        else:
+            readable = [belief[person] for person, each in candidates.items() if each.is_readable]
+            is_sure = bool(readable) and 1 - sum(readable) >= OFF_SCREEN_PROBABILITY
+        if is_sure:
+            self._sure_t = self._audio.t
+        if is_sure or not self.is_settled(utterance):
+            in_view = sum(belief[person] for person, each in candidates.items() if each.in_view)
+            utterance.confidence = 0.0 if utterance.speaker is None else belief[utterance.speaker]
+            utterance.out_of_view_probability = 0.0 if self._has_untracked else 1 - in_view
+        utterance.is_off_screen = utterance.speaker is None and self.is_settled(utterance)

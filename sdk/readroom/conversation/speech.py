@@ -9,6 +9,7 @@ from readroom.sources.framer import HOP_S
 
 SPEECH = Hold(on_after_s=0.12, off_after_s=0.28)
 RELEASE_SHARE = 0.7  # speech goes on down to this share of the probability that starts it
+WELL_SUPPORTED_PROBABILITY = 0.8  # of a speaker, before anything is said about them on the strength of the voice
 ECHO_S = 0.3  # the room still rings after the host has stopped speaking
 PLAYBACK_LASTS_S = 2.0  # a host that has pushed playback this lately is taken to push all that it plays
 
@@ -21,10 +22,14 @@ class Utterance:
     speaker: int | None = None
     end_t: float | None = None
     event_id: int = 0
+    confidence: float = 0.0
+    """The probability that the voice is `speaker`'s. It is 0 if nobody is named."""
     is_off_screen: bool = False
-    """Mouths have been watched for long enough, and none moved with the voice."""
-    is_in_view: bool = False
-    """The speaker's mouth has clearly followed the sound."""
+    """Whether mouths have been watched for long enough, and the voice is clearly none of theirs."""
+    out_of_view_probability: float = 0.0
+    """The probability that the speaker is nobody in the picture, not even someone whose lips can't be read."""
+    interrupts: int | None = None
+    """Who was speaking until its onset, with no pause between, while it is still open whether they were cut off."""
 
 
 class HostVoice:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from readroom.audio.pipeline import LOUDNESS_DB, MEL, AudioPipeline
-from readroom.conversation.speech import HostVoice, Utterance
+from readroom.conversation.speech import WELL_SUPPORTED_PROBABILITY, HostVoice, Utterance
 from readroom.core import events
 from readroom.core.emitter import Emitter
 from readroom.core.numeric import ramp
@@ -90,12 +90,21 @@ class Floor:
     """Whether it ran over the host's speech."""
     was_cut_off: bool = False
     is_off_screen: bool = False
-    is_in_view: bool = False
+    """Whether some of it was clearly from none of the mouths that were watched."""
+    out_of_view_s: float = 0.0
+    """How much of its speech came from out of view, with each utterance counted by its probability."""
+    is_speaker_sure: bool = False
+    """Whether the evidence for `speaker` was strong in any of its utterances."""
 
     @property
     def person(self) -> int | None:
-        """Whose turn it was. A listener whose mouth moved for a moment does not get the turn of a voice off screen."""
-        return self.speaker if self.named_s >= self.unnamed_s else None
+        """Whose turn it was, if the evidence was strong and most of its speech was given to them."""
+        return self.speaker if self.is_speaker_sure and self.named_s >= self.unnamed_s else None
+
+    @property
+    def out_of_view_probability(self) -> float:
+        """The probability that the speaker was nobody in the picture."""
+        return self.out_of_view_s / max(self.named_s + self.unnamed_s, 1e-6)
 
     @property
     def finality(self) -> float:
@@ -132,13 +141,11 @@ class TurnTracker:
         floor = self.floor
         assert floor
         if utterance.speaker is None:
-            is_another = utterance.is_off_screen and floor.is_in_view
-        elif floor.is_off_screen:
-            if not utterance.is_in_view:
-                return floor
-            is_another = True
+            is_another = utterance.is_off_screen and floor.speaker is not None
+        elif floor.speaker is None:
+            is_another = floor.is_off_screen
         else:
-            is_another = floor.speaker not in (None, utterance.speaker)
+            is_another = floor.speaker != utterance.speaker
         if is_another:
             self.release()
             floor = self.floor = Floor(utterance.onset, floor.since_host_s + utterance.onset - floor.onset)
@@ -150,7 +157,8 @@ class TurnTracker:
         floor = self.assign(utterance)
         floor.end_t = end_t
         floor.is_off_screen |= utterance.is_off_screen
-        floor.is_in_view |= utterance.is_in_view
+        floor.is_speaker_sure |= utterance.confidence >= WELL_SUPPORTED_PROBABILITY
+        floor.out_of_view_s += utterance.out_of_view_probability * (end_t - utterance.onset)
         if utterance.speaker is None:
             floor.unnamed_s += end_t - utterance.onset
         else:
