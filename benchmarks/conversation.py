@@ -1,4 +1,4 @@
-"""Speech detection, and who speaks and lip sync on GRID."""
+"""Measures who is named as the speaker, and lip sync, on GRID's six speakers."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,38 +7,30 @@ from pathlib import Path
 
 import numpy as np
 
+from readroom import Event, Presence
 from readroom.core.items import Frame, Sound
 from readroom.core.numeric import Floats, Image
-from readroom.events import Event, Presence
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
-from testbed.shared_data import CLIPS, DATA, Runner, Tally, publish, spans, table
+from testbed.shared_data import CLIPS, Runner, publish, spans, table
+from testbed.speech_detection import speech_detection
+
+__all__ = ["FPS", "GRID", "composite", "speech_detection"]
 
 GRID = sorted((CLIPS / "grid").glob("*.mpg"))
-FPS, SILENT_FRAMES = 25, 6  # nobody in GRID has begun to speak by then
-
-
-def speech_detection() -> Tally:
-    """Every 10 ms, from the onsets of `speech` events."""
-    runner, tally = Runner(cues=["speech"]), Tally()
-    for path in sorted((DATA / "sound/vad").glob("*.flac")):
-        segments = np.array(path.with_suffix(".scv").read_text().strip().split(",")[1:], float).reshape(-1, 3)
-        heard = spans(runner.events(MediaFile(path)), "speech")
-        for start, end, is_speech in segments.tolist():
-            for t in np.arange(start, end, 0.01):
-                tally.add(bool(is_speech), any(a <= t < b for a, b in heard), 0.01)
-    return tally
+FPS = 25
+SILENT_FRAMES = 6  # nobody in GRID has begun to speak by then
 
 
 @cache
 def take(path: Path) -> tuple[list[Image], Floats]:
-    return [piece.bgr for piece in MediaFile(path) if isinstance(piece, Frame) and piece.bgr is not None], read_sound(
-        path
-    )
+    """Returns a clip's pictures and its sound."""
+    pictures = [piece.bgr for piece in MediaFile(path) if isinstance(piece, Frame) and piece.bgr is not None]
+    return pictures, read_sound(path)
 
 
 def composite(columns: Sequence[Sequence[Image]], sound: Floats, shift_s: float = 0) -> Iterator[Frame | Sound]:
-    """Takes side by side, with the sound late by `shift_s`."""
+    """Yields takes side by side, with the sound late by `shift_s`."""
     sound, block = np.roll(sound, round(shift_s * 16000)), 16000 // FPS
     for index, pictures in enumerate(zip(*columns)):
         yield Sound(index / FPS, sound[index * block : (index + 1) * block], 16000)
@@ -46,13 +38,13 @@ def composite(columns: Sequence[Sequence[Image]], sound: Floats, shift_s: float 
 
 
 def silent(path: Path) -> list[Image]:
-    """The moments before they speak, to and fro."""
+    """Returns the moments before they speak, played to and fro."""
     first = take(path)[0][:SILENT_FRAMES]
     return (first + first[::-1]) * 7
 
 
 def side_of_speaker(events: Sequence[Event]) -> int | None:
-    """0 for left and 1 for right, by the `end` of the longest speech."""
+    """Returns 0 for the left and 1 for the right, by the end of the longest speech."""
     ends = [event for event in events if event.type == "speech" and event.phase == "end"]
     lengths = [end - start for start, end in spans(events, "speech")]
     speaker = ends[int(np.argmax(lengths))].person if ends else None
@@ -61,12 +53,13 @@ def side_of_speaker(events: Sequence[Event]) -> int | None:
 
 
 def active_speaker() -> list[tuple[str, int, str]]:
+    """Returns a row for each case: its name, its clips, and the share that is right."""
     runner = Runner(cues=["speech"])
     results: dict[str, list[bool]] = {}
     for index, (heard, other) in enumerate(itertools.permutations(GRID, 2)):
         (pictures, sound), side = take(heard), index % 2
         for case, beside in (("One mouth moves", silent(other)), ("Both move, one is heard", take(other)[0])):
-            events = runner.events(composite([pictures, beside][:: 1 - 2 * side], sound))
+            events = runner.events(composite([beside, pictures] if side else [pictures, beside], sound))
             results.setdefault(case, []).append(side_of_speaker(events) == side)
         off_screen = side_of_speaker(runner.events(composite([silent(other)], sound))) is None
         results.setdefault("A voice off screen is given to nobody", []).append(off_screen)

@@ -1,4 +1,4 @@
-"""`turn_end` beside a plain timeout, on real turns spoken to a voice agent."""
+"""Measures `turn_end` beside a plain timeout, on real turns spoken to a voice agent."""
 
 import itertools
 import math
@@ -21,19 +21,22 @@ TIMEOUTS_S = (0.6, 0.7, 0.8, 1.0)
 SENSITIVITIES = (0.6, 0.5, 0.4, 0.3)
 FOLDS = 5
 CANDIDATES = list(itertools.product(np.arange(6, 17) / 20, np.arange(8, 18) / 10))  # the shortest and longest pause
-EARLY_S, LATE_S = 0.5, 0.8  # speech that is heard to stop this near a labelled pause's start is taken as that pause
+EARLY_S = 0.5  # speech that is heard to stop this much before a labelled pause is taken as that pause
+LATE_S = 0.8  # or this much after its start
 
 
 class Pause(NamedTuple):
+    """Holds one labelled pause, and what smart-turn made of the speech before it."""
+
     turn: str
     is_end: bool
     length_s: float
-    """Between detected speech. It is infinite at the end of a turn, and 0 for a hold too short to detect."""
+    """The time between detected speech. It is infinite at the end of a turn, and 0 for a hold too short to detect."""
     finality: float
 
 
 def pauses() -> Iterator[Pause]:
-    """No turn is ended, so that one run gives the finality of every pause for every method."""
+    """Yields every pause. No turn is ended, so that one run gives the finality of each for every method."""
     runner = Runner(
         cues=["speech", "turn_end"], tuning={"turn_end": {"shortest_pause_s": 3600, "longest_pause_s": 3600}}
     )
@@ -53,6 +56,8 @@ def pauses() -> Iterator[Pause]:
 
 
 def _noting(endings: list[Ending]) -> Callable[..., Ending]:
+    """Returns a stand-in for `Ending` that also keeps each one."""
+
     def noted(*arguments: Any) -> Ending:
         endings.append(Ending(*arguments))
         return endings[-1]
@@ -61,34 +66,38 @@ def _noting(endings: list[Ending]) -> Callable[..., Ending]:
 
 
 def waited_s(found: Sequence[Pause], tuning: TurnEndTuning) -> list[float]:
-    """Every method decides at the end of a hop."""
+    """Returns the wait at each pause, rounded up to the hop at whose end it is decided."""
     return [math.ceil(tuning.pause_needed_s(each.finality) / HOP_S - 1e-6) * HOP_S for each in found]
 
 
 def score(found: Sequence[Pause], waits_s: Sequence[float]) -> tuple[int, float]:
-    """The holds that are cut, and the mean delay at the ends."""
+    """Returns how many holds are cut, and the mean delay at the ends."""
     cuts = sum(each.length_s >= wait for each, wait in zip(found, waits_s) if not each.is_end)
     return cuts, float(np.mean([wait for each, wait in zip(found, waits_s) if each.is_end]))
 
 
 def between(shortest_s: float, longest_s: float) -> TurnEndTuning:
+    """Returns a tuning with these limits."""
     return TurnEndTuning(shortest_pause_s=shortest_s, longest_pause_s=longest_s)
 
 
 def fitted(found: Sequence[Pause]) -> TurnEndTuning:
-    """The quickest that cuts no more holds than the timeout of 0.8 s."""
+    """Returns the quickest tuning that cuts no more holds than the timeout of 0.8 s."""
     most = score(found, waited_s(found, between(0.8, 0.8)))[0]
     scored = ((score(found, waited_s(found, each := between(*pair))), each) for pair in CANDIDATES)
     return min(scored, key=lambda each: (each[0][0] > most, each[0][1]))[1]
 
 
 def cross_validated(found: Sequence[Pause]) -> list[float]:
+    """Returns the wait at each pause, by a tuning that was fitted on other folds' turns."""
     folds = [zlib.crc32(each.turn.encode()) % FOLDS for each in found]
     tunings = [fitted([each for each, fold in zip(found, folds) if fold != left]) for left in range(FOLDS)]
     return [waited_s([each], tunings[fold])[0] for each, fold in zip(found, folds)]
 
 
 def report(found: Sequence[Pause]) -> str:
+    """Returns the table of every method."""
+
     def row(title: str, waits_s: Sequence[float]) -> list[str]:
         cells = []
         for language in ("", "en", "hi"):
