@@ -1,7 +1,8 @@
-"""Train a behavior model or an adapter on your own labelled clips."""
+"""Train a behavior model, an adapter or a speaker network on your own clips."""
 
 import json
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import get_args
@@ -11,15 +12,21 @@ from platformdirs import user_cache_path
 from readroom.behavior.model import Model
 from readroom.core import extras
 from readroom.core.errors import InputError
+from readroom.core.outputs import FileKind, Output
 from readroom.language.adapter import Adapter
 from readroom.language.model_cache import Backbone
 
+# No existing file counts as an earlier output, since it may have taken hours to train.
+TRAINED = FileKind("replaced unasked, since training takes long", lambda _: False)
+
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's arguments."""
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help="a labels.csv, or a folder: one for each label, CREMA-D or RAVDESS")
-    add("-o", "--out", type=Path, metavar="FILE", help="what to write (behavior.model, or TASK.adapter)")
+    add("-o", "--out", type=Path, metavar="FILE", help="what to write (behavior.model, TASK.adapter, speaker.model)")
     add("--task", metavar="NAME", help="fit an adapter on words, face and voice for this task, such as humour")
+    add("--speaker", action="store_true", help="fit the network that matches lips to a voice, on any talking video")
     add("--backbone", choices=get_args(Backbone), default="llm", help="what reads an adapter's words (%(default)s)")
     add("--labels", type=lambda text: text.lower().split(","), metavar="A,B", help="use only clips with these labels")
     add("--rename", action="append", default=[], metavar="OLD=NEW", help="rename or merge a label; may be repeated")
@@ -30,21 +37,53 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Trains what the arguments ask for, writes it, and prints its held-out scores."""
     extras.require("train", "training")
+    from readroom.training.recipe import read_recipe
+
+    arguments.cache = arguments.cache or user_cache_path("readroom") / "training"
+    recipe = read_recipe(arguments.recipe, dict, "models/emotion.recipe.json") if arguments.recipe else {}
+    if arguments.speaker or "talking" in recipe:
+        _train_speaker(arguments)
+    else:
+        _train_behavior(arguments)
+
+
+def _train_speaker(arguments: Namespace) -> None:
+    from readroom.training.speaker_recipe import SpeakerRecipe
+
+    if arguments.labels or arguments.rename or arguments.task:
+        raise InputError("--labels, --rename and --task don't go with a speaker network, which needs no labels")
+    output, skipped = _output(arguments, "speaker.model"), list[str]()
+    try:
+        model = SpeakerRecipe.load(arguments.recipe).train(arguments.data, arguments.cache, skipped)
+    finally:  # they also explain a refusal for too few people
+        for line in skipped:
+            print(f"Skipped {line}", file=sys.stderr)
+    output.write(model.to_bytes())
+
+    scores = model.card["scores"]
+    if arguments.json:
+        print(json.dumps({"model": str(output.path), "scores": scores, "skipped": skipped}))
+        return
+    print(f"Wrote {output.path}, from {model.card['people']} people. Use it with --speaker-model.")
+    print(
+        f"Trained without {scores['people']} of them, it chose the right one of two of their mouths in "
+        f"{scores['right_from_1_s']:.0%} of tries from 1 s, and {scores['right_from_2_s']:.0%} from 2 s. Chance is 50%."
+    )
+
+
+def _train_behavior(arguments: Namespace) -> None:
     from readroom.training import jobs
 
     is_adapter = bool(arguments.task) or (arguments.recipe and jobs.is_for_an_adapter(arguments.recipe))
-    out = arguments.out or Path(f"{arguments.task or 'words'}.adapter" if is_adapter else "behavior.model")
-    if out.is_dir() or not os.access(next(each for each in out.absolute().parents if each.exists()), os.W_OK):
-        raise InputError(f"{out}: can't write a file there; give another --out")
-    if out.exists() and not arguments.force:
-        raise InputError(f"{out} exists. Give another --out, or --force to replace it once training has finished.")
+    output = _output(arguments, f"{arguments.task or 'words'}.adapter" if is_adapter else "behavior.model")
+    out = output.path
     if arguments.recipe and (arguments.labels or arguments.rename or arguments.task):
         raise InputError("--labels, --rename and --task don't go with --recipe: set them in the recipe")
-    job = jobs.ExtractionJob(
-        arguments.data, arguments.cache or user_cache_path("readroom") / "training", arguments.workers
-    )
-    labels, rename = arguments.labels and [label.strip() for label in arguments.labels], _renames(arguments.rename)
+    job = jobs.ExtractionJob(arguments.data, arguments.cache, arguments.workers)
+    labels = [label.strip() for label in arguments.labels] if arguments.labels else None
+    rename = _renames(arguments.rename)
     trained: Model | Adapter
     if arguments.task:
         trained = job.adapter_from_clips(arguments.task, arguments.backbone, labels, rename)
@@ -52,7 +91,8 @@ def run(arguments: Namespace) -> None:
         trained = job.adapter_from_recipe(arguments.recipe)
     else:
         trained = job.model(arguments.recipe, labels, rename)
-    trained.save(out)
+    with output.writing() as scratch:
+        trained.save(scratch)
 
     names = trained.labels if isinstance(trained, Model) else [each for task in trained.tasks.values() for each in task]
     if arguments.json:
@@ -65,6 +105,11 @@ def run(arguments: Namespace) -> None:
     for name, each in trained.card["scores"].items():
         figures = f"{each['accuracy']:9.1%} {each['balanced_accuracy']:9.1%} {each['calibration_error']:18.3f}"
         print(f"{name:<9} {each['clips']:6} {figures}")
+
+
+def _output(arguments: Namespace, default_name: str) -> Output:
+    sources = [arguments.data, arguments.recipe] if arguments.recipe else [arguments.data]
+    return Output(arguments.out or Path(default_name), TRAINED, sources, arguments.force)
 
 
 def _renames(pairs: list[str]) -> dict[str, str]:
