@@ -117,10 +117,14 @@ def _configuration(request: ControlRequest) -> dict[str, Any]:
         changes["tuning"] = request.tuning
     if request.zone is None:
         changes["zone"] = None
-    elif request.zone is not UNSET:
-        fields = msgspec.structs.asdict(request.zone) | {"max_distance_m": request.zone.max_distance_m or math.inf}
+    elif (fields := request.zone) is not UNSET:
         try:
-            changes["zone"] = Zone(**fields)
+            changes["zone"] = Zone(
+                region=fields.region,
+                exclude=fields.exclude,
+                min_distance_m=fields.min_distance_m,
+                max_distance_m=fields.max_distance_m or math.inf,
+            )
         except InputError as error:
             raise InputError(f"zone: {error}") from None
     return changes
