@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the core at the oldest version of each dependency that pyproject.toml declares, on the oldest Python, and
-# runs its quick tests there. `make test-newcomer` covers the newest. It needs uv, and Python 3.10: $OLDEST_PYTHON, or one from
-# the PATH, pyenv or conda-forge. Arguments go to pytest, in place of the quick tests.
+# runs its quick tests there. It needs uv, and Python 3.10: $OLDEST_PYTHON, or one from the PATH, pyenv or conda-forge.
+# Arguments go to pytest, in place of the quick tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 uv=$(command -v .venv/bin/uv uv | head -1) || { echo "uv is needed: pip install uv" >&2; exit 1; }
