@@ -111,13 +111,21 @@ def test_someone_outside_the_zone_is_counted_with_the_reason():
     assert (len(people), people.untracked, [each.reason for each in people.outside]) == (0, 1, ["region"])
 
 
+@pytest.mark.needs("data")
+def test_a_camera_that_walks_is_noticed():
+    scene, truth = Scene(1280, 720), tracking_scenes.truth_of("mall")
+    for index, frame in enumerate(itertools.islice(tracking_scenes.frames_of("mall"), 45)):
+        scene.step(frame.bgr, frame.t, [each.rect for each in truth[index]], wants_flow=False)
+    assert scene.is_camera_moving
+
+
 def test_a_pan_is_measured_and_is_no_cut_and_nor_is_a_lamp():
     wide = cv2.resize(portrait(), (900, 600))
     scene = Scene(480, 360)
     for index in range(10):
         scene.step(wide[100:460, 12 * index :][:, :480], index / FPS, [], wants_flow=False)
         assert not scene.has_jump
-    assert scene.warp.shift_at(240, 180) == pytest.approx((-12, 0), abs=0.5) and scene.is_camera_moving
+    assert scene.warp.shift_at(240, 180) == pytest.approx((-12, 0), abs=0.5) and not scene.is_camera_moving
     scene.step(cv2.convertScaleAbs(wide[100:460, 108:588], alpha=0.6), 1.0, [], wants_flow=False)
     assert not scene.has_jump
     scene.step(np.ascontiguousarray(wide[459:99:-1, 400:880]), 1.1, [], wants_flow=False)

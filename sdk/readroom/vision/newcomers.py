@@ -16,10 +16,10 @@ GROUP_HEIGHT_SHARE = 0.6  # a box around someone known, who is this much of its 
 SAME_ANIMAL_OVERLAP = 0.5
 
 # The mean score that a box needs over its last looks depends on what else speaks for it.
-CONFIRMING_LOOKS = 3
 ALONE_SCORE = 0.48
 STIRRING_SCORE = 0.3  # its pixels change, or it holds a body
 MOVING_SCORE = 0.26
+CONFIRMING_LOOKS = 3  # for a box that moves, which may have come out from behind something
 MOVED_SIZES = 0.2  # of the box, against the background
 SMALL_HEIGHT_SHARE = 0.25  # of the picture
 SMALL_PENALTY = 0.05
@@ -57,12 +57,13 @@ def is_a_person(track: PersonTrack, pets: Sequence[Rect], whole: Rect, is_still:
     has_body = track.landmarks_t > -math.inf
     if len(track.scores) < 2 and not has_body and not is_still:
         return False
+    scores = list(track.scores)
     if math.hypot(*track.travel) > MOVED_SIZES:
-        needed = MOVING_SCORE
+        needed, scores = MOVING_SCORE, scores[-CONFIRMING_LOOKS:]
     elif track.has_stirred or has_body:
         needed = STIRRING_SCORE
     else:
         needed = ALONE_SCORE
     if track.rect.height < SMALL_HEIGHT_SHARE * whole.height and not has_body:
         needed = min(needed + SMALL_PENALTY, ALONE_SCORE)
-    return statistics.fmean(list(track.scores)[-CONFIRMING_LOOKS:]) >= needed
+    return statistics.fmean(scores) >= needed

@@ -32,6 +32,8 @@ MIN_HEAD_FOR_FACE_PX = 14
 MIN_HEAD_FOR_BODY_PX = 7
 MIN_PASSING_HEAD_PX = 28
 WALKING_SIZES_PER_S = 0.45  # of their box: someone who moves this fast is walking
+HURRYING_SIZES_PER_S = 0.8  # a face carries its box along, and needs the detector only at this speed
+PROMISING_SCORE = 0.28
 SAME_FACE = 0.5  # head widths between the centres of two faces that are one
 FACE_VIEW_HEADS = 5.0
 FACE_VIEW_HEADS_PER_S = 3.3  # they may have walked on since they were seen
@@ -174,6 +176,8 @@ class OnnxBackend:
         is_due = self._person_schedule.is_due(scene, t, around, unsteady, self._schedule.rates.search)
         if is_due and (network := self._networks.person_detector):
             self._tracker.add_boxes(detect_people(network, bgr))
+            found = (track for track in self._tracker.tracks if track.detected_t == t and track.face_t < t)
+            self._person_schedule.note_result(any(map(_is_promising, found)))
             for track in self._tracker.tracks:
                 if not track.is_cut_off:
                     self._parts.setdefault(track, _Parts())
@@ -278,14 +282,25 @@ class OnnxBackend:
 
 def _matters(track: PersonTrack) -> bool:
     """Says whether someone is followed, or may be about to be."""
-    return track.is_followed or not track.is_confirmed
+    return track.is_followed or (not track.is_confirmed and (track.face_t > -math.inf or _is_promising(track)))
+
+
+def _is_promising(track: PersonTrack) -> bool:
+    """Says whether a track is a person, or is sure enough to be worth a closer look."""
+    return (
+        track.is_confirmed
+        or not track.has_box
+        or max(track.scores) >= PROMISING_SCORE
+        or track.speed > WALKING_SIZES_PER_S
+    )
 
 
 def _needs_box(track: PersonTrack, t: float) -> bool:
     """Says whether the person detector should look soon: at a newcomer, or at someone on the move."""
     looks = 1 if track.face_t == t else 2
     is_newcomer = not track.is_confirmed and len(track.scores) < looks and t - track.first_t < NEW_S / 2
-    return is_newcomer or (track.has_box and track.speed > WALKING_SIZES_PER_S)
+    is_on_the_move = track.has_box and track.speed > (WALKING_SIZES_PER_S if track.face_t < t else HURRYING_SIZES_PER_S)
+    return (is_newcomer and _is_promising(track)) or is_on_the_move
 
 
 def _is_passing(track: PersonTrack) -> bool:

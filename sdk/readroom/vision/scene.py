@@ -31,13 +31,15 @@ FLOW_PX = 320
 FLOW_WINDOW_PX = 9
 FLOW_LEVELS = 3
 STIRRED_LEVELS = 5
-STIRRED_SHARE = 0.04  # of the background: while less changes between frames, the camera is taken to be still
+STIRRED_SHARE = 0.1  # of the background: while less changes between frames, the camera is taken to be still
 BACKGROUND_POINTS = (10, 6)  # across and down
 BOX_POINTS = (3, 5)
 MIN_POINTS = 5
 MIN_AGREEING_SHARE = 0.4  # of the background's points, for their motion to be the camera's
 
-MOVING_WIDTHS_PER_S = 0.05
+# A pan moves everything alike, and makes no gesture. A camera that travels makes near things pass far ones.
+PAN_WEIGHT = 0.08
+MOVING_WIDTHS_PER_S = 0.022
 SPEED_LAG_S = 0.4
 
 
@@ -72,7 +74,7 @@ class Scene:
 
     @property
     def is_camera_moving(self) -> bool:
-        """Whether the background has lately moved faster than a trembling hand would make it."""
+        """Whether the camera has lately travelled or swung, which is more than to pan or to tremble."""
         return self._speed > MOVING_WIDTHS_PER_S
 
     def step(self, bgr: Image, t: float, people: Sequence[Rect], wants_flow: bool) -> None:
@@ -143,7 +145,7 @@ class Scene:
         return x, y
 
     def _follow_camera(self, people: Sequence[Rect]) -> float:
-        """Sets `warp`, and returns how many pixels the background has typically moved."""
+        """Sets `warp`, and returns how far the background has moved in pixels, with a plain pan discounted."""
         before, after = self._flow(_grid(self.whole, BACKGROUND_POINTS), people)
         if len(before) < 2 * MIN_POINTS:
             return 0.0
@@ -153,7 +155,9 @@ class Scene:
             return 0.0
         scale, centre = math.hypot(*fit[:, 0]), np.array(self.whole.centre)
         self.warp = Warp(scale, *(fit @ (*centre, 1) - scale * centre).tolist())
-        return float(np.median(np.hypot(*(after - before).T)))
+        shifts = after - before
+        pan = np.median(shifts, axis=0)
+        return float(np.median(np.hypot(*(shifts - pan).T))) + PAN_WEIGHT * math.hypot(*pan)
 
     def _flow(self, points: Floats, left_out: Sequence[Rect]) -> tuple[Floats, Floats]:
         """Returns the points that could be followed from the last frame, by Lucas and Kanade's method, and where to."""

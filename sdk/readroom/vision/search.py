@@ -11,15 +11,18 @@ from readroom.vision.region import Region
 from readroom.vision.scene import Grey, Scene
 
 CHANGED_CELLS = 6  # pixels of the scene's thumbnail that must change for a look
+PERSON_CELLS = 40  # the same beside someone, whose hands and shadow change a few all the time
 LOOKS_AFTER_CHANGE = 2  # so that someone who has come to rest is not missed by one unlucky look
 
 BOXES_EVERY_S = 0.19
-BOXES_IN_COMPANY_S = 1.5  # while everyone in view is followed by their face, or stays in one place
-BOXES_REFRESH_S = 8.0  # while only the people themselves change
+BOXES_IN_COMPANY_S = 1.0  # while everyone in view is followed by their face, or stays in one place
+LONGEST_IN_COMPANY_S = 4.0  # that wait grows to this while looks find nobody new
+BACKOFF = 1.5
+BOXES_REFRESH_S = 12.0  # while only the people themselves change
 BOXES_UNCHANGED_S = 30.0
 
 FACES_ALONE_S = 0.095
-FACES_IN_COMPANY_S = 0.39
+FACES_IN_COMPANY_S = 0.49
 FACES_UNCHANGED_S = 30.0
 TILE_PX = 480  # a 40-pixel face is then 16 pixels to the face detector
 MAX_TILES_ACROSS = 4
@@ -34,6 +37,12 @@ class PersonSchedule:
         self._seen: Grey | None = None
         self._owed = 0
         self._is_asked = False
+        self._in_company_s = BOXES_IN_COMPANY_S
+
+    def note_result(self, has_found_someone: bool) -> None:
+        """Takes whether the last look showed anyone besides those who are followed by their faces."""
+        longer_s = min(BACKOFF * self._in_company_s, LONGEST_IN_COMPANY_S)
+        self._in_company_s = BOXES_IN_COMPANY_S if has_found_someone else longer_s
 
     def look_soon(self) -> None:
         """Asks for a look at the quickest pace, as when a new face has no box yet."""
@@ -46,12 +55,12 @@ class PersonSchedule:
             if waited_s < BOXES_EVERY_S:
                 return False
             changes = scene.changes_since(self._seen)
-            if np.count_nonzero(changes & scene.mask_without(steady)) >= CHANGED_CELLS:
-                self._owed = LOOKS_AFTER_CHANGE
+            if np.count_nonzero(changes & scene.mask_without(steady)) >= (PERSON_CELLS if steady else CHANGED_CELLS):
+                self._owed = 1 if steady else LOOKS_AFTER_CHANGE
             if self._is_asked or any(not scene.is_unchanged(rect, self._seen) for rect in unsteady):
                 wait_s = BOXES_EVERY_S
             elif self._owed:
-                wait_s = BOXES_IN_COMPANY_S if steady else BOXES_EVERY_S
+                wait_s = self._in_company_s if steady else BOXES_EVERY_S
             else:
                 wait_s = BOXES_REFRESH_S if np.count_nonzero(changes) >= CHANGED_CELLS else BOXES_UNCHANGED_S
             if waited_s < wait_s:
