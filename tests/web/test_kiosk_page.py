@@ -4,6 +4,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -80,6 +81,10 @@ def test_it_says_when_it_speaks_and_serves_someone_who_was_already_there(page, r
     shows(page, "#sign", "I'll call someone")
 
 
-def test_a_wrong_token_is_explained(page, room):
-    open_from_file(page, Server(room, port=0), "wrong")
-    shows(page, "#hint", "?token=")
+def test_a_wrong_token_is_explained_and_tried_again(page, room):
+    with Server(room, port=0) as server:
+        open_from_file(page, server, "abc")
+        shows(page, "#hint", "?token=")
+    Server(room, port=urlsplit(server.url).port, token="abc")
+    engage(room)
+    shows(page, "#sign", "Hello!")

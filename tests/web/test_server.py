@@ -98,8 +98,13 @@ def test_a_late_client_learns_what_still_holds_and_gets_every_end(room, server):
         room.close()
         assert summarize(messages) == [
             "reset",
-            *(("presence", "start", True), ("engagement", "instant", True), ("speech", "start", True)),
-            *(("speech", "end", False), ("presence", "end", False)),
+            ("presence", "start", True),
+            ("engagement", "instant", True),
+            ("focus", "instant", True),
+            ("speech", "start", True),
+            ("speech", "end", False),
+            ("presence", "end", False),
+            ("focus", "instant", False),
         ]
 
 
