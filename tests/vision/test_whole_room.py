@@ -94,6 +94,16 @@ def test_someone_who_is_only_remembered_is_not_in_view():
     assert seen.in_view and not remembered.in_view and remembered.distance_m is None
 
 
+@pytest.mark.parametrize("eyes_px, ids", [(25, {1}), (70, {1, 2})])
+def test_a_hidden_visitor_gives_their_place_to_a_neighbour_but_not_to_someone_far_off(eyes_px, ids):
+    def frame(t):
+        visitor, other = Landmarks(face=face(x=200, eyes_px=80)), Landmarks(face=face(x=1150, eyes_px=eyes_px))
+        return Frame(t, WIDTH, HEIGHT, landmarks=(other,) if 1 < t < 2.5 else (visitor, other))
+
+    frames = runner(max_people=1).frames(frame(index / FPS) for index in range(3 * FPS))
+    assert {person.id for _, people in frames for person in people} == ids
+
+
 def test_whoever_has_shown_life_is_never_dropped():
     ((_, _, end_t),) = stays(runner().events(film(lambda t: figure(shut=0.5 <= t < 0.7), 18)))
     assert end_t > 17.8

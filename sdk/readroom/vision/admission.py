@@ -9,6 +9,7 @@ from readroom.vision.person_track import PersonTrack
 from readroom.vision.region import Region
 
 CLEARLY_NEARER = 1.25  # a newcomer's head must be this much larger to take someone's place, so that they don't swap
+HIDDEN_FARTHER = 1.7  # so a visitor who is hidden for a moment gives way to a neighbour, but not to far passers-by
 
 
 def reason_outside(
@@ -30,9 +31,11 @@ def reason_outside(
 
 
 def nearest(candidates: Sequence[PersonTrack], present: Sequence[PersonTrack], places: int) -> list[PersonTrack]:
-    """Returns who gets the places. Those who are `present` in the zone come before those only remembered."""
+    """Returns who gets the places. Someone who is not `present`, but only remembered, counts as farther away."""
 
-    def claim(track: PersonTrack) -> tuple[bool, float]:
-        return track in present, track.head.size * (CLEARLY_NEARER if track.is_followed else 1)
+    def claim(track: PersonTrack) -> float:
+        if track not in present:
+            return track.head.size / HIDDEN_FARTHER
+        return track.head.size * (CLEARLY_NEARER if track.is_followed else 1)
 
     return sorted(candidates, key=claim, reverse=True)[:places]

@@ -36,10 +36,12 @@ def pets_among(detections: Sequence[BoxDetection]) -> list[Rect]:
     ]
 
 
-def could_be_someone_new(detection: BoxDetection, known: Sequence[Rect], whole: Rect) -> bool:
+def could_be_someone_new(detection: BoxDetection, known: Sequence[Rect], pets: Sequence[Rect], whole: Rect) -> bool:
     """Says whether a box that no track has claimed should start one, beside the boxes of those who are in view."""
     rect = detection.rect
     if detection.score < STRONG_SCORE or rect.height < MIN_HEIGHT_SHARE * whole.height:
+        return False
+    if any(overlap(rect, pet) > SAME_ANIMAL_OVERLAP for pet in pets):
         return False
     for other in known:
         is_around = other.share_in(rect) > PART_SHARE and other.height > GROUP_HEIGHT_SHARE * rect.height

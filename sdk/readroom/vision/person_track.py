@@ -199,6 +199,8 @@ class PersonTrack:
         """Notes that they are still there, since their pixels have not changed."""
         self.filter.observe_velocity(0, 0, FLOW_NOISE)
         self.seen_t = t
+        if not self.is_confirmed and self.landmarks_t == -math.inf:  # a coat's hours on a chair are nobody's stay
+            self.since = t
 
     def remember_pixels(self, bgr: Image, scene: Scene, t: float, is_covered: bool) -> None:
         """Notes how they look in a frame in which they were seen."""

@@ -108,9 +108,8 @@ class Tracker:
                 track.miss(t)
         for detection in people:
             is_free = detection not in pairs and len(self.tracks) < MOST_TRACKS
-            if is_free and could_be_someone_new(
-                detection, [each.rect for each in self.in_view() if each.has_box], whole
-            ):
+            known = [each.rect for each in self.in_view() if each.has_box]
+            if is_free and could_be_someone_new(detection, known, self._pets, whole):
                 self._start(detection.rect).see_box(detection, whole, t)
 
     def add_heads(self, heads: Sequence[Region], is_face: Sequence[bool]) -> list[PersonTrack | None]:
@@ -337,11 +336,11 @@ class Tracker:
         return is_on_one or self.posters.was_at(track.head)
 
     def _confirm_stranger(self, track: PersonTrack) -> None:
+        """Confirms a newcomer who matches nobody, unless it is too soon to tell."""
         # They may be someone we know, coming out from behind something with their clothes still hidden.
         may_be_known = not track.has_box and any(not each.is_cut_off for each in self._earlier_selves(track))
-        if self._may_be_a_poster(track) or (
-            may_be_known and track.seen_t - track.first_t < self._wait_s(track) + EMERGING_S
-        ):
+        is_emerging = may_be_known and track.seen_t - track.first_t < self._wait_s(track) + EMERGING_S
+        if is_emerging or self._may_be_a_poster(track):
             return
         track.is_confirmed = True
         # Those from whom the picture cut straight to a stranger are not hidden, but gone.
