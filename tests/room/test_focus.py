@@ -6,6 +6,7 @@ import readroom
 from readroom import InputError
 from readroom.core.events import event_of
 from readroom.testing import SAMPLE, ScriptedRoom
+from testbed.scenes import act, seen_face
 
 
 @pytest.fixture
@@ -79,3 +80,13 @@ def test_a_users_own_focus_type_still_wins_and_is_read_back(room):
     own = room.cue("focus")(lambda person: False)
     event = room.emit("focus", room.arrive())
     assert isinstance(event, own) and event_of(event.to_dict()) == event
+
+
+@pytest.mark.parametrize("meanwhile", [[], [{"yaw": 50}]], ids=["hidden", "glances away"])
+def test_it_holds_for_a_second_while_another_waits_and_passes_on_at_leaving(meanwhile):
+    def scene(t):
+        first = meanwhile if 4 < t < 5 else [{}] if t < 7 else []
+        return [seen_face(x=450, **each) for each in first] + ([seen_face(x=830)] if t > 1 else [])
+
+    changes = [event for event in act(scene, seconds=13, fps=10, cues=["focus"]) if event.type == "focus"]
+    assert [event.person for event in changes] == [1, 2, None] and changes[1].t > 7

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from readroom.core.errors import ReadroomError
-from readroom.core.events import Event, Presence, Transcript, Turn
+from readroom.core.events import Event, Presence, Speech, Transcript, Turn
 from readroom.core.validation import checked
 from readroom.cues.yes_no import YesNo
 from readroom.language.answers import yes_or_no
@@ -79,6 +79,8 @@ class OpenQuestion:
     def step(self, step: Step) -> AnswerResult | None:
         """Returns the reply, once there is one."""
         self.note_speaker(step.speaker.id if step.speaker else None, step.t)
+        if any(isinstance(event, Speech) and event.person == self.person for event in step.events):
+            self.note_speaker(self.person, step.t)  # short speech is often named only by its end
         for event in step.events:
             if event.person == self.person and event.t <= self.deadline_t and (reply := self._take(event)):
                 return reply
