@@ -22,6 +22,7 @@ from readroom.measures.strokes import Stroke, StrokeDetector, dominance, evennes
 
 MIN_STROKE_DEG = 2.4
 LONGEST_STROKE_S = 0.9  # down to 0.5 Hz
+MAX_DRIFT_S = 0.3  # a resting head wanders by a degree or so, which is no part of the stroke that follows
 STEADY_FACE_PX = 36  # the angles of a smaller face are noisier, so its strokes must be larger
 # By the number of strokes: the fewer, the larger they must be.
 STROKE_DEG = {
@@ -97,7 +98,7 @@ class HeadGestureCue(SpanCue):
         """The strokes that make the gesture, while it is being made."""
         self.onset = 0.0
         """When the swinging began that they are part of."""
-        self._detector = StrokeDetector(MIN_STROKE_DEG)
+        self._detector = StrokeDetector(MIN_STROKE_DEG, MAX_DRIFT_S)
         self._sizes: dict[int, float] = {}  # of the last strokes of the open event, by their number
         self._counted = 0  # the strokes of the open event before those
         self._skipped: list[float] = []

@@ -12,6 +12,7 @@ KEPT_SAMPLES_S = 4.0
 KEPT_STROKES = 12
 MAX_GAP_S = 0.45  # after a longer gap between samples, the signal starts afresh
 REST_SHARE = 0.1  # of a stroke's size: this near to either end, the signal counts as resting
+MAX_DRIFT_SHARE = 0.35  # of its size: with more, the slow part is the stroke's own
 LEAD_IN_SHARE = 0.4  # of a stroke's time, in which motion across counts too: that is where a circle's is fastest
 OVERDUE_S = 0.25  # with OVERDUE_STROKES, how long the next stroke may take to appear
 OVERDUE_STROKES = 1.5
@@ -59,10 +60,14 @@ class _StrokeSample(NamedTuple):
 
 
 class StrokeDetector:
-    """Splits a signal into strokes at its turning points. A reversal smaller than `min_size` is ignored."""
+    """Splits a signal into strokes at its turning points.
 
-    def __init__(self, min_size: float) -> None:
-        self._min_size = min_size
+    A reversal smaller than `min_size` is ignored. A slight drift into a stroke is left out of its time, if it lasts for
+    longer than `max_drift_s`.
+    """
+
+    def __init__(self, min_size: float, max_drift_s: float = math.inf) -> None:
+        self._min_size, self._max_drift_s = min_size, max_drift_s
         self._samples: deque[_StrokeSample] = deque()  # since the last turning point
         self._strokes: deque[Stroke] = deque(maxlen=KEPT_STROKES)
         self._direction = 0.0  # of the newest stroke: 1 or -1, and 0 before the first
@@ -135,10 +140,14 @@ class StrokeDetector:
         margin = REST_SHARE * abs(self._extreme - base)
         first = next(each for each in reversed(self._samples) if abs(each.value - base) <= margin)
         last = next(each for each in self._samples if each.t >= first.t and abs(each.value - self._extreme) <= margin)
+        brisk = _brisk_times([each for each in self._samples if first.t <= each.t <= last.t])
+        if brisk[0] - first.t > self._max_drift_s:
+            drifted = next(each for each in self._samples if each.t == brisk[0])
+            if abs(drifted.value - base) <= MAX_DRIFT_SHARE * abs(self._extreme - base):
+                first = drifted
         since_t = first.t - LEAD_IN_SHARE * (last.t - first.t)
         across = [each.across for each in self._samples if since_t <= each.t <= last.t]
         path = 2 * (max(across) - min(across)) - abs(across[-1] - across[0])  # out and back, but not every tremor
-        brisk = _brisk_times([each for each in self._samples if first.t <= each.t <= last.t])
         return Stroke(first.t, last.t, self._extreme - base, path, self._count, brisk)
 
 
