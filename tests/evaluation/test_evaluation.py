@@ -236,3 +236,8 @@ def test_a_report_replaces_only_an_earlier_report(name, data):
         run(data, solver=by_brightness)
     assert theirs.read_text() == "the user's own" and not calls
     assert run(data, solver=by_brightness, force=True) == run(data, solver=by_brightness)
+
+
+def test_scoring_the_tracking_refuses_flags_that_are_about_answers(tmp_path):
+    result = cli("eval", "mot", tmp_path, "--limit", "3")
+    assert result.returncode == 2 and "--limit does not go with mot" in result.stderr

@@ -64,3 +64,16 @@ def test_a_remark_that_is_too_long_keeps_its_end(tmp_path):
 def test_bad_arguments_are_named(arguments, timeline):
     with pytest.raises(readroom.InputError, match=next(iter(arguments))):
         timeline.describe(**arguments)
+
+
+def test_the_focus_is_not_told_as_something_that_anyone_did(tmp_path):
+    with ScriptedRoom() as room:
+        events = []
+        room.on(phase="all")(events.append)
+        room.emit("engagement", ann := room.arrive(), level="engaged")
+        room.wait(3)
+        room.leave(ann)
+    assert [each.person for each in events if each.type == "focus"] == [ann, None]
+    (tmp_path / "log.jsonl").write_text("\n".join(json.dumps(each.to_dict()) for each in events))
+    text = readroom.Timeline.load(tmp_path / "log.jsonl").describe()
+    assert "is engaged" in text and "focus" not in text and "voice" not in text

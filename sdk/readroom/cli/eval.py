@@ -10,14 +10,17 @@ from typing import Any, get_args
 
 from readroom.core.errors import InputError
 from readroom.core.options import Precision
-from readroom.evaluation import evaluate
+from readroom.evaluation import evaluate, mot
 from readroom.evaluation.benchmarks import BENCHMARKS
 from readroom.evaluation.page import report_text
+
+TRACKING_ARGUMENTS = ("benchmark", "path", "out", "force", "tasks", "precision")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("benchmark", choices=BENCHMARKS, metavar="BENCHMARK", help=", ".join(BENCHMARKS))
+    names = [*BENCHMARKS, "mot"]
+    add("benchmark", choices=names, metavar="BENCHMARK", help=", ".join(names))
     add("path", metavar="PATH", help="its folder, or its annotation file")
     add("-o", "--out", metavar="DIR", help="for the report; a run into the same folder resumes (eval-BENCHMARK)")
     add("--force", action="store_true", help="replace files in that folder that are not an earlier report")
@@ -47,6 +50,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.benchmark == "mot":
+        _score_tracking(arguments)
+        return
     given = {name: value for name, value in vars(arguments).items() if name not in ("command", "json", "run")}
     pairs = [each.partition("=") for each in arguments.columns]
     if not all(name for _, _, name in pairs):
@@ -56,6 +62,23 @@ def run(arguments: Namespace) -> None:
     report = evaluate(**given)
     print(json.dumps(report) if arguments.json else report_text(report))
     print(f"The report is {Path(arguments.out or f'eval-{arguments.benchmark}') / 'report.html'}", file=sys.stderr)
+
+
+def _score_tracking(arguments: Namespace) -> None:
+    """Runs `eval mot`, which asks no questions, and so refuses the flags that are about answers."""
+    add_arguments(parser := ArgumentParser())
+    for name, default in vars(parser.parse_args(["mot", "PATH"])).items():
+        if name not in TRACKING_ARGUMENTS and getattr(arguments, name) != default:
+            flag = "column" if name == "columns" else name.replace("_", "-")
+            raise InputError(f"--{flag} does not go with mot, which takes --out, --force, --task and --precision")
+    report = mot.evaluate_tracking(
+        arguments.path,
+        out=arguments.out,
+        force=arguments.force,
+        sequences=arguments.tasks,
+        precision=arguments.precision,
+    )
+    print(json.dumps(report) if arguments.json else mot.report_text(report))
 
 
 def _imported(name: str) -> Any:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ import av
 import cv2
 import onnxruntime
 
-from readroom import _core
 from readroom.core.files import sha256
 from readroom.runtime import manifest, processor
 from readroom.runtime.store import Store
@@ -50,7 +49,11 @@ def fingerprint(settings: object, *, code: Collection[str] = (), unused_weights:
     """
     store = Store()
     optional = [name for name, source in manifest.sources().items() if source.without and store.try_to_get(name)]
-    files = [*_source_files(code), Path(_core.__file__), *_weight_files(unused_weights)]
+    files = [
+        *_source_files(code),
+        Path(inspect.getfile(import_module("readroom._core"))),
+        *_weight_files(unused_weights),
+    ]
     contents = [(path.name, _checksum(path)) for path in files]
     parts = contents, optional, _library_versions(), processor.name(), _described(settings)
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -185,9 +185,13 @@ def _setup(rules: Benchmark, options: dict[str, Any], solver: Solver | None, cac
         if given is not None:
             load(given)
     networks = Networks(checked.precision)
-    forms = {name: networks.form(name) for name, source in manifest.sources().items() if not source.only}
+    forms = {
+        name: networks.form(name)
+        for name, source in manifest.sources().items()
+        if not source.only and (not source.without or networks.store.try_to_get(name))
+    }
     kept = {
-        name: Path(value).absolute() if name in ("model", "adapter") else value
+        name: Path(value).absolute() if name in ("model", "adapter", "speaker_model") else value
         for name, value in options.items()
         if value is not None and name != "device"
     }

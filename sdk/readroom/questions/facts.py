@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from readroom.core.events import Event, Transcript
+from readroom.core.events import Event, Focus, Transcript
 from readroom.core.state import Box
 from readroom.core.trace import HOLDING, PersonObservation, Trace
 
@@ -70,6 +70,8 @@ class Happening:
     """How often it was done within the span, such as the nods in one bout of nodding."""
     began: float | None = None
     """When it began, if that is before what is kept of the stream."""
+    is_bookkeeping: bool = False
+    """Whether it only records whom the host serves, and so is nothing that the person did."""
 
     def to_dict(self) -> dict[str, Any]:
         times = {"start": round(self.span.start, 3), "end": round(self.span.end, 3)}
@@ -98,6 +100,8 @@ class Facts:
         ends = {event.id: event for event in self.trace.events if event.phase == "end"}
         left = _ends_of_stays(self.trace.events)
         for event in reversed([each for each in self.trace.events if each.phase != "end" and each.type != "device"]):
+            if isinstance(event, Focus) and event.person is None:  # a happening of nobody's is a voice off screen
+                continue
             last = ends.get(event.id)
             end_t = (last.onset if last else self.whole.end) if event.phase == "start" else event.onset
             if event.type in HOLDING:
@@ -195,4 +199,7 @@ def _ends_of_stays(events: list[Event]) -> dict[int, float]:
 def _happening(event: Event, span: Span) -> Happening:
     details = {name: value for name in DETAILS if (value := getattr(event, name, None)) is not None}
     span = Span(span.start, max(span.start, getattr(event, "end", span.end)))
-    return Happening(event.type, event.person, span, details, event.id, getattr(event, "count", None) or 1)
+    repeats = getattr(event, "count", None) or 1
+    return Happening(
+        event.type, event.person, span, details, event.id, repeats, is_bookkeeping=isinstance(event, Focus)
+    )

@@ -149,7 +149,7 @@ def _lexicon(own: frozenset[str], labels: Sequence[str]) -> tuple[Lexicon, set[s
     A user's own event type is known by the words of its name, in any order if they are few.
     """
     groups = [(f"label={label}", set(EMOTION_WORDS.get(label, [label])) - AMBIGUOUS_EMOTION_WORDS) for label in labels]
-    for kind in sorted(BUILT_IN.keys() - {"emotion", "device", "yes_no", "turn", "speech", "presence"}):
+    for kind in sorted(BUILT_IN.keys() - {"emotion", "device", "focus", "yes_no", "turn", "speech", "presence"}):
         groups.append((f"what={kind}", {kind, *EVENT_WORDINGS.get(kind, ())}))
     groups += [(meant, set(phrases)) for meant, phrases in PHRASES.items()]
     for name in sorted(own):

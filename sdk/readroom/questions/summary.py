@@ -46,6 +46,8 @@ def summarize(
 def phrase(happening: Happening) -> str | None:
     """Returns what a person does in a few words, such as "waves (left hand)", or None if it is not worth telling."""
     kind, details = happening.type, happening.details
+    if happening.is_bookkeeping:
+        return None
     if kind == "emotion":
         return f"seems {details['label']}" if "label" in details else None
     if kind == "incongruence":

@@ -67,8 +67,9 @@ def _noise(length: int, noises: Sequence[Floats], random: np.random.Generator) -
 def _through_codec(x: Floats, bits_per_s: int) -> Floats:
     packed = io.BytesIO()
     with av.open(packed, "w", format="mp3") as container:
-        stream = container.add_stream("mp3", rate=RATE_HZ, layout="mono")
-        stream.bit_rate = bits_per_s
+        stream = container.add_stream("mp3", rate=RATE_HZ)
+        stream.codec_context.layout = "mono"
+        stream.codec_context.bit_rate = bits_per_s
         frame = av.AudioFrame.from_ndarray(x[None], "fltp", "mono")
         frame.sample_rate = RATE_HZ
         container.mux([*stream.encode(frame), *stream.encode(None)])

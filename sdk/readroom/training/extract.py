@@ -23,6 +23,7 @@ from tqdm import tqdm
 from readroom.behavior import face_pixels
 from readroom.behavior.model import COMMERCIAL_MODEL, EMOTION_MODEL, LAUGHTER_MODEL
 from readroom.behavior.observer import Modality, Observation
+from readroom.conversation.lip_match import SPEAKER_MODEL
 from readroom.core.errors import InputError, MediaWarning
 from readroom.core.files import sha256, write_whole
 from readroom.core.items import Frame, Sound
@@ -51,7 +52,7 @@ VISION_PRECISION: Precision = "fp32"
 OTHER_PRECISIONS: dict[str, Form] = {"voice_encoder": "int8"}
 EXTRACTING_CODE = tuple(f"training/{name}.py" for name in ("extract", "augment", "adapter_data", "adapter_trainer"))
 # Training makes these and never reads them, so a new one must not cost hours of extraction.
-TRAINED_WEIGHTS = (EMOTION_MODEL, COMMERCIAL_MODEL, LAUGHTER_MODEL, WORDS_ADAPTER)
+TRAINED_WEIGHTS = (EMOTION_MODEL, COMMERCIAL_MODEL, LAUGHTER_MODEL, WORDS_ADAPTER, SPEAKER_MODEL)
 # The scale and the angle, in radians, of each region in which the mesh is tried on a picture that is cut to one face.
 CROP_REGIONS = ((1.4, 0.0), (1.1, 0.0), (1.8, 0.0), (1.4, 0.5), (1.4, -0.5))
 MIN_FIRST_MESH_SCORE = 0.01
