@@ -14,8 +14,9 @@ REVIEW_EVERY_S = 0.15
 SURE_PROBABILITY = 0.95  # names a speaker in mid-speech
 LAST_PROBABILITY = 0.6  # names one as the speech ends, when no more evidence will come
 LOST_PROBABILITY = 0.08  # takes the voice from its speaker, at the default sensitivity of `interruption`
+BEYOND_DOUBT_PROBABILITY = 0.99  # a mouth that talks unheard can reach `SURE_PROBABILITY` by chance, but seldom this
 OFF_SCREEN_PROBABILITY = 0.95
-SETTLED_AFTER_S = 1.2  # a choice that was still sure this long after the onset stands, whoever speaks later
+SETTLED_AFTER_S = 1.2  # a choice that was beyond doubt this long after the onset stands, whoever speaks later
 EVIDENCE_LAG_S = 0.3  # from a change of speaker to its first sign in the evidence
 
 
@@ -39,7 +40,7 @@ class SpeakerChooser:
         self._has_untracked = False  # whether anyone in the picture is not followed
         self._reviewed_t = -math.inf
         self._ended_t = -math.inf
-        self._sure_t = -math.inf  # when the present choice was last sure
+        self._sure_t = -math.inf  # when the present choice was last beyond doubt
 
     @property
     def is_due(self) -> bool:
@@ -109,7 +110,7 @@ class SpeakerChooser:
     def _note_support(self, utterance: Utterance) -> None:
         belief, candidates = self.belief, self.belief.candidates
         if utterance.speaker is not None:
-            is_sure = belief[utterance.speaker] >= SURE_PROBABILITY
+            is_sure = belief[utterance.speaker] >= BEYOND_DOUBT_PROBABILITY
         else:
             readable = [belief[person] for person, each in candidates.items() if each.is_readable]
             is_sure = bool(readable) and 1 - sum(readable) >= OFF_SCREEN_PROBABILITY
