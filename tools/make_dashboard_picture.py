@@ -16,12 +16,12 @@ from testbed.browser import chromium
 
 DEFAULT_OUT = Path(__file__).parents[1] / "docs" / "dashboard.jpg"
 UNTIL_S = 8.6  # she has spoken and nodded, and is shaking her head
-ZONE = Zone(region=(0.2, 0.06, 0.8, 1.0), max_distance_m=2.5)
+ZONE = Zone(region=(0.2, 0.02, 0.8, 1.0), max_distance_m=2.5)
 FREEZE = "() => { window.requestAnimationFrame = () => {}; }"
 
 
 def push(room: Room) -> None:
-    """Pushes the sample up to `UNTIL_S` in real time, so that the frame rate and latency are real."""
+    """Pushes the sample up to `UNTIL_S` in real time or, on a busy machine, as fast as loses no frame."""
     pieces = sorted((piece for piece in MediaFile(SAMPLE) if piece.t < UNTIL_S), key=lambda piece: piece.t)
     started = time.monotonic()
     for piece in pieces:
@@ -30,6 +30,7 @@ def push(room: Room) -> None:
             room.push_audio(piece.samples, piece.rate, piece.t)
         elif piece.bgr is not None:
             room.push_frame(piece.bgr, piece.t)
+            room.flush()
     room.flush()
 
 
@@ -37,6 +38,7 @@ def main() -> None:
     with Room(zone=ZONE) as room, Server(room, port=0, dashboard=True) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.goto(server.url)
+        page.select_option("#signal-cue", "head_shake")
         push(room)
         page.evaluate(FREEZE)
         page.screenshot(path=sys.argv[1] if sys.argv[1:] else DEFAULT_OUT, quality=88, full_page=True)
