@@ -1,9 +1,10 @@
 """Measures how much of what people really do each cue finds. talking.py counts the false events."""
 
-from benchmarks import body_cues, conversation, engagement
+from benchmarks import body_cues, engagement
 from readroom.sources.media_file import MediaFile
 from testbed import face_cues, gestures
 from testbed.shared_data import CLIPS, Runner, Tally, publish, table
+from testbed.speech_detection import speech_detection
 
 PHOTOS = {"drone": "Drone photos", "hagrid": "HaGRID photos"}
 DELIBERATE = [("wave.mp4", "wave"), ("nod.mp4", "nod"), ("shake.mp4", "head_shake")]
@@ -52,7 +53,7 @@ def on_measurements() -> str:
     """Returns the table of cues that are scored on other people's measurements, without our networks."""
     engaged, right, faces = engagement.measure()
     measured = {
-        "speech": ("TEN VAD, 10 ms frames", conversation.speech_detection()),
+        "speech": ("TEN VAD, 10 ms frames", speech_detection()),
         "blink": ("EyeBlink8, dlib's eye aspect", face_cues.blinks()),
         "engagement": ("ROS4HRI bags, `engaged`", engaged),
     } | {cue: ("Kinect skeletons", tally) for cue, tally in body_cues.measure().items()}
