@@ -24,7 +24,7 @@ T* row_of(const Buffer& buffer, int row, std::uint8_t* memory) {
                           : nullptr;
 }
 
-// With a border of zeros around it.
+// Copies the image into its layer, as floats, as bytes or both, with a border of zeros around it.
 void read_image(const Kernels& kernels, const Layer& image, const float* planes, Target to) {
   const int width = image.width + 2 * kImageBorder, plane = image.height * image.width;
   std::uint8_t zero[4] = {};

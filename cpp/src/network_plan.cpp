@@ -1,4 +1,4 @@
-// What is worked out once for a network: its weights' layout, the order of its rows, and their memory.
+// Works out, once for a network, its weights' layout, the order of its rows, and their memory.
 #include <algorithm>
 #include <stdexcept>
 
@@ -9,8 +9,9 @@ namespace readroom {
 
 namespace {
 
-constexpr int kNarrowest = 24;  // a narrower layer is kept whole, so that its weights are read once
-constexpr int kLargestSide = 1024, kMostChannels = 4096;
+constexpr int kMinRingWidthPixels = 24;  // a narrower layer is kept whole, so that its weights are read once
+constexpr int kMaxSidePixels = 1024;
+constexpr int kMaxChannels = 4096;
 
 int padded(int count, int multiple) { return (count + multiple - 1) / multiple * multiple; }
 
@@ -20,13 +21,13 @@ bool is_pointwise(const Layer& layer) {
   return layer.op == Operator::kConvolution && layer.kernel == 1 && layer.stride == 1 && layer.input > 0;
 }
 
-// How many of its input's rows a layer needs at once, or 0 for all.
+// Returns how many of its input's rows a layer needs at once, or 0 for all.
 int window_of(const Layer& layer) {
   if (is_pointwise(layer) || layer.op == Operator::kCopy) return 1;
   return layer.op == Operator::kDepthwise ? layer.kernel : layer.op == Operator::kMaxPool ? 2 : 0;
 }
 
-// Whether a window's first and last places overhang the input by no more than `border`.
+// Returns whether a window's first and last places overhang the input by no more than `border`.
 bool fits(int outputs, int inputs, const Layer& layer, int before, int border) {
   return before >= 0 && before <= border &&
          (outputs - 1) * layer.stride + layer.kernel - before <= inputs + border;
@@ -66,6 +67,7 @@ Network::Network(std::vector<Layer> layers, std::vector<Output> outputs, const s
   for (Node& node : nodes_) pack(node);
 }
 
+// Throws unless a layer fits those that it reads, so that no kernel reads beyond a buffer.
 void Network::check(int index) const {
   const Layer& layer = nodes_[index];
   const auto require = [index](bool holds) {
@@ -73,8 +75,8 @@ void Network::check(int index) const {
   };
   const auto within = [](int value, int most) { return value >= 1 && value <= most; };
   const auto channels = static_cast<std::size_t>(layer.channels);
-  require(within(layer.height, kLargestSide) && within(layer.width, kLargestSide));
-  require(within(layer.channels, kMostChannels) && within(layer.kernel, kMaxKernel) &&
+  require(within(layer.height, kMaxSidePixels) && within(layer.width, kMaxSidePixels));
+  require(within(layer.channels, kMaxChannels) && within(layer.kernel, kMaxKernel) &&
           within(layer.stride, 4));
   require(layer.gains.size() == layer.offsets.size() &&
           (layer.gains.empty() || layer.gains.size() == channels));
@@ -129,13 +131,13 @@ void Network::check(int index) const {
 // Computes a layer up to that row, and first whatever it reads. So the wide layers advance together.
 void Network::schedule(int layer, int rows, std::vector<int>& done) {
   const Node& node = nodes_[layer];
-  const bool is_whole = layer == 0 || node.width < kNarrowest;
+  const bool is_whole = layer == 0 || node.width < kMinRingWidthPixels;
   const bool at_once = layer == 0 || (is_whole && is_pointwise(node));
   while (done[layer] < (is_whole ? node.height : std::min(rows, node.height))) {
     const int row = done[layer], end = at_once ? node.height : row + 1;
     const int window = at_once ? 0 : window_of(node);
     const int first = !window ? 0 : node.op == Operator::kMaxPool ? 2 * row : row * node.stride - node.top;
-    if (layer) schedule(node.input, window ? first + window : kLargestSide, done);
+    if (layer) schedule(node.input, window ? first + window : kMaxSidePixels, done);
     if (node.residual > 0) schedule(node.residual, end, done);
     if (layer) keep(node.input, done[node.input] - std::max(first, 0), in_int8(node));
     if (node.residual > 0) keep(node.residual, done[node.residual] - row, false);
@@ -144,16 +146,17 @@ void Network::schedule(int layer, int rows, std::vector<int>& done) {
   }
 }
 
-// Of a wide layer, only a ring of its last rows is kept.
+// Reserves room for that many rows of a layer. Of a wide layer, only a ring of its last rows is kept.
 void Network::keep(int layer, int rows, bool as_bytes) {
   Node& node = nodes_[layer];
   Buffer& buffer = as_bytes ? node.bytes : node.floats;
   const int border = layer ? 0 : 2 * kImageBorder, lanes = layer ? node.lanes : as_bytes ? 4 : 3;
   buffer.row_bytes = (as_bytes ? 1 : sizeof(float)) * (node.width + border) * lanes;
-  buffer.rows = layer && node.width >= kNarrowest ? std::max(buffer.rows, rows) : node.height + border;
+  buffer.rows =
+      layer && node.width >= kMinRingWidthPixels ? std::max(buffer.rows, rows) : node.height + border;
 }
 
-// Each takes the lowest place that is free from its first step to its last reader's.
+// Gives each buffer the lowest place in memory that is free from its first step to its last reader's.
 void Network::place_buffers() {
   struct Use {
     std::size_t start, end, last_step;
@@ -186,6 +189,7 @@ void Network::place_buffers() {
   }
 }
 
+// Lays a layer's weights out in the order in which the kernels read them.
 void Network::pack(Node& node) const {
   for (auto* values : {&node.bias, &node.slopes, &node.scales, &node.gains, &node.offsets}) {
     if (!values->empty()) values->resize(node.lanes);

@@ -74,7 +74,7 @@ struct Builder {
   }
 };
 
-// One value of a layer by its definition, from those of the layers before it.
+// Returns one value of a layer by its definition, from those of the layers before it.
 float defined(const std::vector<Layer>& layers, const std::vector<Values>& known, int index, int y, int x,
               int c) {
   const Layer &layer = layers[index], &input = layers[layer.input];

@@ -8,7 +8,7 @@
 
 namespace readroom {
 
-// So that no load of a vector straddles two lines of the cache.
+// Aligns memory to a line of the cache, so that no load of a vector straddles two.
 template <typename T>
 struct LineAllocator {
   using value_type = T;
@@ -25,6 +25,8 @@ struct LineAllocator {
 template <typename T>
 using Aligned = std::vector<T, LineAllocator<T>>;
 
+// The largest sum of two neighbouring int8 weights. AVX2 adds their products in 16 bits, which more would
+// saturate.
 constexpr int kLargestPair = 128;
 
 enum class Operator {
@@ -40,9 +42,9 @@ enum class Operator {
 };
 enum class Activation { kNone, kRelu, kRelu6, kPrelu };
 
-// activation(operator(input) + residual). Pooling, resizing and depth to space go by a factor of two.
-// A convolution can pad only the image. Any other input must first go through kPad, which surrounds it with
-// zeros.
+// Computes activation(operator(input) + residual). Pooling, resizing and depth to space go by a factor of
+// two. A convolution can pad only the image. Any other input must first go through kPad, which surrounds it
+// with zeros.
 struct Layer {
   Operator op = Operator::kImage;
   int input = -1, residual = -1;  // earlier layers; a residual may have fewer channels
@@ -59,43 +61,47 @@ struct Layer {
   Aligned<float> gains, offsets;
 };
 
-// Layers' values, with channels last, one after the other.
+// Names the layers whose values, with channels last and one after the other, make one output.
 struct Output {
   std::vector<int> layers;
   bool sigmoid = false;
 };
 
-// The sets of vector instructions that this processor has kernels for, best first. All but the last, "plain",
-// give the same bits.
+// Returns the sets of vector instructions that this processor has kernels for, best first. All but the last,
+// "plain", give the same bits.
 std::vector<std::string> kernel_names();
 
-// Multiply-adds a second, in float and in int8, when they wait for nothing.
+// Returns the multiply-adds a second that this processor can do in float and in int8, with no wait for
+// memory.
 std::pair<double, double> peak_rates();
 
 struct Kernels;
 
-// A convolutional network that runs row by row, so that its widest tensors never leave the cache. Activations
+// Runs a convolutional network row by row, so that its widest tensors never leave the cache. Activations
 // have a scale for each channel, which a general runtime's int8 can't give them. Threads may share one.
 class Network {
  public:
   // Throws std::invalid_argument if the layers don't fit together.
   Network(std::vector<Layer> layers, std::vector<Output> outputs, const std::string& kernels);
-  // `planes` is red, green and blue.
+  // Runs on an image of three planes (red, green and blue), and fills one array for each output.
   void run(const float* planes, float* const* outputs) const;
   const Layer& image() const { return nodes_[0]; }
   const std::vector<std::size_t>& output_sizes() const { return output_sizes_; }
 
  private:
+  // Locates the rows of a layer in the working memory.
   struct Buffer {
     std::size_t start = 0, row_bytes = 0;  // no bytes if nothing reads it
     int rows = 0;                          // fewer than the layer's, in a ring
   };
+  // Adds to a layer what was worked out for running it.
   struct Node : Layer {
     int lanes = 0;  // channels, padded
     Buffer floats, bytes;
     std::vector<int> taps;
     Aligned<std::int32_t> starts;
   };
+  // Says to compute `rows` rows of a layer, from `row` on.
   struct Step {
     int layer, row, rows;
   };

@@ -1,4 +1,4 @@
-// Which kernels this processor can run. CMake says which were built.
+// Finds which kernels this processor can run. CMake says which were built.
 #include <algorithm>
 #include <chrono>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels, written once over a vector type `V`. Each file that includes this is built for its own
+// Holds the kernels, written once over a vector type `V`. Each file that includes this is built for its own
 // instructions, so nothing here may be shared with another file: no standard function is called.
 
 #include "kernels.hpp"
@@ -23,7 +23,8 @@ struct Generic {
   using I = typename V::Ints;
   static constexpr int kLanes = V::kLanes;
 
-  // For one vector of channels in each of `Count` pixels.
+  // Adds the residual, applies the activation and stores the result, for one vector of channels in each of
+  // `Count` pixels.
   template <int Count>
   static READROOM_INLINE void finish(F (&sums)[Count], const Target& to, int pixel, int channel,
                                      int count = Count) {
@@ -126,8 +127,9 @@ struct Generic {
       convolve_channels<InInt8, kBlock / kLanes>(layer, to, channel);
   }
 
-  // Each input is loaded once for all the outputs of a tile that it falls in. Tiles of more than four pixels
-  // divide the row, so only their outermost columns can be beyond its edge.
+  // Computes one row of a depthwise layer. Each input is loaded once for all the outputs of a tile that it
+  // falls in. Tiles of more than four pixels divide the row, so only their outermost columns can be beyond
+  // its edge.
   template <int Kernel, int Stride, int Pixels>
   static void depthwise_row(const Depthwise layer, const Target to) {
     constexpr int kSpan = (Pixels - 1) * Stride + Kernel;
