@@ -56,10 +56,10 @@ test-aarch64: .venv/.dev
 test-oldest: .venv/.dev
 	tools/check_versions.sh
 
-# Rewrites docs/measurements.md. It needs ../shared/data and the train, language and echo extras, and takes hours.
+# Rewrites docs/measurements.md. It needs ../shared/data, most extras, piper-tts and transformers, and takes hours.
 benchmarks: export READROOM_PUBLISH = 1
 benchmarks: .venv/.dev .venv-mediapipe/.ready .venv-prosody/.ready
-	for name in speed calls live server_cost staying_up pitch cues talking teaching presence tracking walkers head_pose groups conversation speakers interruptions turn_ends emotion language questions evaluation media; do \
+	for name in speed calls live server_cost staying_up pitch cues talking teaching presence tracking walkers head_pose groups conversation speakers interruptions single_words turn_ends emotion language questions evaluation media; do \
 	  $(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
 	.venv-mediapipe/bin/python -m benchmarks.parity
