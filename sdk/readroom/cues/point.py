@@ -17,6 +17,7 @@ ARM_STRAIGHTNESS = Ramp(zero=0.86, one=0.98)  # from shoulder to wrist, as a sha
 ARM_SLOPE_SINE = Ramp(zero=0.65, one=0.35)
 FROM_NOSE_WIDTHS = Ramp(zero=0.25, one=0.6)  # a finger on the lips or the temple is no point
 SIDEWAYS_REACH_WIDTHS = 0.8  # an arm that reaches this far across the picture points, whatever its hand does
+AFTER_WORD_S = 0.3
 
 Direction = Literal["left", "right", "up", "down", "camera"]
 
@@ -100,5 +101,7 @@ class PointCue(SpanCue):
             self._stillness[hand.side].update(hand),
         )
         if aim.direction == "up":
-            score = min(score, (1 - self.now.talking, "a talker's raised finger is no point"))
+            # A newcomer's first words don't yet make them a talker, so a mouth that is going counts too.
+            talking = 1.0 if self.now.t - self.now.spoke_t < AFTER_WORD_S else self.now.talking
+            score = min(score, (1 - talking, "a talker's raised finger is no point"))
         return score, aim
