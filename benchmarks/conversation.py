@@ -13,9 +13,6 @@ from readroom.core.numeric import Floats, Image
 from readroom.sources.media_file import MediaFile
 from readroom.training.extract import read_sound
 from testbed.shared_data import CLIPS, Runner, publish, spans, table
-from testbed.speech_detection import speech_detection
-
-__all__ = ["FPS", "GRID", "composite", "speech_detection"]
 
 GRID = sorted((CLIPS / "grid").glob("*.mpg"))
 FPS = 25

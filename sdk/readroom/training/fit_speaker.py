@@ -78,7 +78,7 @@ class Windows:
             at = start_t + pace * lip_offsets_s
             lips.append(lip_match.sampled(mouth.times[kept], mouth.features[kept], at))
             if row < BATCH_WINDOWS:
-                sound = clip.sounds[0 if random.random() < CLEAN_SHARE else random.integers(1, len(clip.sounds))]
+                sound = clip.sounds[0 if random.random() < CLEAN_SHARE else int(random.integers(1, len(clip.sounds)))]
                 late_s = random.uniform(0, MAX_LATE_S)
                 sounds.append(lip_match.sampled(*sound, start_t + pace * (offsets_s - late_s)))
                 late_steps.append(round(late_s / STEP_S))
@@ -115,7 +115,7 @@ def _varied_sound(steps: Floats, random: np.random.Generator) -> Floats:
     return (shifted * np.exp(random.normal(0, FEATURE_GAIN_LOG, (rows, 1, 1)))).astype(np.float32)
 
 
-class Tower(nn.Module):
+class Tower(nn.Module):  # type: ignore[misc]
     """Computes in PyTorch what `SpeakerModel` computes for lips or for sound."""
 
     def __init__(self, features: int) -> None:
@@ -136,7 +136,7 @@ class Tower(nn.Module):
         return [torch.cat([w.flatten(1).T, b[None]]).numpy() for w, b in zip(weights[::2], weights[1::2])]
 
 
-class Towers(nn.Module):
+class Towers(nn.Module):  # type: ignore[misc]
     """Holds both towers."""
 
     def __init__(self) -> None:
