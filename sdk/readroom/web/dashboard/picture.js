@@ -131,7 +131,7 @@ const picture = (() => {
   function drawTitles(pen, titles, area) {
     pen.font = font(12, 600);
     const origin = $("#zones").getBoundingClientRect();
-    const taken = [...document.querySelectorAll("#clock, .tag, .excluded .corner")].map((each) => {
+    const taken = [...document.querySelectorAll("#clock, .tag, .corner")].map((each) => {
       const { x, y, width, height } = each.getBoundingClientRect();
       return { x: x - origin.x, y: y - origin.y, width, height };
     });
