@@ -37,7 +37,8 @@ def test_the_sample_gives_what_was_put_in_it(sample_timeline):
     assert_well_formed(events)
     told = [event.type for event in begun(events, "presence", "smile", "speech", "nod", "head_shake", "wave")]
     assert told == ["presence", "smile", "speech", "speech", "nod", "head_shake"]
-    assert {event.person for event in events} == {1}
+    assert {event.person for event in events if event.type != "focus"} == {1}
+    assert [event.person for event in events if event.type == "focus"] == [1, None]
     assert list(events[0].to_dict()) == ["v", "id", "type", "phase", "t", "onset", "person", "confidence", "box"]
     assert sum(sample_timeline.emotion().values()) == pytest.approx(1) and len(sample_timeline.emotion()) == 7
     with pytest.raises(dataclasses.FrozenInstanceError):
