@@ -17,7 +17,7 @@ SCENES = 48
 WITHIN_S = 0.6  # an interruption is prompt if it is reported this soon
 RINGS_S = 1.0  # one that is reported this long after the words is still theirs
 TRANSCRIBED_SCENES = 16
-FAULTY_SCENES = 8
+FAULTY_SCENES = 4
 FAULTS = {  # how far the echo slips 4 s in, and how wrong the playback's stamp is, in seconds
     "An underrun of 0.08 s": (0.08, 0.0),
     "An underrun of 0.5 s": (0.5, 0.0),

@@ -19,10 +19,12 @@ pytestmark = pytest.mark.needs("pywebrtc_audio", "pulseaudio", "espeak-ng")
 PROGRAM = """
 import sys, time
 from demos import talking_robot as demo
+from readroom.language import worker
 from testbed.single_words import espeak
 
 reply = 0.4 * espeak("I heard you, and I could go on about that for a long time, so do stop me whenever you like. " * 2)
 demo.load_voice = lambda: (lambda text: reply, 16000)
+worker.NICENESS = 0  # or the other tests would keep the words from ever being ready
 next_block, blocks = demo.Talker.next_block, []
 
 def held_up(talker, t):
