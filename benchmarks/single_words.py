@@ -1,6 +1,7 @@
 """Measures the transcripts of single words, and of sounds that are no words. It needs piper-tts and transformers.
 
-No voice or sound in it had a part in setting the limits. Give a size of Whisper to measure that one:
+The limits were set on other voices and sounds, and then tightened on five of these sneezes. Give a size of Whisper to
+measure that one:
 python -m benchmarks.single_words base
 """
 

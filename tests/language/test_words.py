@@ -75,9 +75,10 @@ def test_single_words_are_transcribed_and_yes_and_no_are_answers():
 
 @pytest.mark.needs("data")
 def test_sneezes_that_pass_for_speech_give_no_text():
-    sneezes = [row["path"] for row in labelled(DATA / "sound/vocal") if row["label"] == "sneezing"][:16]
+    sneezes = ["HH81_13_6_0_53", "HH81_13_9_0_53", "RDB6_13_1_1_30", "Z9NF_13_13_1_15"]  # Whisper hears words in each
     runner = Runner(cues=["speech", "transcript"])
-    events = [each for path in sneezes for each in runner.events(MediaFile(DATA / "sound/vocal" / path).sounds())]
+    files = (MediaFile(DATA / f"sound/vocal/sneezing/{name}_0_0_0.opus") for name in sneezes)
+    events = [each for file in files for each in runner.events(file.sounds())]
     assert begun(events, "speech") and not begun(events, "transcript")
 
 

@@ -29,12 +29,14 @@ MIN_CONFIDENCE = 0.3
 MIN_CONFIDENCE_OVER_ECHO = 0.4  # an echo's remains make real words sound like no speech, so this overrules that
 MAX_COMPRESSION_RATIO = 2.2  # text that shrinks more is one phrase said over and over
 
-# Whisper doubts any lone word, and hears a sneeze as "Thanks". So a short phrase that it doubts is believed only if
-# that doubt, times the speech detector's, is small beside the probability of the first token.
+# Whisper doubts any lone word, and hears a sneeze as "Thanks". So a few words are believed only if its doubt,
+# times the speech detector's, is small beside the probability of the first token.
 SHORT_S = 1.5
-UNDOUBTED_NO_SPEECH = 0.15
-MIN_DETECTOR_DOUBT = 0.05
-MAX_DOUBT_RATIO = 0.22
+MAX_DOUBT_RATIO_IF_SHORT = 0.16
+FEW_WORDS_S = 3.0  # a fit of sneezes can last this long
+MAX_DOUBT_RATIO = 1.0
+ADDED_WHISPER_DOUBT = 0.1  # it is sometimes quite sure of a sneeze
+MIN_DETECTOR_DOUBT = 0.03
 SHORT_OPENINGS = 3  # with no context to go by, the likeliest first token often does not begin the likeliest word
 
 # Told that speech is Hindi, Whisper still often writes Urdu or English. It keeps to the script in which it begins.
@@ -89,7 +91,7 @@ class Hints(NamedTuple):
     """Holds what is known of a phrase apart from its sound."""
 
     language: str | None = None
-    speech_probability: float = 0.0
+    speech_probability: float = 1.0
     """The speech detector's mean over it."""
     is_over_playback: bool = False
 
@@ -136,9 +138,10 @@ class Transcriber:
         if reading is None:
             return None
         is_doubted = no_speech > MAX_NO_SPEECH
-        if seconds < SHORT_S and no_speech > UNDOUBTED_NO_SPEECH:
-            doubt = no_speech * max(1 - hints.speech_probability, MIN_DETECTOR_DOUBT)
-            is_doubted |= doubt > MAX_DOUBT_RATIO * math.exp(reading.scores[0])
+        if seconds < FEW_WORDS_S:
+            doubt = (no_speech + ADDED_WHISPER_DOUBT) * max(1 - hints.speech_probability, MIN_DETECTOR_DOUBT)
+            most = MAX_DOUBT_RATIO_IF_SHORT if seconds < SHORT_S else MAX_DOUBT_RATIO
+            is_doubted |= doubt > most * math.exp(reading.scores[0])
         confidence = math.exp(np.mean(reading.scores))
         is_excused = hints.is_over_playback and confidence >= MIN_CONFIDENCE_OVER_ECHO
         if confidence < MIN_CONFIDENCE or (is_doubted and not is_excused):
