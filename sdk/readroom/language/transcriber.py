@@ -32,7 +32,7 @@ MAX_COMPRESSION_RATIO = 2.2  # text that shrinks more is one phrase said over an
 # Whisper doubts any lone word, and hears a sneeze as "Thanks". So a few words are believed only if its doubt,
 # times the speech detector's, is small beside the probability of the first token.
 SHORT_S = 1.5
-MAX_DOUBT_RATIO_IF_SHORT = 0.16
+MAX_DOUBT_RATIO_IF_SHORT = 0.18
 FEW_WORDS_S = 3.0  # a fit of sneezes can last this long
 MAX_DOUBT_RATIO = 1.0
 ADDED_WHISPER_DOUBT = 0.1  # it is sometimes quite sure of a sneeze
