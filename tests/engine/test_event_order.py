@@ -74,16 +74,18 @@ def test_events_keep_their_order_whatever_happens():
     def check(beats, origin, max_people):
         events = play(beats, origin, max_people)
         assert_well_formed(events)  # time never goes back, each start has one end, and no id is used twice
-        present, gone, owners = set(), set(), {}
+        present, gone, owners = set(), {}, {}
         for event in events:
             if (event.type, event.phase) == ("presence", "start"):
-                assert event.person not in present | gone
+                assert event.person not in present
+                if left := gone.get(event.person):  # an id comes back only soon, and to whoever stood there
+                    assert event.onset - left.t <= 10 and left.box.x0 < event.box.x1 and event.box.x0 < left.box.x1
                 present.add(event.person)
             assert event.person is None or event.person in present
             assert owners.setdefault(event.id, event.person) == event.person and len(present) <= max_people
             if (event.type, event.phase) == ("presence", "end"):
                 present.remove(event.person)
-                gone.add(event.person)
+                gone[event.person] = event
         types.update(event.type for event in events)
 
     check()
