@@ -51,6 +51,12 @@ class AudioPipeline:
         self._network = networks["speech_detector"]
         self._restart()
 
+    def _restart(self) -> None:
+        self._prosody, self._detector = Prosody(), SpeechDetector(self._network)
+        self._frames: Floats = np.zeros((0, MEL.stop), np.float32)
+        self._hops: deque[Floats] = deque(maxlen=round((KEPT_FRAMES * FRAME_S + 1) / HOP_S))
+        self._unframed_s = 0.0  # how far the frames lag behind the hops
+
     def hear(self, hop: Hop) -> None:
         """Takes the next hop. After a gap in the sound, or a step back in time, all that was kept is forgotten."""
         if not 0 < hop.t - self.t <= GAP_S:
@@ -89,12 +95,6 @@ class AudioPipeline:
         hops = list(self._hops)[-(before_end.max(initial=0) // HOP + 1) :]
         sound = np.concatenate(hops)
         return sound.take(len(sound) - before_end[:, None] + np.arange(width), mode="clip")
-
-    def _restart(self) -> None:
-        self._prosody, self._detector = Prosody(), SpeechDetector(self._network)
-        self._frames: Floats = np.zeros((0, MEL.stop), np.float32)
-        self._hops: deque[Floats] = deque(maxlen=round((KEPT_FRAMES * FRAME_S + 1) / HOP_S))
-        self._unframed_s = 0.0  # how far the frames lag behind the hops
 
     def _without_echo(self, hop: Hop) -> tuple[Floats, Floats]:
         """Returns the sound in which to look for a voice, and the sound in which to read it."""
