@@ -29,7 +29,8 @@ from testbed.shared_data import CLIPS, DATA, labelled, publish, table
 IS_EVEN = "--even" in sys.argv
 HEADS_PX = (40, 70, 130)
 STILL = ["still.mp4", "webcam_reading.mp4", "mead/*neutral*", "cremad/*NEU*.flv", "grid/*.mpg", "signing/*"]
-KEPT_HEAD_PX, KEPT_S = 90, 16
+KEPT_HEAD_PX = 90
+KEPT_S = 16
 
 
 class Shot(NamedTuple):

@@ -12,7 +12,9 @@ from readroom.core.items import Frame
 from readroom.core.numeric import Image
 from readroom.vision.region import Region
 
-WIDTH, HEIGHT, FPS = 480, 360, 15
+WIDTH = 480
+HEIGHT = 360
+FPS = 15
 WALL = (150, 155, 160)
 
 

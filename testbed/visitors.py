@@ -6,7 +6,8 @@ import numpy as np
 from testbed.poster_films import HEIGHT, WALL, WIDTH
 from testbed.scenes import portrait
 
-RED, BLUE = (40, 40, 190), (170, 70, 30)
+RED = (40, 40, 190)
+BLUE = (170, 70, 30)
 
 
 def wall():

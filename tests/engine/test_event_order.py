@@ -78,7 +78,7 @@ def test_events_keep_their_order_whatever_happens():
         for event in events:
             if (event.type, event.phase) == ("presence", "start"):
                 assert event.person not in present
-                if left := gone.get(event.person):  # an id comes back only soon, and to whoever stood there
+                if left := gone.get(event.person):  # whoever lost their place to someone nearer, and has stayed
                     assert event.onset - left.t <= 10 and left.box.x0 < event.box.x1 and event.box.x0 < left.box.x1
                 present.add(event.person)
             assert event.person is None or event.person in present

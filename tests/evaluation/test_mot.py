@@ -13,7 +13,9 @@ from testbed.scenes import placed
 
 pytestmark = pytest.mark.needs("motmetrics")
 WHOLE = Rect(0, 0, 900, 300)
-LEFT, RIGHT, SMALL = Rect(0, 0, 100, 200), Rect(300, 0, 400, 200), Rect(600, 0, 620, 50)
+LEFT = Rect(0, 0, 100, 200)
+RIGHT = Rect(300, 0, 400, 200)
+SMALL = Rect(600, 0, 620, 50)
 
 
 def test_an_id_that_passes_to_another_person_costs_purity_and_idf1():

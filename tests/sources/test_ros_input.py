@@ -27,7 +27,9 @@ pytestmark = pytest.mark.needs("rosbags")
 EPOCH = 1_790_000_000
 BGR = np.full((24, 34, 3), (200, 120, 40), np.uint8)
 Y, U, V = cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_I420).ravel()[[0, 24 * 34, -1]].tolist()
-B, G, R = 200, 120, 40
+B = 200
+G = 120
+R = 40
 TONE = 0.5 * np.sin(np.arange(16000) * 2 * np.pi * 440 / 16000)
 
 

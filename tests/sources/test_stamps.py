@@ -12,7 +12,8 @@ from readroom.sources.host_clock import HostClock
 from readroom.sources.media_file import MediaFile
 from testbed.scenes import HEIGHT, SAMPLE, WIDTH, assert_well_formed, begun, face, push
 
-ORIGIN, STEP_S = 5000.0, 0.04
+ORIGIN = 5000.0
+STEP_S = 0.04
 STREAMS = [(Frame,), (Sound,), (Frame, Sound)]
 BOTH_AND_ONE = [(kinds, kind) for kinds in STREAMS for kind in kinds]
 

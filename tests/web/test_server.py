@@ -157,7 +157,8 @@ def test_a_client_further_behind_than_the_backlog_is_dropped(room):
         next(texts)
 
 
-LOCAL, GUARDED = {"origins": ["HTTPS://Kiosk.example:443/"]}, {"host": "0.0.0.0", "token": TOKEN}
+LOCAL = {"origins": ["HTTPS://Kiosk.example:443/"]}
+GUARDED = {"host": "0.0.0.0", "token": TOKEN}
 
 
 @pytest.mark.parametrize(

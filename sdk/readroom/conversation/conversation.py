@@ -9,7 +9,7 @@ from readroom.conversation.addressing import Looks
 from readroom.conversation.interruptions import INTERRUPTION, BargeInDetector, OverlapDetector
 from readroom.conversation.lip_match import LipMatcher, LipRule
 from readroom.conversation.speaker import SURE_PROBABILITY, SpeakerChooser
-from readroom.conversation.speech import SPEECH, HostVoice, SpeechDetector, Utterance
+from readroom.conversation.speech import SPEECH, HostVoice, SpeechSegmenter, Utterance
 from readroom.conversation.turn_taking import Floor, TurnEndTuning, TurnTracker
 from readroom.core import events
 from readroom.core.emitter import Emitter
@@ -38,7 +38,7 @@ class Conversation:
         self._emitter = emitter
         self._audio = audio
         self._host = HostVoice(audio, options.echo_cancelled)
-        self._speech = SpeechDetector(audio, self._host)
+        self._speech = SpeechSegmenter(audio, self._host)
         self._speakers = SpeakerChooser(audio, speaker_model or LipRule())
         self.turns = TurnTracker(emitter, audio, self._host, turn_detector)
         self._overlap = OverlapDetector(emitter, self._host, self._speech)

@@ -8,7 +8,7 @@ import numpy as np
 
 from readroom.audio.pipeline import LOUDNESS_DB, AudioPipeline
 from readroom.conversation.lips import Lips
-from readroom.conversation.speech import HostVoice, SpeechDetector, Utterance
+from readroom.conversation.speech import HostVoice, SpeechSegmenter, Utterance
 from readroom.conversation.turn_taking import Floor
 from readroom.core import events
 from readroom.core.emitter import Emitter
@@ -33,7 +33,7 @@ RISE_LASTS_S = 0.5
 class OverlapDetector:
     """Reports speech that is heard while the host speaks. The host's echo must be cancelled for any to be heard."""
 
-    def __init__(self, emitter: Emitter, host: HostVoice, speech: SpeechDetector) -> None:
+    def __init__(self, emitter: Emitter, host: HostVoice, speech: SpeechSegmenter) -> None:
         self._emitter = emitter
         self._host = host
         self._speech = speech

@@ -79,7 +79,7 @@ class HostVoice:
         return begins
 
 
-class SpeechDetector:
+class SpeechSegmenter:
     """Turns each hop's speech probability into the starts and ends of speech."""
 
     def __init__(self, audio: AudioPipeline, host: HostVoice) -> None:

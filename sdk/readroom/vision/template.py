@@ -77,7 +77,7 @@ class Template:
     def __init__(self, bgr: Image, head: Region) -> None:
         self._view, self._head_px = _view(bgr, head), head.size
         self._inside = _inside(bgr, head)
-        self._parts: dict[int, _Alignment] = {}
+        self._parts: dict[int, _AlignedCells] = {}
         self._changes: Floats | None = None
 
     def compare(self, bgr: Image, head: Region) -> Comparison:
@@ -97,15 +97,17 @@ class Template:
                 return Comparison(FaceChange.UNCLEAR, _moved(head, warp), change)
         return Comparison(FaceChange.OTHER, head, change)
 
-    def _part(self, cells: Cells) -> "_Alignment":
+    def _part(self, cells: Cells) -> "_AlignedCells":
         if self._changes is None:
             self._changes = _flat_changes(self._view)
         if id(cells) not in self._parts:
-            self._parts[id(cells)] = _Alignment(_middle(self._view), self._changes, cells, self._inside, self._head_px)
+            self._parts[id(cells)] = _AlignedCells(
+                _middle(self._view), self._changes, cells, self._inside, self._head_px
+            )
         return self._parts[id(cells)]
 
 
-class _Alignment:
+class _AlignedCells:
     """Some cells of a template, aligned by Lucas and Kanade's method in its inverse compositional form."""
 
     def __init__(self, picture: Floats, changes: Floats, cells: Cells, inside: Cells, head_px: float) -> None:
