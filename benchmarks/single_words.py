@@ -1,6 +1,6 @@
 """Measures the transcripts of single words, and of sounds that are no words. It needs piper-tts and transformers.
 
-The limits were set on other voices and sounds, and then tightened on five of these sneezes. Give a size of Whisper to
+The limits were set on other voices and sounds, and then tightened on seven of these sounds. Give a size of Whisper to
 measure that one:
 python -m benchmarks.single_words base
 """

@@ -32,6 +32,7 @@ MAX_COMPRESSION_RATIO = 2.2  # text that shrinks more is one phrase said over an
 # Whisper doubts any lone word, and hears a sneeze as "Thanks". So a few words are believed only if its doubt,
 # times the speech detector's, is small beside the probability of the first token.
 SHORT_S = 1.5
+MAX_NO_SPEECH_IF_SHORT = 0.45
 MAX_DOUBT_RATIO_IF_SHORT = 0.18
 FEW_WORDS_S = 3.0  # a fit of sneezes can last this long
 MAX_DOUBT_RATIO = 1.0
@@ -129,7 +130,8 @@ class Transcriber:
         past = [each[:, :, :0] if index % 2 == 0 else each[:, :0] for index, each in enumerate(sound)]
         logits, past = self._step(config["decoder_start_token_id"], sound, past)
         no_speech = math.exp(log_probabilities(logits)[NO_SPEECH_TOKEN])
-        if no_speech > MAX_NO_SPEECH and not hints.is_over_playback:
+        is_doubted = no_speech > (MAX_NO_SPEECH_IF_SHORT if seconds < SHORT_S else MAX_NO_SPEECH)
+        if is_doubted and not hints.is_over_playback:
             return None
         language = hints.language or self._likeliest_language(logits)
         for token in (self.languages[language], config["task_to_id"]["transcribe"], config["no_timestamps_token_id"]):
@@ -137,7 +139,6 @@ class Transcriber:
         reading = self._best_reading(logits, sound, past, seconds, language)
         if reading is None:
             return None
-        is_doubted = no_speech > MAX_NO_SPEECH
         if seconds < FEW_WORDS_S:
             doubt = (no_speech + ADDED_WHISPER_DOUBT) * max(1 - hints.speech_probability, MIN_DETECTOR_DOUBT)
             most = MAX_DOUBT_RATIO_IF_SHORT if seconds < SHORT_S else MAX_DOUBT_RATIO
