@@ -38,6 +38,7 @@ FEW_WORDS_S = 3.0  # a fit of sneezes can last this long
 MAX_DOUBT_RATIO = 1.0
 ADDED_WHISPER_DOUBT = 0.1  # it is sometimes quite sure of a sneeze
 MIN_DETECTOR_DOUBT = 0.03
+MIN_THANKS_PROBABILITY = 0.55  # of the first token, since thanks are what Whisper falls back on for any short sound
 SHORT_OPENINGS = 3  # with no context to go by, the likeliest first token often does not begin the likeliest word
 
 # Told that speech is Hindi, Whisper still often writes Urdu or English. It keeps to the script in which it begins.
@@ -143,6 +144,8 @@ class Transcriber:
             doubt = (no_speech + ADDED_WHISPER_DOUBT) * max(1 - hints.speech_probability, MIN_DETECTOR_DOUBT)
             most = MAX_DOUBT_RATIO_IF_SHORT if seconds < SHORT_S else MAX_DOUBT_RATIO
             is_doubted |= doubt > most * math.exp(reading.scores[0])
+        if seconds < SHORT_S and self._spelled(reading.tokens).lower().startswith(b" thank"):
+            is_doubted |= math.exp(reading.scores[0]) < MIN_THANKS_PROBABILITY
         confidence = math.exp(np.mean(reading.scores))
         is_excused = hints.is_over_playback and confidence >= MIN_CONFIDENCE_OVER_ECHO
         if confidence < MIN_CONFIDENCE or (is_doubted and not is_excused):
