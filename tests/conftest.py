@@ -68,7 +68,7 @@ def sigterm_as_it_was():
 @pytest.fixture(autouse=True)
 def no_frame_is_dropped_for_a_slow_machine(monkeypatch):
     monkeypatch.setattr("readroom.drivers.push.MAX_LATE_S", 1e9)
-    monkeypatch.setattr("readroom.drivers.push.MIN_STALL_S", 1e9, raising=False)
+    monkeypatch.setattr("readroom.drivers.push.MIN_STALL_S", 1e9)
 
 
 @pytest.fixture(scope="session")
