@@ -80,7 +80,7 @@ def resolved(dotted):
 @pytest.mark.parametrize("page", PAGES)
 def test_names_and_keywords_exist(page):
     for name in set(re.findall(r"(?<![\w./-])(?:readroom(?:\.\w+)+|(?:room|timeline)\.\w+)", PAGES[page])):
-        if not name.endswith((".toml", ".service")):
+        if not name.endswith((".toml", ".service")) and "pipecat" not in name:
             resolved(name)
     for node in (node for block in python_blocks(page) for node in ast.walk(ast.parse(block))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("readroom") and "pipecat" not in node.module:
@@ -89,6 +89,13 @@ def test_names_and_keywords_exist(page):
         is_plain_call = isinstance(node, ast.Call) and re.fullmatch(r"[\w.]+", ast.unparse(node.func))
         if is_plain_call and (function := resolved(ast.unparse(node.func))):
             inspect.signature(function).bind(*node.args, **{each.arg: None for each in node.keywords if each.arg})
+
+
+@pytest.mark.needs("pipecat")
+def test_the_names_that_need_pipecat_exist():
+    text = "\n".join(PAGES.values()).replace(".pipecat import ", ".pipecat.")
+    names = set(re.findall(r"readroom\.integrations\.pipecat\.\w+", text))
+    assert names and all(map(resolved, names))
 
 
 @pytest.mark.parametrize("page", PAGES)
