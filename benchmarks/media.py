@@ -16,7 +16,7 @@ import cv2
 from readroom.core.items import Frame
 from readroom.core.state import People
 from readroom.sources.media_file import MediaFile
-from readroom.vision.legibility import QualityGate
+from readroom.vision.image_quality import QualityGate
 from testbed.shared_data import CLIPS, DATA, Runner, is_held_out, labelled, publish, table
 
 SECONDS = 6

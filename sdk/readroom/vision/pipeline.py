@@ -7,8 +7,8 @@ from readroom.core.options import Options
 from readroom.core.state import People, Person
 from readroom.runtime.networks import Networks
 from readroom.vision.camera import CameraModel
+from readroom.vision.image_quality import QualityGate
 from readroom.vision.landmarks import Part
-from readroom.vision.legibility import QualityGate
 from readroom.vision.mediapipe_backend import MediaPipeBackend
 from readroom.vision.onnx_backend import OnnxBackend
 from readroom.vision.scene import Scene

@@ -15,7 +15,7 @@ from readroom.diagnostics.doctor import Diagnosis
 from readroom.diagnostics.doctor.orientation import check_orientation
 from readroom.sources.camera import safe_name
 from readroom.sources.devices import Devices
-from readroom.vision.legibility import is_dark
+from readroom.vision.image_quality import is_dark
 
 POLL_S = 0.005
 MIN_FPS = 10.0  # the lowest rate at which the cues are tested
