@@ -63,7 +63,8 @@ def count(truth: Mapping[int, Sequence[TrueBox]], followed: Sequence[Followed], 
         costs = np.array([[1 - overlap(true, box) for box in boxes.values()] for true in rects])
         costs = costs.reshape(len(rects), len(boxes))
         excused = {column for row, column in assign(costs.tolist(), 1 - MIN_OVERLAP).items() if not is_wanted[row]}
-        rows, columns = np.flatnonzero(is_wanted), [each for each in range(len(boxes)) if each not in excused]
+        rows = [row for row in range(len(labelled)) if is_wanted[row]]
+        columns = [column for column in range(len(boxes)) if column not in excused]
         distances = np.where(costs < 1 - MIN_OVERLAP, costs, np.nan)[rows][:, columns]
         people, ids = [labelled[row].person for row in rows], [list(boxes)[column] for column in columns]
         accumulator.update(people, ids, distances, frameid=index)
@@ -71,12 +72,11 @@ def count(truth: Mapping[int, Sequence[TrueBox]], followed: Sequence[Followed], 
     people_of_id: dict[int, Counter[int]] = defaultdict(Counter)
     for match in accumulator.mot_events.query("Type in ('MATCH', 'SWITCH')").itertuples():
         people_of_id[match.HId][match.OId] += 1
-    return Counter(
-        {name: int(found[name]) for name in COUNTS},
-        frames=len(followed),
-        in_view=sum(len(each.boxes) for each in followed),
-        of_one_person=sum(max(people.values()) for people in people_of_id.values()),
-    )
+    counts = Counter({name: int(found[name]) for name in COUNTS})
+    counts["frames"] = len(followed)
+    counts["in_view"] = sum(len(each.boxes) for each in followed)
+    counts["of_one_person"] = sum(max(people.values()) for people in people_of_id.values())
+    return counts
 
 
 def scores(counts: Counter[str]) -> dict[str, float | None]:
