@@ -151,6 +151,7 @@ def test_directions_reach_the_conversation_live_and_in_a_replay(tmp_path, monkey
     assert heard == [(-90, 0), (20, 0.6)] * 2
 
 
+@pytest.mark.needs("ffmpeg")
 def test_pushes_may_follow_a_watch_and_its_time_goes_on(tmp_path):
     ffmpeg("-i", SAMPLE, "-t", 0.3, "-an", clip := tmp_path / "short.mp4")
     room, events = listening()
