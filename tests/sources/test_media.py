@@ -125,7 +125,7 @@ def with_exif_turn(picture):
 def test_a_still_is_judged_at_once(encode, room, tmp_path):
     (tmp_path / "still").write_bytes(encode(portrait()))
     presence, smile = begun(room.replay(tmp_path / "still"), "presence", "smile")
-    assert smile.t == 0 and presence.box == pytest.approx((0.36, 0.12, 0.64, 0.58), abs=0.07)
+    assert smile.t == 0 and presence.box == pytest.approx((0.1, 0.04, 0.8, 1), abs=0.07)  # all that is seen of her
 
 
 def test_what_is_transparent_is_not_seen(room, tmp_path):

@@ -165,7 +165,7 @@ class Tracker:
         for track in self.tracks:
             if not track.is_confirmed and track.landmarks_t == t:
                 track.earlier.append((t, track.person(t, self.camera, True, could_be_flat)))
-        followed = sorted((track for track in self.tracks if track.is_followed), key=lambda track: track.since)
+        followed = sorted((track for track in self.tracks if track.is_followed), key=lambda each: (each.since, each.id))
         outside = [
             Outsider(track.box(self.camera), self._fractions(track.head), self.camera.distance_m(track.head), reason)
             for track, reason in reasons.items()
@@ -359,7 +359,7 @@ class Tracker:
         ]
         just_seen = [track for track in candidates if t - track.inside_t <= HIDDEN_S or track in present]
         chosen = nearest(candidates, just_seen, self.options.max_people)
-        for track in self.tracks:
+        for track in sorted(self.tracks, key=lambda each: each.head.x):  # who arrive together count from the left
             if track in chosen and not track.is_followed:
                 track.id = track.id or next(self._ids)
                 # A newcomer's stay began when they were first seen, unless they have had to wait for a place.
