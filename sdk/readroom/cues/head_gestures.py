@@ -45,6 +45,7 @@ DEEP_NOD_EXTRA_DOMINANCE = 0.15  # deep, repeated nods may turn a little; with m
 # Two strokes like these keep a gesture going once it has begun.
 MIN_SUSTAINING_STROKE_DEG = 6.0
 MIN_SUSTAINING_DOMINANCE = 1.5
+MIN_SUSTAINING_RETURN_SHARE = 0.2  # of the larger one: a head that turns away and stays there has stopped
 
 MIN_COUNTED_SHARE = 0.35  # of the median stroke: a wobble between two large strokes is no nod of its own
 STROKES_IN_MEDIAN = 12
@@ -76,7 +77,8 @@ class HeadShake(_Counted):
 
 def _sustain_gesture(strokes: list[Stroke]) -> bool:
     largest = max(abs(each.size) for each in strokes)
-    return largest > MIN_SUSTAINING_STROKE_DEG and dominance(strokes) > MIN_SUSTAINING_DOMINANCE
+    comes_back = smallest(strokes) > MIN_SUSTAINING_RETURN_SHARE * largest
+    return comes_back and largest > MIN_SUSTAINING_STROKE_DEG and dominance(strokes) > MIN_SUSTAINING_DOMINANCE
 
 
 class HeadGestureCue(SpanCue):
