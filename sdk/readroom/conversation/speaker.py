@@ -1,6 +1,7 @@
 """Decides when the evidence is strong enough to name the speaker, and when the voice has become someone else's."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from readroom.core.state import LipSync, People, Person
 REVIEW_EVERY_S = 0.15
 SURE_PROBABILITY = 0.95  # names a speaker in mid-speech
 LAST_PROBABILITY = 0.6  # names one as the speech ends, when no more evidence will come
+MIN_MEAN_PROBABILITY = 0.7  # over speech that was never settled, whose last moment must not decide for all of it
+MEAN_AFTER_S = 3.0  # shorter speech is mostly spent gathering evidence
 LOST_PROBABILITY = 0.08  # takes the voice from its speaker, at the default sensitivity of `interruption`
 BEYOND_DOUBT_PROBABILITY = 0.99  # a mouth that talks unheard can reach `SURE_PROBABILITY` by chance, but seldom this
 OFF_SCREEN_PROBABILITY = 0.95
@@ -41,6 +44,10 @@ class SpeakerChooser:
         self._reviewed_t = -math.inf
         self._ended_t = -math.inf
         self._sure_t = -math.inf  # when the present choice was last beyond doubt
+        self._summed: defaultdict[int, float] = defaultdict(
+            float
+        )  # each person's probability, over the reviews of this utterance
+        self._reviews = 0
 
     @property
     def is_due(self) -> bool:
@@ -69,7 +76,8 @@ class SpeakerChooser:
 
     def utterance(self, onset: float, speaker: int | None) -> Utterance:
         """Returns a new utterance, and follows it from now on."""
-        self._sure_t = -math.inf
+        self._sure_t, self._reviews = -math.inf, 0
+        self._summed.clear()
         utterance = Utterance(onset)
         self.rename(utterance, speaker)
         return utterance
@@ -82,6 +90,9 @@ class SpeakerChooser:
     def review(self, utterance: Utterance) -> SpeakerChange | None:
         """Weighs the last moments, and returns a change if the voice is clearly someone else's."""
         self._weigh()
+        self._reviews += 1
+        for person in self.belief.candidates:
+            self._summed[person] += self.belief[person]
         self._note_support(utterance)
         named = self._named(SURE_PROBABILITY)
         is_lost = utterance.speaker is not None and self.belief[utterance.speaker] < LOST_PROBABILITY**self.strictness
@@ -95,7 +106,9 @@ class SpeakerChooser:
         self.belief.weigh(end_t)
         if not self.is_settled(utterance):
             keeps_name = utterance.speaker is not None and self.belief[utterance.speaker] >= LAST_PROBABILITY
-            self.rename(utterance, utterance.speaker if keeps_name else self._named(LAST_PROBABILITY))
+            speaker = utterance.speaker if keeps_name else self._named(LAST_PROBABILITY)
+            has_wavered = speaker is not None and self._summed[speaker] < MIN_MEAN_PROBABILITY * self._reviews
+            self.rename(utterance, None if has_wavered and end_t - utterance.onset > MEAN_AFTER_S else speaker)
 
     def _weigh(self) -> None:
         self._reviewed_t = self._audio.t
