@@ -34,6 +34,7 @@ COUNT_PIXELS = """([id, test]) => {
   return count;
 }"""
 NOTE_TITLES = """
+window.titles = []; // or, until the first drawing, this name gives the canvas that has it as its id
 for (const name of ["clearRect", "roundRect", "fillText"]) {
   const draw = CanvasRenderingContext2D.prototype[name];
   CanvasRenderingContext2D.prototype[name] = function (...given) {
