@@ -57,6 +57,10 @@ class BodyTrack:
         self._patch = Patch(PATCH_PX)
         self._patch.remember(bgr, self.region)
 
+    @property
+    def has_forearm_up(self) -> bool:
+        return is_forearm_up(self.joints, 0) or is_forearm_up(self.joints, 1)
+
     def interval_s(self, t: float, rates: Rates, is_alone: bool) -> float:
         """Returns the time between measurements. `is_alone` says that nothing else follows this person."""
         if t < self.gesturing_until:

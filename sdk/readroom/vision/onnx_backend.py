@@ -44,7 +44,7 @@ NEW_S = 1.0  # after this, a box that is still unconfirmed calls for no more loo
 # A search that fails is tried again after a wait, which grows each time.
 FIRST_FACE_WAIT_S = 0.19
 LONGEST_FACE_WAIT_S = 0.7
-FIRST_BODY_WAIT_S = 0.3
+FIRST_BODY_WAIT_S = 0.15
 LONGEST_BODY_WAIT_S = 4.0
 LONGEST_UNCONFIRMED_WAIT_S = 16.0  # for a box that is probably a coat on a chair
 BACKOFF = 1.4
@@ -315,7 +315,8 @@ def _wants_face(track: PersonTrack) -> bool:
 
 
 def _wants_body(track: PersonTrack, parts: _Parts) -> bool:
-    if _is_passing(track):
+    is_gesturing = parts.body is not None and parts.body.has_forearm_up
+    if _is_passing(track) and not is_gesturing:
         return _matters(track) and parts.face is not None and track.head.size >= MIN_PASSING_HEAD_PX
     return _matters(track) and track.head.size >= MIN_HEAD_FOR_BODY_PX
 
