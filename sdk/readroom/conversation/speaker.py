@@ -8,7 +8,7 @@ from typing import NamedTuple
 from readroom.audio.pipeline import AudioPipeline
 from readroom.conversation.lip_match import LipMatcher
 from readroom.conversation.speaker_belief import SpeakerBelief
-from readroom.conversation.speech import Utterance
+from readroom.conversation.speech import WELL_SUPPORTED_PROBABILITY, Utterance
 from readroom.core.state import LipSync, People, Person
 
 REVIEW_EVERY_S = 0.15
@@ -107,8 +107,13 @@ class SpeakerChooser:
         if not self.is_settled(utterance):
             keeps_name = utterance.speaker is not None and self.belief[utterance.speaker] >= LAST_PROBABILITY
             speaker = utterance.speaker if keeps_name else self._named(LAST_PROBABILITY)
-            has_wavered = speaker is not None and self._summed[speaker] < MIN_MEAN_PROBABILITY * self._reviews
-            self.rename(utterance, None if has_wavered and end_t - utterance.onset > MEAN_AFTER_S else speaker)
+            is_weak = speaker is not None and end_t - utterance.onset > MEAN_AFTER_S and self._has_wavered(speaker)
+            self.rename(utterance, None if is_weak else speaker)
+
+    def _has_wavered(self, person: int) -> bool:
+        """Returns whether they are not sure to be the speaker even now, and were not likely to be on the whole."""
+        is_sure = self.belief[person] >= WELL_SUPPORTED_PROBABILITY
+        return not is_sure and self._summed[person] < MIN_MEAN_PROBABILITY * self._reviews
 
     def _weigh(self) -> None:
         self._reviewed_t = self._audio.t
