@@ -55,7 +55,7 @@ def stop_s(command: list[str], stop: signal.Signals, talks: bool, folder: Path) 
                     lines.append(program.stdout.readline())
                     assert lines[-1]
                 stream.mode = "stalled"
-                if not talks:
+                if pulse.process and not talks:
                     pulse.process.send_signal(signal.SIGSTOP)
                 time.sleep(0.1)
                 program.send_signal(stop)

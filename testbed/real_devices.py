@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs
 """Runs a network camera on loopback and a private sound server, each of which can be made to fail."""
 
 import os

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs
 """Makes pictures and landmarks whose content is known by construction, and acts them out to a room."""
 
 import itertools

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from readroom.core.errors import ModelError
-from readroom.runtime.fetch import download
+from readroom.runtime.downloads import download
 
 HUB_NAME = re.compile(r"(?:hf:)?(\w[\w.-]*/\w[\w.-]*)[/:]((?:\w[\w.-]*/)*\w[\w.-]*\.gguf)")
 REFUSED_EXIT_CODE = 2
