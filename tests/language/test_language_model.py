@@ -92,7 +92,7 @@ def test_spoken_instructions_are_only_words():
 
 
 def test_more_than_the_context_holds(monkeypatch):
-    monkeypatch.setattr(ModelCache.shared().chat, "_room", 100)
+    monkeypatch.setattr(ModelCache.shared().chat, "_max_request_tokens", 100)
     assert scripted(repeats=300).ask("To which city is the trip?" + " Really?" * 300, ["Paris " * 300, "Rome"]).answer
     llama = ModelCache.shared().llama
     assert 0 < llama.length < 200
@@ -126,7 +126,8 @@ def test_a_projector_shows_the_person_asked_about(default_file, tmp_path, monkey
     monkeypatch.setattr(reasoned, "likeliest", lambda *given: shown.extend(given[-1]) or likeliest(*given))
     answer = timeline.ask("What colour are the clothes of person 1?", ["orange", "green"])
     assert answer.answer and [each["type"] for each in answer.evidence[:2]] == ["picture"] * 2
-    assert all(0 < each.size < portrait().size / 2 for each in shown)
+    width = portrait().shape[1]  # of which she fills seven tenths
+    assert shown and all(0.65 * width < each.shape[1] < 0.85 * width for each in shown)
     chat = ModelCache.shared(*models.values()).chat
     assert (
         len({chat.likelihoods("What is it?", ["a cat"], [picture])[0] for picture in (shown[0], 255 - shown[0])}) == 2

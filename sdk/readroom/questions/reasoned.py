@@ -23,7 +23,7 @@ KEY_FRAMES = 2
 RELATED_WORD_SIMILARITY = 0.45
 SAME_WORD_SIMILARITY = 0.7
 MIN_CROP_PX = 8
-CROP_MARGIN = 0.3  # of the box's size, on each side
+CROP_MARGIN = 0.05  # of the box's size, on each side; more would show a neighbour's clothes
 FILLER = frozenset(
     {"because", "seems", "appears", "there", "while", "also", "likely", "said", "says", "answer", "based", "notes"}
 )
